@@ -1,0 +1,97 @@
+//! What reading a script yields. Spans are byte ranges in `String::from_utf8_lossy` of the script.
+
+use std::ops::Range;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Analysis {
+    /// `None` when nothing is certain.
+    pub usage: Option<Usage>,
+    pub fetches: Vec<Fetch>,
+    /// One for each distinct cause, in the script's order.
+    pub observations: Vec<Observation>,
+}
+
+/// The arguments that a script takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Usage {
+    /// Positional inputs in order and with no gaps, then flags.
+    pub inputs: Vec<Input>,
+    /// The script may read more than `inputs` says.
+    pub open: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    /// In kebab case, and unique in the script.
+    pub name: String,
+    pub flag: Option<String>,
+    /// Other spellings of the flag.
+    pub aliases: Vec<String>,
+    pub takes_value: bool,
+    pub need: Need,
+}
+
+/// What the script certainly stops without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Optional,
+    Present,
+    NonEmpty,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fetch {
+    pub url: Vec<Piece>,
+    pub span: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Piece {
+    Text(String),
+    /// Decided on the node; `default` is what the script falls back on.
+    Unknown {
+        default: Option<String>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observation {
+    pub risk: Risk,
+    pub span: Range<usize>,
+    /// A fragment for a message: a name, a command, a path or a reason. Never a secret's value.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Risk {
+    Crlf,
+    Bom,
+    Utf16,
+    Empty,
+    Syntax,
+    /// The parser gave up, so the script may be valid, but little is known about it.
+    Unread,
+    NoShebang,
+    LateShebang,
+    Secret,
+    /// Sources or runs a file beside itself, while PCS delivers each script alone.
+    UndeliveredSibling,
+    /// Certainly needs a variable that neither it nor the node sets.
+    UnsetEnvironment,
+    Reboots,
+    SlurmCommand,
+    UnpinnedFetch,
+    CurlWithoutFail,
+    NetworkWithoutRetry,
+    FixedTempPath,
+    NotIdempotent,
+    NoErrexit,
+    /// Does nothing but set variables, which end with its process.
+    OnlyExports,
+}
+
+impl Observation {
+    pub(super) fn new(risk: Risk, span: &Range<usize>, detail: impl Into<String>) -> Self {
+        Self { risk, span: span.clone(), detail: detail.into() }
+    }
+}

@@ -1,0 +1,102 @@
+//! What shows without parsing: the encoding, the line ends and the shebang.
+
+use super::{Observation, Risk};
+
+const BOM: char = '\u{feff}';
+/// How far down a misplaced shebang is looked for.
+const HEADER_LINES: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    /// Bash, or a shell whose scripts bash can read.
+    Bash,
+    Other,
+}
+
+/// The reason why there is no text to read, if there is none.
+pub fn unreadable(bytes: &[u8], text: &str) -> Option<Observation> {
+    let start = 0..text.chars().next().map_or(0, char::len_utf8);
+    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]) {
+        Some(Observation::new(Risk::Utf16, &start, "UTF-16"))
+    } else if text.trim_start_matches(BOM).trim().is_empty() {
+        Some(Observation::new(Risk::Empty, &(0..0), if text.is_empty() { "no bytes" } else { "only white space" }))
+    } else {
+        None
+    }
+}
+
+pub fn observe(text: &str) -> Vec<Observation> {
+    let mut found = Vec::new();
+    if text.starts_with(BOM) {
+        found.push(Observation::new(Risk::Bom, &(0..BOM.len_utf8()), "UTF-8 byte order mark"));
+    }
+    if let Some(at) = carriage_return(text) {
+        found.push(Observation::new(Risk::Crlf, &(at..at + 1), if text.contains('\n') { "CRLF" } else { "CR" }));
+    }
+    let start = body_start(text);
+    match shebang(text) {
+        Some((at, _)) if at == start => {}
+        Some((at, line)) => found.push(Observation::new(Risk::LateShebang, &(at..at + line.len()), interpreter(line))),
+        None if is_executable(text) => {}
+        None => {
+            let length = text[start..].find(['\r', '\n']).unwrap_or(text.len() - start);
+            found.push(Observation::new(Risk::NoShebang, &(start..start + length), "#!/usr/bin/env bash"));
+        }
+    }
+    found
+}
+
+pub fn language(text: &str) -> Language {
+    match shebang(text).map(|(_, line)| interpreter(line)) {
+        None if is_executable(text) => Language::Other,
+        None | Some("bash" | "sh" | "dash" | "ash") => Language::Bash,
+        Some(_) => Language::Other,
+    }
+}
+
+/// The options that the shebang gives its shell, as in `#!/bin/bash -eu`.
+pub fn shebang_options(text: &str) -> Vec<&str> {
+    let words = shebang(text).into_iter().flat_map(|(_, line)| line.split_whitespace());
+    words.skip_while(|word| !word.ends_with("sh")).skip(1).collect()
+}
+
+/// The text as it would be once its encoding is mended, with every byte in its place.
+pub fn mended(text: &str) -> String {
+    let start = body_start(text);
+    let body = &text[start..];
+    // The padding goes after the line feed of a continued line, which a space would otherwise end.
+    " ".repeat(start) + &body.replace("\\\r\n", "\\\n ").replace("\r\n", "\r\n")
+}
+
+fn body_start(text: &str) -> usize {
+    if text.starts_with(BOM) { BOM.len_utf8() } else { 0 }
+}
+
+fn is_executable(text: &str) -> bool {
+    text.starts_with("\x7fELF")
+}
+
+fn carriage_return(text: &str) -> Option<usize> {
+    if text.contains('\n') { text.find("\r\n") } else { text.find('\r') }
+}
+
+/// The shebang and its offset, even when comments or white space come before it.
+fn shebang(text: &str) -> Option<(usize, &str)> {
+    let mut at = body_start(text);
+    for line in text[at..].split_inclusive(['\n', '\r']).take(HEADER_LINES) {
+        let content = line.trim();
+        if content.strip_prefix("#!").is_some_and(|rest| rest.trim_start().starts_with('/') || at == body_start(text)) {
+            return Some((at + line.len() - line.trim_start().len(), content));
+        }
+        if !content.is_empty() && !content.starts_with('#') {
+            break;
+        }
+        at += line.len();
+    }
+    None
+}
+
+fn interpreter(shebang: &str) -> &str {
+    let words = shebang[2..].split_whitespace().filter(|word| !word.starts_with('-') && !word.contains('='));
+    words.filter_map(|word| word.rsplit('/').next()).find(|name| *name != "env").unwrap_or_default()
+}
