@@ -1,65 +1,105 @@
 //! Java's patterns, matched against whole values, and proofs about the strings that they admit.
+//!
+//! The dialect is that of Java 17. `syntax` reads it into a tree. Look-around and complement rule out the usual
+//! automata, so matching and proofs both take derivatives: what must follow once a character has been read.
 
+mod alphabet;
+mod derive;
+mod language;
+mod node;
+mod search;
+mod set;
+mod syntax;
+mod term;
+#[cfg(test)]
+mod tests;
+mod witness;
+
+use std::rc::Rc;
+
+pub use language::Language;
+pub use witness::witness;
+
+use node::Tree;
+
+/// How many states one search may reach.
+const STATES: usize = 10_000;
+/// How many small steps one match or proof may take, since a single state can be large.
+const EFFORT: usize = 2_000_000;
+/// How deep groups, classes and combinations of languages may nest.
+const DEPTH: usize = 100;
+const PATTERN_CHARS: usize = 32_768;
+
+/// Why Java refuses a pattern.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Invalid(String);
+#[error("{fault} at character {position}")]
+pub struct Invalid {
+    fault: &'static str,
+    position: usize,
+}
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("patterns are not analysed yet")]
-pub struct Unchecked;
+/// Why there is no exact answer.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error(transparent)]
+pub struct Unchecked(#[from] Obstacle);
 
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+enum Obstacle {
+    #[error("it uses {0}")]
+    Feature(&'static str),
+    #[error("it uses {0}, which is analysed for ASCII values only")]
+    BeyondAscii(&'static str),
+    #[error("it is longer than {PATTERN_CHARS} characters")]
+    Length,
+    #[error("it nests more than {DEPTH} levels deep")]
+    Depth,
+    #[error("the proof needs more than {STATES} states")]
+    States,
+    #[error("it takes more than {EFFORT} steps to analyse")]
+    Effort,
+}
+
+/// A pattern that Java is not known to refuse.
 #[derive(Clone)]
-pub struct Pattern;
+pub struct Pattern(Result<Rc<Tree>, Obstacle>);
 
 impl Pattern {
-    pub fn parse(_text: &str) -> Result<Self, Invalid> {
-        Ok(Self)
+    pub fn parse(text: &str) -> Result<Self, Invalid> {
+        match syntax::parse(text) {
+            Ok(tree) => Ok(Self(Ok(Rc::new(tree)))),
+            Err(syntax::Stop::Unchecked(obstacle)) => Ok(Self(Err(obstacle))),
+            Err(syntax::Stop::Invalid(invalid)) => Err(invalid),
+        }
     }
-    pub fn matches(&self, _value: &str) -> Result<bool, Unchecked> {
-        Err(Unchecked)
+
+    /// As `Matcher.matches()`: the whole value must match.
+    pub fn matches(&self, value: &str) -> Result<bool, Unchecked> {
+        self.exact_language(value.is_ascii())?.contains(value)
     }
+
     pub fn language(&self) -> Result<Language, Unchecked> {
-        Err(Unchecked)
+        self.exact_language(false)
+    }
+
+    fn exact_language(&self, ascii_will_do: bool) -> Result<Language, Unchecked> {
+        let tree = self.0.clone()?;
+        match tree.ascii_only {
+            Some(feature) if !ascii_will_do => Err(Obstacle::BeyondAscii(feature).into()),
+            _ => Ok(Language::of_tree(tree)),
+        }
     }
 }
 
-#[derive(Clone)]
-pub struct Language;
-
-impl Language {
-    pub fn any() -> Self {
-        Self
-    }
-    pub fn literal(_text: &str) -> Self {
-        Self
-    }
-    pub fn one_of(_texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        Self
-    }
-    pub fn length(_min: usize, _max: Option<usize>) -> Self {
-        Self
-    }
-    pub fn dot_dot_segment() -> Self {
-        Self
-    }
-    pub fn and(&self, _other: &Self) -> Self {
-        Self
-    }
-    pub fn or(&self, _other: &Self) -> Self {
-        Self
-    }
-    pub fn complement(&self) -> Self {
-        Self
-    }
-    pub fn contains(&self, _text: &str) -> Result<bool, Unchecked> {
-        Err(Unchecked)
-    }
-}
-
-pub fn witness(_parts: &[Language], _target: &Language) -> Result<Option<Vec<String>>, Unchecked> {
-    Err(Unchecked)
-}
-
+/// A pattern that matches this text and no other.
 pub fn quote(text: &str) -> String {
-    text.chars().flat_map(|c| r"\.[{()*+?^$|".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    let mut pattern = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\\' | '.' | '[' | '{' | '(' | ')' | '*' | '+' | '?' | '^' | '$' | '|' => pattern.extend(['\\', c]),
+            '\t' | '\n' | '\r' => pattern.extend(c.escape_default()),
+            _ if c.is_control() || (c.is_whitespace() && c != ' ') => pattern += &format!(r"\u{:04X}", u32::from(c)),
+            _ => pattern.push(c),
+        }
+    }
+    pattern
 }

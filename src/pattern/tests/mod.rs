@@ -1,0 +1,18 @@
+//! Tests of the dialect, of proofs and of limits, and a comparison with the JDK.
+
+mod dialect;
+mod differential;
+mod generate;
+mod limits;
+mod oracle;
+mod proofs;
+
+use super::{Language, Pattern};
+
+fn pattern(text: &str) -> Pattern {
+    Pattern::parse(text).unwrap_or_else(|invalid| panic!("{text}: {invalid}"))
+}
+
+fn language(text: &str) -> Language {
+    pattern(text).language().unwrap_or_else(|unchecked| panic!("{text}: {unchecked}"))
+}
