@@ -1,0 +1,39 @@
+//! The limits of this tool and of PCS, in one place.
+
+use std::time::Duration;
+
+const MIB: usize = 1024 * 1024;
+
+pub const TEMPLATE_BYTES: usize = 4 * MIB;
+pub const MANIFEST_BYTES: usize = 4 * MIB;
+/// The PCS agent enforces this on the node.
+pub const SCRIPT_BYTES: usize = 2 * MIB;
+
+/// CloudFormation's limits on a processed template.
+pub const OUTPUT_BYTES: usize = 1_000_000;
+pub const INLINE_OUTPUT_BYTES: usize = 51_200;
+pub const CONDITIONS: usize = 200;
+
+pub const TREE_DEPTH: usize = 100;
+pub const IF_DEPTH: usize = 16;
+pub const SPEC_DEPTH: usize = 8;
+
+pub const SOURCES: usize = 16;
+pub const MANIFEST_ENTRIES: usize = 2_000;
+
+pub const OBJECTS: usize = 500;
+pub const FETCHED_BYTES: usize = 128 * MIB;
+/// CloudFormation waits two minutes for a transform.
+pub const INVOCATION: Duration = Duration::from_secs(90);
+pub const FAILURE_LINE_BYTES: usize = 1_000;
+
+pub const PROOF_VARIABLES: usize = 16;
+
+/// What the PCS API accepts.
+pub mod pcs {
+    pub const ACTIONS_IN_STAGE: usize = 20;
+    pub const ARGUMENTS: usize = 20;
+    pub const ARGUMENT_CHARS: usize = 256;
+    pub const NAME_CHARS: usize = 64;
+    pub const LOCATION_CHARS: usize = 1_024;
+}

@@ -1,0 +1,70 @@
+//! The scripts that AWS maintains, in a bucket of each Region.
+
+use crate::model::{Argument, Contract, Name};
+
+const BUCKET: &str = "aws-pcs-repo-";
+const FOLDER: &str = "aws-pcs-node-lifecycle-scripts/";
+pub const LATEST: &str = "v1-latest";
+
+/// Each script's name, and its required and optional flags.
+const SCRIPTS: [(&str, &[&str], &[&str]); 5] = [
+    ("mount-efs", &["file-system-id", "mount-point"], &["options"]),
+    ("mount-fsx-lustre", &["fsx-dns-name", "mount-name", "mount-point"], &["options"]),
+    ("configure-efs-homes", &["efs-id"], &["home-base", "options"]),
+    ("configure-ldaps", &["ldap-uri", "search-base"], &["secret-arn", "tls-cacert"]),
+    ("configure-cloudwatch-logs", &[], &["log-group-name"]),
+];
+
+pub struct AwsScript {
+    pub name: Name,
+    /// As in the file's name: `v1.0.0` or `v1-latest`.
+    pub version: String,
+}
+
+impl AwsScript {
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        SCRIPTS.iter().map(|(name, ..)| *name)
+    }
+
+    /// `1.0.0`, `v1.0.0` or `v1-latest` as it stands in a file's name.
+    pub fn version(text: &str) -> Option<String> {
+        let bare = text.strip_prefix('v').unwrap_or(text);
+        let is_number = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_digit());
+        let fixed = bare.split('.').count() == 3 && bare.split('.').all(is_number);
+        (fixed || bare.strip_suffix("-latest").is_some_and(is_number)).then(|| format!("v{bare}"))
+    }
+
+    /// The script that a URL names, whatever stands for the Region in it.
+    pub fn at(url: &str) -> Option<Self> {
+        let (bucket, file) = url.split_once(&format!("/{FOLDER}"))?;
+        let (name, version) = file.strip_suffix(".sh")?.rsplit_once("-v")?;
+        bucket.contains(&format!("/{BUCKET}")).then_some(Self { name: Name::parse(name).ok()?, version: format!("v{version}") })
+    }
+
+    /// Its location, as the text of a `Fn::Sub`.
+    pub fn location(&self) -> String {
+        format!("s3://{BUCKET}${{AWS::Region}}/{FOLDER}{}-{}.sh", self.name, self.version)
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        Self::version(&self.version).is_some() && !self.version.ends_with("-latest")
+    }
+
+    /// What version 1 accepts. A later minor version may have more flags.
+    pub fn contract(&self) -> Option<Contract> {
+        let (_, required, optional) = SCRIPTS.iter().find(|(name, ..)| **name == *self.name)?;
+        let flags = required.iter().map(|name| (name, false)).chain(optional.iter().map(|name| (name, true)));
+        let arguments = flags.map(|(name, optional)| Argument {
+            name: (*name).into(),
+            flag: Some(format!("--{name}")),
+            pattern: matches!(*name, "file-system-id" | "efs-id").then(|| "fs-[0-9a-f]{8,40}".into()),
+            path: matches!(*name, "mount-point" | "home-base"),
+            optional,
+            ..Argument::default()
+        });
+        let version = self.version.as_str();
+        let is_first = version == LATEST || version.starts_with("v1.") || Self::version(version).is_none();
+        let open = self.is_fixed() && !version.starts_with("v1.0.");
+        is_first.then(|| Contract { open, ..Contract::stated(arguments.collect()) })
+    }
+}

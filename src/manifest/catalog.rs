@@ -1,0 +1,69 @@
+//! A published manifest, indexed for looking scripts and specs up.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::published::Published;
+use crate::model::{Content, Key, Listing, Name};
+use crate::template::{Cursor, Document, File, Path, Step};
+
+pub struct Catalog {
+    /// False where the local manifest stands in for the published one.
+    pub from_bucket: bool,
+    published: Published,
+    by_name: HashMap<Name, Vec<Rc<Listing>>>,
+    by_key: HashMap<Key, Rc<Listing>>,
+    specs: HashMap<Rc<str>, Cursor>,
+}
+
+impl Catalog {
+    /// The error is what is wrong, as in "the manifest ...", and what to do.
+    pub fn read(url: &str, bytes: &[u8]) -> Result<Self, (String, &'static str)> {
+        let published = Published::parse(bytes)?;
+        let specs = published.specs.iter().map(|(name, raw)| {
+            let document = Document::parse(File::new(format!("{url}#{name}"), raw.get()));
+            let document = document.map_err(|fault| (format!("has a damaged spec: {}", fault.message), "publish the source again"))?;
+            let name: Rc<str> = Rc::from(&**name);
+            let path = Path::default().join(Step::Key("specs".into())).join(Step::Key(name.clone()));
+            Ok((name, Cursor { path, ..document.root }))
+        });
+        let specs = specs.collect::<Result<_, _>>()?;
+        Ok(Self { from_bucket: true, ..Self::stand_in(published, specs) })
+    }
+
+    pub(super) fn stand_in(published: Published, specs: Vec<(Rc<str>, Cursor)>) -> Self {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for script in &published.scripts {
+            by_name.entry(script.name.clone()).or_default().push(script.clone());
+        }
+        let by_key = published.scripts.iter().map(|script| (script.key.clone(), script.clone())).collect();
+        Self { from_bucket: false, published, by_name, by_key, specs: specs.into_iter().collect() }
+    }
+
+    /// More than one where files in different folders have the same stem.
+    pub fn named(&self, name: &str) -> &[Rc<Listing>] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The script at a relative key, plain or by content.
+    pub fn at_key(&self, key: &str) -> Option<&Rc<Listing>> {
+        self.by_key.get(key).or_else(|| {
+            let wanted = Content::of_content_key(key)?.sha256;
+            self.published.scripts.iter().find(|script| script.sha256 == wanted && script.content().content_key() == key)
+        })
+    }
+
+    pub fn spec(&self, name: &str) -> Option<&Cursor> {
+        self.specs.get(name)
+    }
+
+    /// The names of scripts and specs.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.by_name.keys().map(|name| &**name).chain(self.specs.keys().map(|name| &**name))
+    }
+
+    /// Every plain key.
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.by_key.keys().chain(self.published.files.iter().map(|file| &file.key))
+    }
+}

@@ -1,0 +1,111 @@
+//! One entry of the local manifest, with its file read.
+
+use std::cell::OnceCell;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::schema;
+use crate::limits;
+use crate::model::{Digest, Finding, Key, Name, Rule};
+use crate::shell::{self, Analysis};
+use crate::template::Cursor;
+
+pub struct Entry {
+    /// Where the manifest lists it, and what it says there.
+    pub at: Cursor,
+    pub stated: schema::Entry,
+    pub path: PathBuf,
+    /// Its key relative to the project's folder, if it is inside.
+    pub relative: Option<Key>,
+    pub role: Role,
+    pub bytes: Vec<u8>,
+    pub digest: Digest,
+    analysis: OnceCell<Analysis>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Script,
+    Template,
+    Other,
+}
+
+fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, end)| extensions.iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+pub fn is_script_name(path: &str) -> bool {
+    has_extension(path, &["sh", "bash", "py", "pl", "rb"])
+}
+
+/// Reads one byte past `limit` at most, so that the caller can tell a file that is too large.
+pub fn read_limited(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+impl Entry {
+    pub(super) fn load(at: Cursor, stated: schema::Entry, root: &Path, project: &str) -> Result<Self, Box<Finding>> {
+        let path = root.join(&stated.source);
+        let bytes = read_inside(root, &path).map_err(|(rule, fault, help)| {
+            let site = at.get("source").unwrap_or_else(|| at.clone());
+            Finding::new(rule, &site, format!("the source `{}` {fault}", stated.source), help).blocking()
+        })?;
+        let relative = stated.key.strip_prefix(project).and_then(|key| Key::parse(key).ok());
+        let (role, digest) = (role(&stated, &bytes), Digest::of(&bytes));
+        Ok(Self { at, stated, path, relative, role, bytes, digest, analysis: OnceCell::new() })
+    }
+
+    pub fn name(&self) -> Name {
+        self.stated.name.clone().unwrap_or_else(|| Name::of_file(&self.stated.key))
+    }
+
+    /// The file, as messages name it.
+    pub fn file_name(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    /// One that is too large for PCS is not parsed.
+    pub fn analysis(&self) -> Option<&Analysis> {
+        let readable = self.role == Role::Script && self.bytes.len() <= limits::SCRIPT_BYTES;
+        readable.then(|| self.analysis.get_or_init(|| shell::analyse(&self.bytes)))
+    }
+}
+
+fn role(stated: &schema::Entry, bytes: &[u8]) -> Role {
+    let names = [stated.source.as_str(), &stated.key];
+    // Dropping zero bytes lets the word be found in UTF-16 too.
+    let has_resources = || String::from_utf8_lossy(bytes).replace('\0', "").contains("Resources");
+    if stated.expand {
+        Role::Template
+    } else if stated.has_script_keys() || bytes.starts_with(b"#!") || names.into_iter().any(is_script_name) {
+        Role::Script
+    } else if has_extension(&stated.source, &["yaml", "yml", "json", "template"]) && has_resources() {
+        Role::Template
+    } else {
+        Role::Other
+    }
+}
+
+/// Links are followed before the path is judged, so that none leads out of the tree.
+fn read_inside(root: &Path, path: &Path) -> Result<Vec<u8>, (Rule, String, String)> {
+    let base = Path::new(".").join(root);
+    let unreadable = |error: io::Error| {
+        let help = format!("give the path of a file, relative to {}", base.components().collect::<PathBuf>().display());
+        (Rule::InvalidManifest, format!("cannot be read: {error}"), help)
+    };
+    let real = path.canonicalize().map_err(unreadable)?;
+    if !real.starts_with(base.canonicalize().map_err(unreadable)?) {
+        return Err((Rule::InvalidManifest, "is outside the manifest's tree".into(), "move the file into the tree".into()));
+    }
+    if !real.is_file() {
+        return Err(unreadable(io::Error::other("it is not a regular file")));
+    }
+    let bytes = std::fs::File::open(real).and_then(|file| read_limited(file, limits::FETCHED_BYTES)).map_err(unreadable)?;
+    if bytes.len() > limits::FETCHED_BYTES {
+        let fault = format!("is larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20);
+        return Err((Rule::LimitExceeded, fault, "publish it by other means".into()));
+    }
+    Ok(bytes)
+}

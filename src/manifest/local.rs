@@ -1,0 +1,127 @@
+//! The manifest on disk, with the files that it lists.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::catalog::Catalog;
+use super::entry::{Entry, Role};
+use super::infer::infer;
+use super::inventory::Inventory;
+use super::published::Published;
+use super::{schema, validate};
+use crate::limits;
+use crate::model::{Content, Contract, Finding, Folder, Key, Listing, Rule, Version};
+use crate::template::{Cursor, Document};
+
+pub struct Local {
+    pub at: Cursor,
+    /// Where `bucket` and `prefix` put the entries.
+    pub base: Folder,
+    /// The project's folder under `base`: empty, or ending in `/`.
+    pub project: String,
+    /// Where the project is published: under `base`, unless a flag has moved it.
+    pub home: Folder,
+    pub version: Option<Version>,
+    pub obsolete: Vec<Key>,
+    pub entries: Vec<Entry>,
+    by_key: HashMap<Key, usize>,
+    pub inventory: Inventory,
+    catalog: OnceCell<Rc<Catalog>>,
+}
+
+impl Local {
+    /// Reads the manifest at `path`, whose content is `bytes`. The error is every fault in it.
+    pub fn load(path: &Path, bytes: &[u8], moved_to: Option<Folder>) -> Result<Self, Vec<Finding>> {
+        let document = Document::read(&path.display().to_string(), bytes, limits::MANIFEST_BYTES);
+        let at = document.map_err(|fault| vec![Finding::unreadable(Rule::InvalidManifest, fault)])?.root;
+        let stated = validate::shape(&at)?;
+        let mut faults = validate::meaning(&at, &stated);
+        let schema::Manifest { bucket, prefix, project, version, obsolete_keys, entries, .. } = stated;
+        let base = Folder { bucket, prefix: validate::as_folder(prefix.as_deref()) };
+        let project = validate::as_folder(project.as_deref());
+        let own = Folder { bucket: base.bucket.clone(), prefix: format!("{}{project}", base.prefix) };
+
+        let (root, sites) = (root_of(path), at.get("entries").map(|list| list.items()).unwrap_or_default());
+        let loaded = sites.into_iter().zip(entries).map(|(at, stated)| Entry::load(at, stated, &root, &project));
+        let entries: Vec<_> = loaded.filter_map(|entry| entry.map_err(|fault| faults.push(*fault)).ok()).collect();
+        if !faults.is_empty() {
+            return Err(faults);
+        }
+        let keys = entries.iter().map(|entry| entry.stated.key.clone());
+        let inventory = Inventory::new(base.clone(), keys.clone(), obsolete_keys.iter().cloned());
+        Ok(Self {
+            inventory: inventory.also_at(moved_to.clone(), &project),
+            by_key: keys.zip(0..).collect(),
+            home: moved_to.unwrap_or(own),
+            obsolete: obsolete_keys,
+            catalog: OnceCell::new(),
+            at,
+            base,
+            project,
+            version,
+            entries,
+        })
+    }
+
+    /// The entry with this key under `prefix`.
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        Some(&self.entries[*self.by_key.get(key)?])
+    }
+
+    /// The entry with this key under the project's folder.
+    pub fn entry_in_project(&self, relative: &str) -> Option<&Entry> {
+        self.entry(&format!("{}{relative}", self.project))
+    }
+
+    pub fn specs(&self) -> Vec<(Rc<str>, Cursor)> {
+        self.at.get("specs").map(|specs| specs.entries()).unwrap_or_default()
+    }
+
+    /// The published form. A template with `expand` is listed with the digest of its source, and
+    /// there are no bodies: both are known only once the templates have been expanded.
+    pub fn published(&self) -> Published {
+        let (scripts, files): (Vec<_>, Vec<_>) = self.entries.iter().partition(|entry| entry.role == Role::Script);
+        let scripts = scripts.into_iter().filter_map(|entry| self.listing(entry));
+        Published::new(self.version.clone(), scripts, files.into_iter().filter_map(content), &self.specs())
+    }
+
+    /// What stands in for the published manifest.
+    pub fn catalog(&self) -> Rc<Catalog> {
+        self.catalog.get_or_init(|| Rc::new(Catalog::stand_in(self.published(), self.specs()))).clone()
+    }
+
+    fn listing(&self, entry: &Entry) -> Option<Listing> {
+        let stated = &entry.stated;
+        let contract = stated.arguments.clone().map(Contract::stated).or_else(|| infer(entry.analysis()?));
+        let mut helpers: Vec<_> = self.helpers(entry).into_iter().filter_map(content).collect();
+        helpers.sort();
+        Some(Listing {
+            name: entry.name(),
+            key: entry.relative.clone()?,
+            sha256: entry.digest,
+            stage: stated.stage,
+            on_error: stated.on_error,
+            execution_policy: stated.execution_policy,
+            needs: stated.needs.clone(),
+            helpers,
+            contract: contract.map(Rc::new),
+        })
+    }
+}
+
+fn content(entry: &Entry) -> Option<Content> {
+    Some(Content { key: entry.relative.clone()?, sha256: entry.digest })
+}
+
+/// The folder that each `source` is relative to.
+fn root_of(manifest: &Path) -> PathBuf {
+    let folder = manifest.parent().unwrap_or(Path::new(""));
+    let is_github = |folder: &Path| folder.file_name().is_some_and(|name| name == ".github");
+    match folder.parent() {
+        Some(parent) if is_github(folder) => parent.into(),
+        _ if Path::new(".").join(folder).canonicalize().is_ok_and(|real| is_github(&real)) => folder.join(".."),
+        _ => folder.into(),
+    }
+}

@@ -1,0 +1,22 @@
+//! The local manifest and its published form. Specs stay raw trees.
+
+mod aws;
+mod catalog;
+mod entry;
+mod find;
+mod helpers;
+mod infer;
+mod inventory;
+mod local;
+mod published;
+mod schema;
+mod validate;
+
+pub use aws::{AwsScript, LATEST};
+pub use catalog::Catalog;
+pub use entry::{Entry, Role, is_script_name, read_limited};
+pub use find::find;
+pub use infer::infer;
+pub use inventory::{GAP, Inventory, Place};
+pub use local::Local;
+pub use published::{OWN_FOLDER, Published, manifest_key};

@@ -1,0 +1,95 @@
+//! Node groups and their actions, whichever form they were written in.
+
+use std::rc::Rc;
+
+use super::gate::Gate;
+use super::options::{ExecutionPolicy, Keyword, OnError, Pin, Stage};
+use super::script::Script;
+use crate::template::{Condition, Cursor, Parameter, Resource, Scope, Site, Value};
+
+pub struct Group {
+    pub resource: Resource,
+    /// The value of `NodeLifecycleActions`.
+    pub at: Cursor,
+    /// Each list of shorthand in that value, behind its gate. Branches of a `Fn::If` may differ in form.
+    pub lists: Vec<(Gate, Cursor)>,
+    /// In the order that they run within each stage.
+    pub actions: Vec<Action>,
+    /// `ScriptCachingPolicy` from the settings, for shorthand.
+    pub caching: Option<Cursor>,
+    /// The parameters whose values chose a script, a stage or a place.
+    pub chosen_by: Vec<Rc<Parameter>>,
+    /// False if a fault in the shorthand left actions out.
+    pub complete: bool,
+}
+
+/// One action with one script. Values are expressions as they will be emitted.
+#[derive(Clone)]
+pub struct Action {
+    pub group: Rc<str>,
+    /// Its name, for messages.
+    pub label: Rc<str>,
+    pub site: Site,
+    /// The uses of the specs that it came through, outermost first.
+    pub via: Vec<Site>,
+    pub form: Form,
+    pub gate: Gate,
+    /// When it runs: its gate, and the conditions of its node group and stack.
+    pub when: Condition,
+    pub stage: Stage,
+    pub name: Cursor,
+    pub script: Script,
+    pub pin: Pin,
+    /// As the template states them.
+    pub checksum: Option<Cursor>,
+    pub version_id: Option<Cursor>,
+    pub arguments: Option<Cursor>,
+    pub on_error: Option<Cursor>,
+    pub execution_policy: Option<Cursor>,
+}
+
+#[derive(Clone)]
+pub enum Form {
+    Shorthand,
+    /// A native action inside a list of shorthand.
+    Embedded,
+    /// In a native block. Of its gate, the first `outer` tests stand outside `source`, its `ScriptSource`.
+    Native { source: Cursor, outer: usize },
+}
+
+impl Action {
+    pub fn is_native(&self) -> bool {
+        matches!(self.form, Form::Native { .. })
+    }
+
+    /// Whether a failure can terminate the node, in this deployment or for want of knowing it.
+    pub fn terminates(&self, scope: &Scope) -> bool {
+        stated(self.on_error.as_ref(), scope).is_none_or(|policy: OnError| policy == OnError::Terminate)
+    }
+
+    pub fn runs_every_boot(&self, scope: &Scope) -> bool {
+        stated(self.execution_policy.as_ref(), scope) == Some(ExecutionPolicy::EveryBoot)
+    }
+
+    /// What a failure of this action does to a node.
+    pub fn consequence(&self, scope: &Scope) -> &'static str {
+        match stated(self.on_error.as_ref(), scope) {
+            Some(OnError::Continue) => "under OnError CONTINUE the node would take jobs without it",
+            Some(OnError::StopSequence) => "under OnError STOP_SEQUENCE the actions after it would not run",
+            _ => "under OnError TERMINATE every replacement node would fail the same way",
+        }
+    }
+
+    /// The expressions that it adds to the output.
+    pub fn expressions(&self) -> impl Iterator<Item = &Cursor> {
+        let stated = [&self.script.written, &self.checksum, &self.version_id, &self.arguments, &self.on_error, &self.execution_policy];
+        stated.into_iter().flatten().chain([&self.name])
+    }
+}
+
+fn stated<K: Keyword>(at: Option<&Cursor>, scope: &Scope) -> Option<K> {
+    match scope.evaluate(at?).current()? {
+        Value::Text(text) => K::from_word(&text.known()?),
+        _ => None,
+    }
+}

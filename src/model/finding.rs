@@ -1,0 +1,177 @@
+//! What a rule found, and all that one run found.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::action::Action;
+use super::rule::{Rule, Severity};
+use crate::template::{Mismatch, Site, Unreadable};
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub help: String,
+    /// What it would do to a node.
+    pub note: Option<String>,
+    pub site: Site,
+    pub label: Option<String>,
+    /// Other places that take part, each with its label.
+    pub related: Vec<(Site, String)>,
+    /// What it is about, which an `Ignore` entry can name.
+    pub group: Option<Rc<str>>,
+    pub action: Option<Rc<str>>,
+    pub parameters: Vec<Rc<str>>,
+    /// It stops the expansion, or a deployer imposed it: no template can ignore it.
+    pub blocking: bool,
+    /// It says that the check could not be made, as when S3 gives no answer.
+    pub outage: bool,
+    /// The least severity that fails the run, where a template's `FailOn` or a flag has set one.
+    pub fail_on: Option<Severity>,
+}
+
+impl Finding {
+    pub fn new(rule: Rule, site: impl Into<Site>, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self {
+            severity: rule.severity(),
+            rule,
+            message: message.into(),
+            help: help.into(),
+            note: None,
+            site: site.into(),
+            label: None,
+            related: Vec::new(),
+            group: None,
+            action: None,
+            parameters: Vec::new(),
+            blocking: false,
+            outage: false,
+            fail_on: None,
+        }
+    }
+
+    /// A file that could not be parsed, under `rule` unless it is past a limit.
+    pub fn unreadable(rule: Rule, fault: Unreadable) -> Self {
+        let rule = if fault.over_limit { Rule::LimitExceeded } else { rule };
+        Self::new(rule, fault.span, fault.message, fault.help).blocking()
+    }
+
+    /// A value of the wrong shape.
+    pub fn mismatch(rule: Rule, fault: Mismatch) -> Self {
+        let help = fault.help.unwrap_or_else(|| "correct the value".into());
+        Self::new(rule, fault.site.unwrap_or_default(), fault.message, help).blocking()
+    }
+
+    pub fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Self {
+        Self { note: Some(note.into()), ..self }
+    }
+
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: Some(label.into()), ..self }
+    }
+
+    pub fn related(mut self, site: impl Into<Site>, label: impl Into<String>) -> Self {
+        self.related.push((site.into(), label.into()));
+        self
+    }
+
+    pub fn parameter(mut self, name: &Rc<str>) -> Self {
+        self.parameters.push(name.clone());
+        self
+    }
+
+    pub fn blocking(self) -> Self {
+        Self { blocking: true, ..self }
+    }
+
+    pub fn outage(self) -> Self {
+        Self { outage: true, ..self.blocking() }
+    }
+
+    pub fn in_group(self, group: &Rc<str>) -> Self {
+        Self { group: Some(group.clone()), ..self }
+    }
+
+    /// Names the action and its node group, and the uses of the specs that it came through.
+    pub fn about(self, action: &Action) -> Self {
+        Self { action: Some(action.label.clone()), ..self.in_group(&action.group) }.through(&action.via)
+    }
+
+    /// Adds the uses of specs, outermost first. The finding stands in the template, which its reader can edit.
+    pub fn through(mut self, uses: &[Site]) -> Self {
+        let Some((first, inner)) = uses.split_first() else { return self };
+        self.related.extend(inner.iter().map(|site| (site.clone(), "through this spec".into())));
+        if first.span.file_name() == self.site.span.file_name() {
+            return self.related(first, "the spec is used here");
+        }
+        self.moved(first.clone(), "in this spec")
+    }
+
+    /// Puts the finding at another site, and keeps the present one as a related place.
+    pub fn moved(mut self, site: Site, label: &str) -> Self {
+        let inner = std::mem::replace(&mut self.site, site);
+        let inner_label = self.label.replace(label.into());
+        self.related.insert(0, (inner, inner_label.unwrap_or_else(|| "here".into())));
+        self
+    }
+
+    pub fn fails(&self) -> bool {
+        self.severity >= self.fail_on.unwrap_or(Severity::Error)
+    }
+}
+
+/// The outcome of a command that checks something.
+#[derive(Default)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    /// How many of each were looked at.
+    pub templates: usize,
+    pub actions: usize,
+    pub objects: usize,
+    pub bucket_checked: bool,
+}
+
+impl Report {
+    pub fn of(findings: Vec<Finding>) -> Self {
+        Self { findings, ..Self::default() }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.templates += other.templates;
+        self.actions += other.actions;
+        self.objects += other.objects;
+        self.bucket_checked |= other.bucket_checked;
+    }
+
+    /// Orders the findings by place and drops repeats, keeping one that fails over one that does not.
+    pub fn tidy(&mut self) {
+        let place = |finding: &Finding| (finding.site.span.file_name().to_owned(), finding.site.span.start);
+        self.findings.sort_by_cached_key(|finding| (place(finding), !finding.fails()));
+        let mut seen = HashSet::new();
+        self.findings.retain(|finding| {
+            let group = finding.group.clone().filter(|_| finding.rule.family() != super::Family::Scripts);
+            seen.insert((finding.rule.clone(), place(finding), finding.message.clone(), group))
+        });
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    pub fn failed(&self) -> bool {
+        self.findings.iter().any(Finding::fails)
+    }
+
+    /// Something could not be checked at all.
+    pub fn has_outage(&self) -> bool {
+        self.findings.iter().any(|finding| finding.outage)
+    }
+}

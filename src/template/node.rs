@@ -1,0 +1,218 @@
+//! The tree that YAML and JSON are both read into.
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+
+use super::file::Span;
+
+/// A value and where it was written. Clones share their children, and equality ignores
+/// position, notation and the order of keys.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub span: Span,
+    pub notation: Notation,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Null,
+    Text(Rc<str>),
+    /// An unquoted number or boolean. `json` is what reaches a macro: `0755` arrives as `493`.
+    Typed { spelling: Rc<str>, json: Rc<str> },
+    List(Rc<Vec<Node>>),
+    Map(Rc<Map>),
+}
+
+/// How a collection was written, which decides how its text can be edited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notation {
+    Block,
+    Flow,
+    /// The mapping that a short tag such as `!Ref` stands for.
+    Tag,
+    /// An alias, or a mapping with a merge key: part of its text stands elsewhere.
+    Borrowed,
+}
+
+pub type Map = IndexMap<Rc<str>, Entry>;
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: Span,
+    pub value: Node,
+}
+
+impl Node {
+    pub fn new(kind: Kind) -> Self {
+        Self { kind, span: Span::default(), notation: Notation::Block }
+    }
+
+    pub fn text(text: impl Into<Rc<str>>) -> Self {
+        Self::new(Kind::Text(text.into()))
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Node>) -> Self {
+        Self::new(Kind::List(Rc::new(items.into_iter().collect())))
+    }
+
+    pub fn map<K: Into<Rc<str>>>(entries: impl IntoIterator<Item = (K, Node)>) -> Self {
+        let entry = |(key, value): (K, Node)| (key.into(), Entry { key: Span::default(), value });
+        Self::new(Kind::Map(Rc::new(entries.into_iter().map(entry).collect())))
+    }
+
+    /// The intrinsic `{function: argument}`.
+    pub fn call(function: &str, argument: Node) -> Self {
+        Self::map([(function, argument)])
+    }
+
+    pub fn no_value() -> Self {
+        Self::call("Ref", Self::text("AWS::NoValue"))
+    }
+
+    pub fn choice(condition: &str, then: Node, otherwise: Node) -> Self {
+        Self::call("Fn::If", Self::list([Self::text(condition), then, otherwise]))
+    }
+
+    /// The value, if it is a string.
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Any scalar as CloudFormation turns it into a string.
+    pub fn as_scalar(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Typed { json, .. } if matches!(&**json, "true" | "false") => Some(json),
+            _ => self.spelling(),
+        }
+    }
+
+    /// Any scalar as it was written.
+    pub fn spelling(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Text(spelling) | Kind::Typed { spelling, .. } => Some(spelling),
+            _ => None,
+        }
+    }
+
+    pub fn as_list(&self) -> Option<&[Node]> {
+        match &self.kind {
+            Kind::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    pub fn as_map(&self) -> Option<&Map> {
+        match &self.kind {
+            Kind::Map(map) => Some(map),
+            _ => None,
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        Some(&self.as_map()?.get(key)?.value)
+    }
+
+    /// The function and argument of an intrinsic: a lone `Ref` or `Fn::*` key.
+    pub fn as_call(&self) -> Option<(&str, &Node)> {
+        let map = self.as_map().filter(|map| map.len() == 1)?;
+        let (key, entry) = map.first()?;
+        (&**key == "Ref" || key.starts_with("Fn::")).then_some((&**key, &entry.value))
+    }
+
+    pub fn as_ref_name(&self) -> Option<&str> {
+        self.as_call().filter(|(function, _)| *function == "Ref")?.1.as_str()
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.kind, Kind::Null)
+    }
+
+    pub fn is_no_value(&self) -> bool {
+        self.as_ref_name() == Some("AWS::NoValue")
+    }
+
+    /// What it is, for messages.
+    pub fn describe(&self) -> &'static str {
+        match &self.kind {
+            Kind::Null => "empty",
+            Kind::Text(_) => "a string",
+            Kind::Typed { .. } => "an unquoted number or boolean",
+            Kind::List(_) => "a list",
+            Kind::Map(_) if self.as_call().is_some() => "an intrinsic function",
+            Kind::Map(_) => "a mapping",
+        }
+    }
+
+    /// Sets a key of a mapping, in place if it exists. Anything else becomes a mapping.
+    pub fn set(&mut self, key: &str, value: Node) {
+        let Kind::Map(map) = &mut self.kind else {
+            *self = Self::map([(key, value)]);
+            return;
+        };
+        let map = Rc::make_mut(map);
+        match map.get_mut(key) {
+            Some(entry) => entry.value = value,
+            None => drop(map.insert(key.into(), Entry { key: Span::default(), value })),
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        if let Kind::Map(map) = &mut self.kind
+            && map.contains_key(key)
+        {
+            Rc::make_mut(map).shift_remove(key);
+        }
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        match &mut self.kind {
+            Kind::Map(map) => Some(&mut Rc::make_mut(map).get_mut(key)?.value),
+            _ => None,
+        }
+    }
+
+    pub fn item_mut(&mut self, index: usize) -> Option<&mut Node> {
+        match &mut self.kind {
+            Kind::List(items) => Rc::make_mut(items).get_mut(index),
+            _ => None,
+        }
+    }
+
+    /// A copy with each child replaced. Scalars have none.
+    pub fn map_children(&self, mut change: impl FnMut(&Node) -> Node) -> Node {
+        let kind = match &self.kind {
+            Kind::List(items) => Kind::List(Rc::new(items.iter().map(change).collect())),
+            Kind::Map(map) => {
+                let mut map = Map::clone(map);
+                map.values_mut().for_each(|entry| entry.value = change(&entry.value));
+                Kind::Map(Rc::new(map))
+            }
+            scalar => scalar.clone(),
+        };
+        Node { kind, span: self.span.clone(), notation: self.notation }
+    }
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.kind, &other.kind) {
+            (Kind::Null, Kind::Null) => true,
+            (Kind::Text(a), Kind::Text(b))
+            | (Kind::Typed { json: a, .. }, Kind::Typed { json: b, .. }) => a == b,
+            (Kind::List(a), Kind::List(b)) => Rc::ptr_eq(a, b) || a == b,
+            (Kind::Map(a), Kind::Map(b)) => Rc::ptr_eq(a, b) || a == b,
+            _ => false,
+        }
+    }
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}

@@ -1,0 +1,129 @@
+//! The tree as YAML text with short tags.
+
+use super::node::{Kind, Node};
+use super::scalar;
+
+/// Lists and intrinsics up to this long stay on one line.
+const ONE_LINE: usize = 90;
+
+/// A whole document.
+pub fn document(node: &Node) -> String {
+    format!("{}\n", item(node, 0))
+}
+
+/// What follows `key:` for a key in the given column.
+pub fn value(node: &Node, column: usize) -> String {
+    if let Some(line) = one_line(node) {
+        return format!(" {line}");
+    }
+    let indent = " ".repeat(column + 2);
+    match short_form(node) {
+        Some((tag, argument)) => format!(" {tag}\n{indent}{}", block(argument, column + 2)),
+        None => format!("\n{indent}{}", block(node, column + 2)),
+    }
+}
+
+/// A node that starts in the given column, as after `- `.
+pub fn item(node: &Node, column: usize) -> String {
+    one_line(node).unwrap_or_else(|| match short_form(node) {
+        Some((tag, argument)) => format!("{tag}\n{}{}", " ".repeat(column), block(argument, column)),
+        None => block(node, column),
+    })
+}
+
+pub fn entry(key: &str, node: &Node, column: usize) -> String {
+    format!("{}:{}", string(key, false), value(node, column))
+}
+
+fn block(node: &Node, column: usize) -> String {
+    let lines: Vec<String> = match &node.kind {
+        Kind::List(items) => items.iter().map(|node| format!("- {}", item(node, column + 2))).collect(),
+        Kind::Map(map) => map.iter().map(|(key, child)| entry(key, &child.value, column)).collect(),
+        _ => Vec::new(),
+    };
+    if lines.is_empty() { flow(node) } else { lines.join(&format!("\n{}", " ".repeat(column))) }
+}
+
+fn one_line(node: &Node) -> Option<String> {
+    match (&node.kind, short_form(node)) {
+        (Kind::Text(text), _) => Some(string(text, false)),
+        (_, Some((tag, Node { kind: Kind::Text(text), .. }))) => Some(format!("{tag} {}", string(text, false))),
+        (Kind::Map(map), None) if !map.is_empty() => None,
+        (Kind::Map(_) | Kind::List(_), _) if has_mapping(node) => None,
+        (Kind::Map(_) | Kind::List(_), _) => Some(flow(node)).filter(|line| line.len() <= ONE_LINE),
+        _ => Some(flow(node)),
+    }
+}
+
+fn has_mapping(node: &Node) -> bool {
+    match (&node.kind, node.as_call()) {
+        (_, Some((_, argument))) => has_mapping(argument),
+        (Kind::List(items), _) => items.iter().any(has_mapping),
+        (Kind::Map(map), _) => !map.is_empty(),
+        _ => false,
+    }
+}
+
+/// A node on one line, fit to stand inside brackets.
+pub fn flow(node: &Node) -> String {
+    if let Some((tag, argument)) = short_form(node) {
+        return format!("{tag} {}", dotted(&tag, argument).unwrap_or_else(|| flow(argument)));
+    }
+    match &node.kind {
+        Kind::Null => "null".into(),
+        Kind::Text(text) => string(text, true),
+        Kind::Typed { spelling, .. } => spelling.to_string(),
+        Kind::List(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        Kind::Map(map) => {
+            let entries: Vec<_> = map.iter().map(|(key, entry)| flow_entry(key, &entry.value)).collect();
+            format!("{{{}}}", entries.join(", "))
+        }
+    }
+}
+
+pub fn flow_entry(key: &str, node: &Node) -> String {
+    format!("{}: {}", string(key, true), flow(node))
+}
+
+fn dotted(tag: &str, argument: &Node) -> Option<String> {
+    let [resource, attribute] = argument.as_list().filter(|_| tag == "!GetAtt")? else { return None };
+    let (resource, attribute) = (resource.as_str().filter(|name| !name.contains('.'))?, attribute.as_str()?);
+    Some(string(&format!("{resource}.{attribute}"), true))
+}
+
+/// The tag and argument of an intrinsic, where the short form reads back as the same tree.
+fn short_form(node: &Node) -> Option<(String, &Node)> {
+    let (function, argument) = node.as_call()?;
+    let name = function.strip_prefix("Fn::").unwrap_or(function);
+    let has_tag = matches!(name, "Ref" | "Sub" | "Join" | "Select" | "Split" | "FindInMap" | "GetAtt" | "If" | "And" | "Or" | "Not" | "Equals" | "Base64" | "Cidr" | "GetAZs" | "ImportValue");
+    let fits = match argument.kind {
+        Kind::Text(_) => name != "GetAtt",
+        Kind::List(_) => true,
+        _ => false,
+    };
+    (has_tag && fits && function != "Fn::Ref").then(|| (format!("!{name}"), argument))
+}
+
+fn string(text: &str, in_flow: bool) -> String {
+    let plain_character = |c: char| c.is_ascii_alphanumeric() || "_-./:=+@ ".contains(c) || (!in_flow && "${},".contains(c));
+    let plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
+        && text.chars().all(plain_character)
+        && !text.ends_with([' ', ':'])
+        && !text.contains(": ")
+        && !matches!(text, "y" | "Y" | "n" | "N")
+        && matches!(scalar::resolve(text), Kind::Text(_));
+    let needs_escape = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    if plain {
+        text.into()
+    } else if text.contains(needs_escape) {
+        let escape = |c: char| match c {
+            '\n' => "\\n".into(),
+            '"' | '\\' => format!("\\{c}"),
+            _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
+            _ => c.to_string(),
+        };
+        format!("\"{}\"", text.chars().map(escape).collect::<String>())
+    } else {
+        format!("'{}'", text.replace('\'', "''"))
+    }
+}

@@ -1,0 +1,204 @@
+//! YAML with CloudFormation's short tags into the tree. Only this file knows the parser.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
+
+use super::file::{File, Span};
+use super::node::{Entry, Kind, Map, Node, Notation};
+use super::read::{Unreadable, insert};
+use super::scalar;
+use crate::limits;
+
+/// A finished node, with what it would cost to write out, so that aliases cannot hide its size.
+#[derive(Clone)]
+struct Built {
+    node: Node,
+    weight: usize,
+    height: usize,
+}
+
+/// A collection that has not ended yet. A mapping's children are keys and values in turn.
+struct Open {
+    is_map: bool,
+    notation: Notation,
+    start: usize,
+    anchor: usize,
+    function: Option<Function>,
+    children: Vec<Built>,
+}
+
+/// The intrinsic that a short tag names, and where the tag starts.
+struct Function {
+    name: String,
+    start: usize,
+}
+
+struct Reader<'a> {
+    file: &'a Rc<File>,
+    open: Vec<Open>,
+    anchors: HashMap<usize, Built>,
+    aliased_weight: usize,
+    document: Option<Node>,
+}
+
+pub fn parse(file: &Rc<File>) -> Result<Node, Unreadable> {
+    let mut reader = Reader { file, open: Vec::new(), anchors: HashMap::new(), aliased_weight: 0, document: None };
+    let options = granit_parser::options! { emit_comments: false };
+    for next in Parser::new_from_str_with_options(&file.text, options) {
+        let (event, span) = next.map_err(|error| syntax(file, &error))?;
+        let tag_start = span.tag_start().and_then(|marker| marker.byte_offset());
+        reader.event(event, span.byte_range().unwrap_or_default(), tag_start)?;
+    }
+    Ok(reader.document.unwrap_or(Node { span: Span::new(file, 0..0), ..Node::new(Kind::Null) }))
+}
+
+impl Reader<'_> {
+    fn event(&mut self, event: Event, range: Range<usize>, tag_start: Option<usize>) -> Result<(), Unreadable> {
+        let function = event.tag().and_then(|tag| function(tag, tag_start.unwrap_or(range.start)));
+        let is_map = matches!(event, Event::MappingStart { .. });
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let is_string = tag.is_some_and(|tag| tag.core_suffix().is_none_or(|name| name == "str"));
+                let written = self.file.text.get(range.clone()).unwrap_or_default().trim_end();
+                let kind = match style {
+                    ScalarStyle::Plain if is_string && written.is_empty() => Kind::Text("".into()),
+                    ScalarStyle::Plain if !is_string => scalar::resolve(&value),
+                    _ => Kind::Text(value.as_ref().into()),
+                };
+                let span = Span::new(self.file, range.start..range.start + written.len());
+                let node = Node { kind, span, notation: Notation::Block };
+                self.finish(Built { node, weight: value.len() + 8, height: 0 }, function, anchor_id)
+            }
+            Event::MappingStart { style, anchor_id, .. } | Event::SequenceStart { style, anchor_id, .. } => {
+                if self.open.len() >= limits::TREE_DEPTH {
+                    return Err(Unreadable::too_deep(Span::new(self.file, range)));
+                }
+                let notation = if style == StructureStyle::Flow { Notation::Flow } else { Notation::Block };
+                self.open.push(Open { is_map, notation, start: range.start, anchor: anchor_id, function, children: Vec::new() });
+                Ok(())
+            }
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.close(range),
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, Span::new(self.file, range)),
+            _ => Ok(()),
+        }
+    }
+
+    fn close(&mut self, closer: Range<usize>) -> Result<(), Unreadable> {
+        let Some(open) = self.open.pop() else { return Ok(()) };
+        let bracket = open.notation == Notation::Flow && self.file.text[closer.start..].starts_with([']', '}']);
+        let last = open.children.last().map_or(open.start, |child| child.node.span.end);
+        let span = Span::new(self.file, open.start..if bracket { closer.start + 1 } else { last });
+        let weight = 8 + open.children.iter().map(|child| child.weight).sum::<usize>();
+        let height = 1 + open.children.iter().map(|child| child.height).max().unwrap_or(0);
+        let children = open.children.into_iter().map(|child| child.node);
+        let (kind, notation) = if open.is_map {
+            let (map, merged) = mapping(children)?;
+            (Kind::Map(Rc::new(map)), if merged { Notation::Borrowed } else { open.notation })
+        } else {
+            (Kind::List(Rc::new(children.collect())), open.notation)
+        };
+        self.finish(Built { node: Node { kind, span, notation }, weight, height }, open.function, open.anchor)
+    }
+
+    fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Unreadable> {
+        let Some(mut built) = self.anchors.get(&anchor).cloned() else {
+            return Err(Unreadable::new(span, "this alias stands inside its own anchor", "write the value out"));
+        };
+        self.aliased_weight += built.weight;
+        if self.aliased_weight > limits::TEMPLATE_BYTES {
+            let message = format!("aliases expand past the limit of {} MiB", limits::TEMPLATE_BYTES >> 20);
+            return Err(Unreadable::limit(span, message, "use fewer aliases"));
+        }
+        built.node.span = span;
+        built.node.notation = Notation::Borrowed;
+        self.finish(built, None, 0)
+    }
+
+    fn finish(&mut self, mut built: Built, function: Option<Function>, anchor: usize) -> Result<(), Unreadable> {
+        if let Some(function) = function {
+            let span = Span::new(self.file, function.start..built.node.span.end);
+            built.node = Node { span, notation: Notation::Tag, ..long_form(&function.name, built.node) };
+            built.height += 1;
+        }
+        if self.open.len() + built.height > limits::TREE_DEPTH {
+            return Err(Unreadable::too_deep(built.node.span));
+        }
+        if anchor != 0 {
+            self.anchors.insert(anchor, built.clone());
+        }
+        match self.open.last_mut() {
+            Some(parent) => parent.children.push(built),
+            None if built.node.is_null() => {}
+            None if self.document.is_none() => self.document = Some(built.node),
+            None => {
+                let message = "a second YAML document starts here";
+                return Err(Unreadable::new(built.node.span, message, "keep one document in each file"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn function(tag: &Tag, start: usize) -> Option<Function> {
+    let name = match (tag.handle(), tag.suffix()) {
+        ("!", name @ ("Ref" | "Condition")) => name.into(),
+        ("!", name) if !name.is_empty() => format!("Fn::{name}"),
+        _ => return None,
+    };
+    Some(Function { name, start })
+}
+
+fn long_form(function: &str, argument: Node) -> Node {
+    match argument.as_str().filter(|_| function == "Fn::GetAtt").and_then(|text| text.split_once('.')) {
+        Some((resource, attribute)) => {
+            let parts = Node::list([Node::text(resource), Node::text(attribute)]);
+            Node::call(function, Node { span: argument.span.clone(), notation: Notation::Borrowed, ..parts })
+        }
+        None => Node::call(function, argument),
+    }
+}
+
+/// The mapping, and whether a merge key (`<<`) took part.
+fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, bool), Unreadable> {
+    let mut map = Map::new();
+    while let (Some(key), Some(value)) = (children.next(), children.next()) {
+        let Some(name) = key.spelling().or(key.is_null().then_some("null")) else {
+            let help = "use a plain key; quote text that starts with `{` or `[`";
+            return Err(Unreadable::new(key.span.clone(), format!("a key cannot be {}", key.describe()), help));
+        };
+        insert(&mut map, name.into(), key.span.clone(), value)?;
+    }
+    let Some(Entry { key, value }) = map.shift_remove("<<") else { return Ok((map, false)) };
+    for base in value.as_list().unwrap_or(std::slice::from_ref(&value)) {
+        let Some(entries) = base.as_map() else {
+            return Err(Unreadable::new(key, "`<<` can only merge mappings", "give it an alias of a mapping"));
+        };
+        for (name, entry) in entries {
+            map.entry(name.clone()).or_insert_with(|| entry.clone());
+        }
+    }
+    Ok((map, true))
+}
+
+fn syntax(file: &Rc<File>, error: &ScanError) -> Unreadable {
+    let at = file.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+    let span = Span::new(file, at..at + 1);
+    let cause = error.info();
+    if cause.contains("recursion limit") {
+        return Unreadable::too_deep(span);
+    }
+    // The parser may stop at the tab, or on the line before it.
+    let line_start = file.text[..at].rfind('\n').map_or(0, |end| end + 1);
+    let mut offset = line_start;
+    for line in file.text[line_start..].split_inclusive('\n').take(2) {
+        if line.trim_start_matches(' ').starts_with('\t') && (offset == line_start || cause.contains("tab")) {
+            let span = Span::new(file, offset..offset + 1);
+            return Unreadable::new(span, "not valid YAML: a tab is used as indentation", "indent with spaces");
+        }
+        offset += line.len();
+    }
+    Unreadable::new(span, format!("not valid YAML: {cause}"), "correct the syntax here")
+}

@@ -1,0 +1,4 @@
+//! The integration tests, in one program so that they are linked once.
+
+mod boot_scripts;
+mod support;

@@ -1,0 +1,162 @@
+//! A loopback server that stands for S3, path-style, to give the answers that MinIO cannot and to record requests.
+//!
+//! `stub.answer_times("manifest.json", 2, Answer::error(503, "SlowDown"))`
+
+mod answer;
+mod origin;
+mod wire;
+
+use std::fs;
+use std::io::{self, BufReader};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
+
+pub use self::answer::Answer;
+use self::origin::Origin;
+pub use self::wire::Request;
+use super::minio::Minio;
+use super::process::LOOPBACK;
+use super::project::files_under;
+
+type Script = Box<dyn FnMut(&Request) -> Option<Answer> + Send>;
+
+#[derive(Default)]
+struct State {
+    scripts: Vec<Script>,
+    requests: Vec<Request>,
+    /// The highest round among the requests answered so far.
+    rounds_done: usize,
+    stopped: bool,
+}
+
+pub struct Stub {
+    address: SocketAddr,
+    origin: Arc<Origin>,
+    state: Arc<Mutex<State>>,
+}
+
+impl Stub {
+    /// Answers GET and HEAD from what it is given with [`Stub::put`], as an unversioned bucket would.
+    pub fn in_memory() -> Self {
+        Self::start(Origin::Memory(Mutex::default()))
+    }
+
+    /// Passes on to MinIO whatever no script answers.
+    pub fn before(minio: &Minio) -> Self {
+        Self::start(Origin::Proxy(minio.address()))
+    }
+
+    fn start(origin: Origin) -> Self {
+        let listener = TcpListener::bind((LOOPBACK, 0)).unwrap();
+        let stub = Self { address: listener.local_addr().unwrap(), origin: Arc::new(origin), state: Arc::default() };
+        let (origin, state) = (stub.origin.clone(), stub.state.clone());
+        thread::spawn(move || {
+            for stream in listener.incoming().flatten().take_while(|_| !state.lock().unwrap().stopped) {
+                let (origin, state) = (origin.clone(), state.clone());
+                thread::spawn(move || serve(&stream, &origin, &state));
+            }
+        });
+        stub
+    }
+
+    pub fn endpoint(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// Stores an object at `BUCKET/KEY`.
+    pub fn put(&self, path: &str, bytes: impl AsRef<[u8]>) {
+        let Origin::Memory(objects) = &*self.origin else { panic!("put the object in MinIO's bucket instead") };
+        objects.lock().unwrap().insert(path.to_owned(), bytes.as_ref().to_vec());
+    }
+
+    /// Stores a local folder, such as one that `publish --to` wrote, under `BUCKET/PREFIX/`.
+    pub fn put_folder(&self, prefix: &str, folder: &Path) {
+        for file in files_under(folder) {
+            self.put(&format!("{prefix}{}", file.strip_prefix(folder).unwrap().display()), fs::read(&file).unwrap());
+        }
+    }
+
+    /// Lets a function answer requests. The newest script is asked first; `None` passes a request on.
+    pub fn script(&self, script: impl FnMut(&Request) -> Option<Answer> + Send + 'static) {
+        self.state().scripts.push(Box::new(script));
+    }
+
+    /// Answers each request whose `METHOD BUCKET/KEY` holds this text; `""` matches all.
+    pub fn answer(&self, text: &str, answer: Answer) {
+        self.answer_times(text, usize::MAX, answer);
+    }
+
+    /// The same, for the first `times` such requests.
+    pub fn answer_times(&self, text: &str, mut times: usize, answer: Answer) {
+        let text = text.to_owned();
+        self.script(move |request| {
+            (times > 0 && request.line().contains(&text)).then(|| {
+                times -= 1;
+                answer.clone()
+            })
+        });
+    }
+
+    /// Redirects each request that was signed for another Region, as S3 does.
+    pub fn move_to(&self, region: &'static str) {
+        self.script(move |request| (request.region() != Some(region)).then(|| Answer::moved(region)));
+    }
+
+    /// Lets `count` more requests through, then denies all. Clients do not retry that, so they stop at once.
+    pub fn refuse_after(&self, count: usize) {
+        let last = self.state().requests.len() + count;
+        self.script(move |request| (request.number > last).then(|| Answer::error(403, "AccessDenied")));
+    }
+
+    /// The requests so far, in the order that they came.
+    pub fn requests(&self) -> Vec<Request> {
+        self.state().requests.clone()
+    }
+
+    /// Forgets the scripts and the requests, and keeps the objects.
+    pub fn reset(&self) {
+        *self.state() = State::default();
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+}
+
+impl Drop for Stub {
+    fn drop(&mut self) {
+        if let Ok(mut state) = self.state.lock() {
+            state.stopped = true;
+        }
+        // Wakes the listener, so that it sees the flag.
+        let _ = TcpStream::connect(self.address);
+    }
+}
+
+impl State {
+    fn record(&mut self, request: &mut Request) -> Answer {
+        request.number = self.requests.len() + 1;
+        request.round = self.rounds_done + 1;
+        self.requests.push(request.clone());
+        self.scripts.iter_mut().rev().find_map(|script| script(request)).unwrap_or(Answer::Usual)
+    }
+}
+
+fn serve(stream: &TcpStream, origin: &Origin, state: &Mutex<State>) -> io::Result<()> {
+    stream.set_nodelay(true)?;
+    let mut reader = BufReader::new(stream);
+    loop {
+        let mut request = Request::read(&mut reader)?;
+        let answer = state.lock().unwrap().record(&mut request);
+        let response = answer.prepare(&request, origin)?;
+        // Noted before the client can see the answer, so that what it asks next is in a later round.
+        let mut state = state.lock().unwrap();
+        state.rounds_done = state.rounds_done.max(request.round);
+        drop(state);
+        if answer.send(&response.to_bytes(&request), response.body.len(), stream)?.is_break() {
+            return Ok(());
+        }
+    }
+}
