@@ -1,1 +1,18 @@
+//! Expands, verifies and pins the node lifecycle actions of AWS PCS node groups in CloudFormation templates.
+//!
+//! The library serves two programs, and has one entry point for each. Its interface is theirs: the
+//! commands of `pcs-lifecycle`, and the macro `Transform: PcsLifecycle`.
 
+mod cli;
+mod engine;
+mod limits;
+mod manifest;
+mod model;
+mod pattern;
+mod report;
+mod rules;
+mod shell;
+mod store;
+mod template;
+
+pub use cli::run_command_line;

@@ -38,7 +38,9 @@ impl AwsScript {
     pub fn at(url: &str) -> Option<Self> {
         let (bucket, file) = url.split_once(&format!("/{FOLDER}"))?;
         let (name, version) = file.strip_suffix(".sh")?.rsplit_once("-v")?;
-        bucket.contains(&format!("/{BUCKET}")).then_some(Self { name: Name::parse(name).ok()?, version: format!("v{version}") })
+        bucket
+            .contains(&format!("/{BUCKET}"))
+            .then_some(Self { name: Name::parse(name).ok()?, version: format!("v{version}") })
     }
 
     /// Its location, as the text of a `Fn::Sub`.

@@ -22,7 +22,8 @@ impl Catalog {
         let published = Published::parse(bytes)?;
         let specs = published.specs.iter().map(|(name, raw)| {
             let document = Document::parse(File::new(format!("{url}#{name}"), raw.get()));
-            let document = document.map_err(|fault| (format!("has a damaged spec: {}", fault.message), "publish the source again"))?;
+            let document = document
+                .map_err(|fault| (format!("has a damaged spec: {}", fault.message), "publish the source again"))?;
             let name: Rc<str> = Rc::from(&**name);
             let path = Path::default().join(Step::Key("specs".into())).join(Step::Key(name.clone()));
             Ok((name, Cursor { path, ..document.root }))
@@ -49,7 +50,10 @@ impl Catalog {
     pub fn at_key(&self, key: &str) -> Option<&Rc<Listing>> {
         self.by_key.get(key).or_else(|| {
             let wanted = Content::of_content_key(key)?.sha256;
-            self.published.scripts.iter().find(|script| script.sha256 == wanted && script.content().content_key() == key)
+            self.published
+                .scripts
+                .iter()
+                .find(|script| script.sha256 == wanted && script.content().content_key() == key)
         })
     }
 

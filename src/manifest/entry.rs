@@ -97,12 +97,17 @@ fn read_inside(root: &Path, path: &Path) -> Result<Vec<u8>, (Rule, String, Strin
     };
     let real = path.canonicalize().map_err(unreadable)?;
     if !real.starts_with(base.canonicalize().map_err(unreadable)?) {
-        return Err((Rule::InvalidManifest, "is outside the manifest's tree".into(), "move the file into the tree".into()));
+        return Err((
+            Rule::InvalidManifest,
+            "is outside the manifest's tree".into(),
+            "move the file into the tree".into(),
+        ));
     }
     if !real.is_file() {
         return Err(unreadable(io::Error::other("it is not a regular file")));
     }
-    let bytes = std::fs::File::open(real).and_then(|file| read_limited(file, limits::FETCHED_BYTES)).map_err(unreadable)?;
+    let bytes =
+        std::fs::File::open(real).and_then(|file| read_limited(file, limits::FETCHED_BYTES)).map_err(unreadable)?;
     if bytes.len() > limits::FETCHED_BYTES {
         let fault = format!("is larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20);
         return Err((Rule::LimitExceeded, fault, "publish it by other means".into()));

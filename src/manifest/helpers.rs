@@ -13,7 +13,9 @@ impl Local {
         let place = |use_defaults: bool| {
             let pieces = fetch.url.iter().map(|piece| match piece {
                 Piece::Text(text) => text.clone(),
-                Piece::Unknown { default } => default.clone().filter(|text| use_defaults && !text.is_empty()).unwrap_or(GAP.into()),
+                Piece::Unknown { default } => {
+                    default.clone().filter(|text| use_defaults && !text.is_empty()).unwrap_or(GAP.into())
+                }
             });
             self.inventory.place(&pieces.collect::<String>())
         };

@@ -53,20 +53,26 @@ impl Inventory {
         if let Some((_, tail)) = url.rsplit_once(GAP) {
             return self.place_partly_known(url, tail);
         }
-        Location::parse(url).ok().as_ref().and_then(Location::object).map_or(Place::Elsewhere, |object| self.place_object(object))
+        Location::parse(url)
+            .ok()
+            .as_ref()
+            .and_then(Location::object)
+            .map_or(Place::Elsewhere, |object| self.place_object(object))
     }
 
     pub fn place_object(&self, object: &Object) -> Place {
         if !self.has_bucket(&object.bucket) || object.key.contains(OWN_FOLDER) {
             return Place::Elsewhere;
         }
-        let mut keys = self.folders.iter().filter_map(|(folder, start)| Some(format!("{start}{}", folder.relative(object)?)));
+        let mut keys =
+            self.folders.iter().filter_map(|(folder, start)| Some(format!("{start}{}", folder.relative(object)?)));
         keys.find_map(|key| self.find(&key)).unwrap_or_else(|| Place::Unlisted(object.key.clone()))
     }
 
     /// The place of a key under `base`, if it is known there. A companion goes with its file.
     pub fn find(&self, key: &str) -> Option<Place> {
-        let (key, obsolete) = self.keys.get_key_value(key).or_else(|| self.keys.get_key_value(key.strip_suffix(".sha256")?))?;
+        let (key, obsolete) =
+            self.keys.get_key_value(key).or_else(|| self.keys.get_key_value(key.strip_suffix(".sha256")?))?;
         Some(if *obsolete { Place::Obsolete(key.clone()) } else { Place::Listed(key.clone()) })
     }
 

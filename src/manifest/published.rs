@@ -16,7 +16,8 @@ const FORMAT: u32 = 1;
 pub const OWN_FOLDER: &str = "pcs-lifecycle/";
 
 pub fn manifest_key(release: Option<&Version>) -> String {
-    release.map_or_else(|| format!("{OWN_FOLDER}manifest.json"), |version| format!("{OWN_FOLDER}releases/{version}.json"))
+    release
+        .map_or_else(|| format!("{OWN_FOLDER}manifest.json"), |version| format!("{OWN_FOLDER}releases/{version}.json"))
 }
 
 /// It names no bucket, no version id and no time, so a copy of the folder works and the same
@@ -48,8 +49,17 @@ impl Published {
         scripts.sort_by(|a, b| a.key.cmp(&b.key));
         let mut files: Vec<_> = files.collect();
         files.sort();
-        let raw = |(name, spec): &(Rc<str>, Cursor)| Some((Name::parse(name).ok()?, RawValue::from_string(spec.to_json()).ok()?));
-        Self { format: FORMAT, version, scripts, files, bodies: Vec::new(), specs: specs.iter().filter_map(raw).collect() }
+        let raw = |(name, spec): &(Rc<str>, Cursor)| {
+            Some((Name::parse(name).ok()?, RawValue::from_string(spec.to_json()).ok()?))
+        };
+        Self {
+            format: FORMAT,
+            version,
+            scripts,
+            files,
+            bodies: Vec::new(),
+            specs: specs.iter().filter_map(raw).collect(),
+        }
     }
 
     /// The error is what is wrong, as in "the manifest ...", and what to do.
@@ -60,11 +70,15 @@ impl Published {
         }
         let damaged = |error| (format!("is damaged: {error}"), "publish the source again");
         let whole = serde_json::from_slice::<Self>(bytes);
-        let format = whole.as_ref().map(|read| read.format).or_else(|_| serde_json::from_slice(bytes).map(|header: Header| header.format));
+        let format = whole
+            .as_ref()
+            .map(|read| read.format)
+            .or_else(|_| serde_json::from_slice(bytes).map(|header: Header| header.format));
         match format.map_err(damaged)? {
-            format if format > FORMAT => {
-                Err((format!("has format {format}, and this version reads up to {FORMAT}"), "upgrade pcs-lifecycle and its macro"))
-            }
+            format if format > FORMAT => Err((
+                format!("has format {format}, and this version reads up to {FORMAT}"),
+                "upgrade pcs-lifecycle and its macro",
+            )),
             _ => whole.map_err(damaged),
         }
     }

@@ -13,8 +13,11 @@ use crate::template::{Cursor, Node};
 pub fn shape(at: &Cursor) -> Result<Manifest, Vec<Finding>> {
     let entries = at.get("entries").map(|list| list.items()).unwrap_or_default();
     if entries.len() > limits::MANIFEST_ENTRIES {
-        let message = format!("the manifest has {} entries, and the limit is {}", entries.len(), limits::MANIFEST_ENTRIES);
-        return Err(vec![Finding::new(Rule::LimitExceeded, at.key_site("entries"), message, "split it into projects").blocking()]);
+        let message =
+            format!("the manifest has {} entries, and the limit is {}", entries.len(), limits::MANIFEST_ENTRIES);
+        return Err(vec![
+            Finding::new(Rule::LimitExceeded, at.key_site("entries"), message, "split it into projects").blocking(),
+        ]);
     }
     at.read().map_err(|first| {
         let mut rest = at.node.clone();
@@ -67,7 +70,11 @@ impl Faults {
 
     fn destination(&mut self, at: &Cursor, manifest: &Manifest) {
         if !Folder::parse(&format!("s3://{}/", manifest.bucket)).is_ok_and(|folder| folder.prefix.is_empty()) {
-            self.add(&child(at, "bucket"), format!("`{}` is no bucket name", manifest.bucket), "give the name alone, with no s3://");
+            self.add(
+                &child(at, "bucket"),
+                format!("`{}` is no bucket name", manifest.bucket),
+                "give the name alone, with no s3://",
+            );
         }
         for (key, folder) in [("prefix", &manifest.prefix), ("project", &manifest.project)] {
             if let Some(Err(fault)) = as_folder(folder.as_deref()).strip_suffix('/').map(Key::parse) {
@@ -85,11 +92,23 @@ impl Faults {
             let line = at.span.position().0;
             match listed.insert(key, (line, is_obsolete)) {
                 Some((first, false)) if is_obsolete => {
-                    self.add(&at, format!("`{key}` is obsolete, and also published on line {first}"), "remove one of the two");
+                    self.add(
+                        &at,
+                        format!("`{key}` is obsolete, and also published on line {first}"),
+                        "remove one of the two",
+                    );
                 }
-                Some((first, _)) => self.add(&at, format!("the key `{key}` stands twice, first on line {first}"), "give each file its own key"),
+                Some((first, _)) => self.add(
+                    &at,
+                    format!("the key `{key}` stands twice, first on line {first}"),
+                    "give each file its own key",
+                ),
                 None if key.starts_with(&own) => {
-                    self.add(&at, format!("`{key}` is inside `{own}`, where pins and releases are kept"), "choose another key");
+                    self.add(
+                        &at,
+                        format!("`{key}` is inside `{own}`, where pins and releases are kept"),
+                        "choose another key",
+                    );
                 }
                 None => {}
             }
@@ -105,9 +124,14 @@ impl Faults {
             }
         }
         let scripts = entries.iter().filter(|(entry, _)| entry.has_script_keys() || super::is_script_name(&entry.key));
-        let scripts: HashSet<_> = scripts.map(|(entry, _)| entry.name.clone().unwrap_or_else(|| Name::of_file(&entry.key))).collect();
+        let scripts: HashSet<_> =
+            scripts.map(|(entry, _)| entry.name.clone().unwrap_or_else(|| Name::of_file(&entry.key))).collect();
         for name in manifest.specs.iter().flat_map(|specs| specs.keys()).filter(|name| scripts.contains(*name)) {
-            self.add(&child(&child(at, "specs"), name), format!("`{name}` names both a spec and a script"), "rename one of them");
+            self.add(
+                &child(&child(at, "specs"), name),
+                format!("`{name}` names both a spec and a script"),
+                "rename one of them",
+            );
         }
     }
 
@@ -116,24 +140,43 @@ impl Faults {
         for (argument, at) in arguments.iter().zip(at.items()) {
             let name = &argument.name;
             if name.is_empty() || name == "Ref" || name.starts_with("Fn::") || !names.insert(name) {
-                self.add(&child(&at, "name"), format!("`{name}` is empty, reserved or taken"), "give each argument its own name");
+                self.add(
+                    &child(&at, "name"),
+                    format!("`{name}` is empty, reserved or taken"),
+                    "give each argument its own name",
+                );
             }
             for flag in argument.flag.iter().chain(&argument.aliases) {
-                if !flag.starts_with('-') || flag.contains(char::is_whitespace) || flag.contains("{{") || !flags.insert(flag) {
-                    self.add(&child(&at, "flag"), format!("`{flag}` is no flag, or is taken"), "write one word with its dashes, such as `--mount-point`");
+                if !flag.starts_with('-')
+                    || flag.contains(char::is_whitespace)
+                    || flag.contains("{{")
+                    || !flags.insert(flag)
+                {
+                    self.add(
+                        &child(&at, "flag"),
+                        format!("`{flag}` is no flag, or is taken"),
+                        "write one word with its dashes, such as `--mount-point`",
+                    );
                 }
             }
             if argument.flag.is_none() {
                 if argument.switch || !argument.aliases.is_empty() {
                     self.add(&at, format!("`{name}` has `switch` or `aliases`, but no flag"), "add `flag`");
                 } else if after_optional && !argument.optional {
-                    self.add(&at, format!("`{name}` is required, but follows an optional argument"), "give the earlier one `may_be_empty: true` instead");
+                    self.add(
+                        &at,
+                        format!("`{name}` is required, but follows an optional argument"),
+                        "give the earlier one `may_be_empty: true` instead",
+                    );
                 }
                 after_optional |= argument.optional;
             }
             if let Some(Err(fault)) = argument.compiled() {
                 let message = format!("the pattern of `{name}` is not valid in Java's syntax: {fault}");
-                self.0.push(Finding::new(Rule::InvalidPattern, &child(&at, "pattern"), message, "correct the pattern").blocking());
+                self.0.push(
+                    Finding::new(Rule::InvalidPattern, &child(&at, "pattern"), message, "correct the pattern")
+                        .blocking(),
+                );
             }
         }
     }

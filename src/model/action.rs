@@ -54,7 +54,10 @@ pub enum Form {
     /// A native action inside a list of shorthand.
     Embedded,
     /// In a native block. Of its gate, the first `outer` tests stand outside `source`, its `ScriptSource`.
-    Native { source: Cursor, outer: usize },
+    Native {
+        source: Cursor,
+        outer: usize,
+    },
 }
 
 impl Action {
@@ -82,7 +85,14 @@ impl Action {
 
     /// The expressions that it adds to the output.
     pub fn expressions(&self) -> impl Iterator<Item = &Cursor> {
-        let stated = [&self.script.written, &self.checksum, &self.version_id, &self.arguments, &self.on_error, &self.execution_policy];
+        let stated = [
+            &self.script.written,
+            &self.checksum,
+            &self.version_id,
+            &self.arguments,
+            &self.on_error,
+            &self.execution_policy,
+        ];
         stated.into_iter().flatten().chain([&self.name])
     }
 }

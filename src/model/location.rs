@@ -68,7 +68,8 @@ impl Location {
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
         let (host, port) = authority.split_once(':').unwrap_or((authority, "443"));
         let is_label = |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        if !host.split('.').all(is_label) || host.parse::<std::net::Ipv4Addr>().is_ok() || port.parse::<u16>().is_err() {
+        if !host.split('.').all(is_label) || host.parse::<std::net::Ipv4Addr>().is_ok() || port.parse::<u16>().is_err()
+        {
             return Err("needs a DNS name as its host, with no user and no IP address");
         }
         if text.contains(|c: char| c.is_whitespace() || c.is_control()) {
@@ -90,7 +91,8 @@ fn s3_object(host: &str, path: &str) -> Option<Object> {
     let (name, _) = host.rsplit_once(".amazonaws.").filter(|(_, end)| matches!(*end, "com" | "com.cn" | "eu"))?;
     let labels: Vec<_> = name.split('.').collect();
     let service = labels.iter().rposition(|label| *label == "s3" || label.starts_with("s3-"))?;
-    let other_service = ["s3-website", "s3-accesspoint", "s3-object-lambda"].iter().any(|other| labels[service].starts_with(other));
+    let other_service =
+        ["s3-website", "s3-accesspoint", "s3-object-lambda"].iter().any(|other| labels[service].starts_with(other));
     if other_service || path.contains(['?', '#']) {
         return None;
     }
@@ -120,7 +122,9 @@ impl Folder {
         let Object { bucket, key } = location.object().ok_or("is not in S3")?.clone();
         match key.strip_suffix('/') {
             _ if !text.ends_with('/') => Err("does not end in `/`"),
-            Some(path) if Key::parse(path).is_err() => Err("has an empty, `.` or `..` segment, or a character unfit for a key"),
+            Some(path) if Key::parse(path).is_err() => {
+                Err("has an empty, `.` or `..` segment, or a character unfit for a key")
+            }
             _ => Ok(Self { bucket, prefix: key }),
         }
     }
@@ -186,7 +190,13 @@ mod tests {
 
     #[test]
     fn what_pcs_refuses_is_refused() {
-        for url in ["http://example.org/x", "https://u@example.org/x", "https://192.0.2.1/x", "https://example.org/a b", "s3:///x"] {
+        for url in [
+            "http://example.org/x",
+            "https://u@example.org/x",
+            "https://192.0.2.1/x",
+            "https://example.org/a b",
+            "s3:///x",
+        ] {
             assert!(Location::parse(url).is_err(), "{url}");
         }
     }

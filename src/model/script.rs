@@ -113,10 +113,22 @@ pub struct Script {
 #[derive(Clone)]
 pub enum Target {
     /// In a source's manifest. `from_bucket` is false where the local manifest stands in for it.
-    Listed { source: Rc<Source>, listing: Rc<Listing>, from_bucket: bool, released: bool },
-    Body { source: Rc<Source>, body: Rc<Body>, from_bucket: bool },
+    Listed {
+        source: Rc<Source>,
+        listing: Rc<Listing>,
+        from_bucket: bool,
+        released: bool,
+    },
+    Body {
+        source: Rc<Source>,
+        body: Rc<Body>,
+        from_bucket: bool,
+    },
     /// One that AWS maintains. It is `fixed` unless its version is a moving alias.
-    Aws { name: Name, fixed: bool },
+    Aws {
+        name: Name,
+        fixed: bool,
+    },
     External,
     /// A finding says why it is not known.
     Unresolved,

@@ -16,7 +16,10 @@ pub enum Language {
 /// The reason why there is no text to read, if there is none.
 pub fn unreadable(bytes: &[u8], text: &str) -> Option<Observation> {
     let start = 0..text.chars().next().map_or(0, char::len_utf8);
-    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]) {
+    if matches!(
+        bytes,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]
+    ) {
         Some(Observation::new(Risk::Utf16, &start, "UTF-16"))
     } else if text.trim_start_matches(BOM).trim().is_empty() {
         Some(Observation::new(Risk::Empty, &(0..0), if text.is_empty() { "no bytes" } else { "only white space" }))

@@ -14,7 +14,8 @@ pub fn rewrite(document: &Document, new: &Node) -> String {
     }
     // An edit can remove an anchor or change what it stands for. Reading the result back shows
     // that; then aliases are written out, and as a last resort the whole document is.
-    let reads_back = |text: &String| Document::parse(File::new("", text.as_str())).is_ok_and(|read| read.root.node == *new);
+    let reads_back =
+        |text: &String| Document::parse(File::new("", text.as_str())).is_ok_and(|read| read.root.node == *new);
     let edited = [false, true].into_iter().map(|unshare| {
         let mut editor = Editor { document, text: &document.file.text, unshare, edits: Vec::new() };
         editor.node(&document.root, new, Place::Item);
@@ -67,7 +68,8 @@ impl Editor<'_> {
     }
 
     fn mapping(&mut self, old: &Map, new: &Map, flow: bool) {
-        let ranges: Vec<_> = old.values().map(|entry| entry.key.start..entry.value.span.end.max(entry.key.end)).collect();
+        let ranges: Vec<_> =
+            old.values().map(|entry| entry.key.start..entry.value.span.end.max(entry.key.end)).collect();
         let kept: Vec<_> = old.keys().map(|key| new.contains_key(key)).collect();
         self.remove(&ranges, &kept, flow);
         let mut last_kept = 0..0;
@@ -93,7 +95,8 @@ impl Editor<'_> {
         let kept: Vec<_> = old.iter().map(|item| wanted.next_if_eq(&item).is_some()).collect();
         let only_lost = wanted.peek().is_none() && !new.is_empty();
         if only_lost {
-            let start = |item: &Node| if flow { item.span.start } else { self.text[..item.span.start].rfind('-').unwrap_or(0) };
+            let start =
+                |item: &Node| if flow { item.span.start } else { self.text[..item.span.start].rfind('-').unwrap_or(0) };
             let ranges: Vec<_> = old.iter().map(|item| start(item)..item.span.end).collect();
             self.remove(&ranges, &kept, flow);
         }
@@ -106,7 +109,9 @@ impl Editor<'_> {
             let line_start = self.line_start(range.start);
             let whole_lines = !flow && self.text[line_start..range.start].trim().is_empty();
             let removed = match ranges.get(index + 1) {
-                _ if whole_lines => line_start..self.text[range.end..].find('\n').map_or(self.text.len(), |at| range.end + at + 1),
+                _ if whole_lines => {
+                    line_start..self.text[range.end..].find('\n').map_or(self.text.len(), |at| range.end + at + 1)
+                }
                 Some(next) if index < last_kept => range.start..next.start,
                 _ => ranges[index.saturating_sub(1)].end..range.end,
             };

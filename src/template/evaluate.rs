@@ -16,7 +16,9 @@ const MOST_TEXT: usize = 256 * 1024;
 impl Scope {
     pub fn evaluate(&self, at: &Cursor) -> Cases {
         let value = match (&at.kind, at.call()) {
-            (_, Some((function, argument))) => return self.call(function, &argument, at).unwrap_or_else(|| self.opaque(at)),
+            (_, Some((function, argument))) => {
+                return self.call(function, &argument, at).unwrap_or_else(|| self.opaque(at));
+            }
             (Kind::List(_), _) => Value::List(Rc::new(at.items().iter().map(|item| self.evaluate(item)).collect())),
             _ => at.as_scalar().map_or(Value::Other, |text| Value::Text(self.literal(text))),
         };
@@ -25,14 +27,20 @@ impl Scope {
 
     /// A dynamic reference is text to a macro, and something else by the time that PCS sees it.
     fn literal(&self, text: &str) -> Text {
-        if text.contains("{{resolve:") { Text::variable(Rc::new(Variable::unknown(text.into()))) } else { Text::literal(text) }
+        if text.contains("{{resolve:") {
+            Text::variable(Rc::new(Variable::unknown(text.into())))
+        } else {
+            Text::literal(text)
+        }
     }
 
     fn call(&self, function: &str, argument: &Cursor, at: &Cursor) -> Option<Cases> {
         match function {
             "Ref" => Some(self.reference(argument.as_str()?, at)),
             "Fn::GetAtt" => match argument.tuple() {
-                Some([resource, name]) => Some(self.reference(&format!("{}.{}", resource.as_str()?, name.as_str()?), at)),
+                Some([resource, name]) => {
+                    Some(self.reference(&format!("{}.{}", resource.as_str()?, name.as_str()?), at))
+                }
                 None => Some(self.reference(argument.as_str()?, at)),
             },
             "Fn::If" => self.choose(at),
@@ -50,7 +58,8 @@ impl Scope {
             return Cases(cases.iter().map(|case| Case { at: at.clone(), ..case.clone() }).collect());
         }
         let value = self.deployment().pseudo(name).map(|value| vec![value.into()]);
-        let prefix = if name.starts_with("AWS::") && !name.starts_with("AWS::Stack") { "" } else { &self.shared.prefix };
+        let prefix =
+            if name.starts_with("AWS::") && !name.starts_with("AWS::Stack") { "" } else { &self.shared.prefix };
         let variable = Rc::new(Variable { value, ..Variable::unknown(format!("{prefix}{name}")) });
         let value = match name {
             "AWS::NoValue" => Value::Absent,
@@ -64,15 +73,24 @@ impl Scope {
     pub(super) fn derived(&self, at: &Cursor, value: Option<Vec<String>>) -> Variable {
         let mut inputs = Vec::new();
         super::names::each(at, &mut |used| match used.kind {
-            super::names::Kind::Condition => inputs.extend(self.condition(&used.name).variables().iter().flat_map(|variable| variable.parameters().cloned())),
+            super::names::Kind::Condition => inputs.extend(
+                self.condition(&used.name).variables().iter().flat_map(|variable| variable.parameters().cloned()),
+            ),
             _ => inputs.extend(self.binding(&used.name).into_iter().flat_map(Cases::parameters)),
         });
-        Variable { id: format!("{}{}", self.shared.prefix, at.to_json()), value, declarations: Vec::new(), inputs: distinct(inputs) }
+        Variable {
+            id: format!("{}{}", self.shared.prefix, at.to_json()),
+            value,
+            declarations: Vec::new(),
+            inputs: distinct(inputs),
+        }
     }
 
     fn opaque(&self, at: &Cursor) -> Cases {
         match at.as_call() {
-            Some(("Fn::GetAZs" | "Fn::Cidr" | "Fn::Split", _)) => Cases::always(Value::Items(Rc::new(self.derived(at, None))), at),
+            Some(("Fn::GetAZs" | "Fn::Cidr" | "Fn::Split", _)) => {
+                Cases::always(Value::Items(Rc::new(self.derived(at, None))), at)
+            }
             _ => self.computed(at, None),
         }
     }
@@ -95,7 +113,8 @@ impl Scope {
 
     fn substitute(&self, argument: &Cursor, at: &Cursor) -> Option<Cases> {
         let (text, own) = sub::parts(argument)?;
-        let own: std::collections::HashMap<_, _> = own.into_iter().map(|(name, value)| (name, self.evaluate(&value))).collect();
+        let own: std::collections::HashMap<_, _> =
+            own.into_iter().map(|(name, value)| (name, self.evaluate(&value))).collect();
         if text.as_str()?.contains("{{resolve:") {
             return None;
         }
@@ -122,7 +141,12 @@ impl Scope {
 
     fn concatenate(&self, parts: &[Cases], separator: &str, at: &Cursor) -> Cases {
         match combinations(parts, &Text::literal(separator)) {
-            Some(texts) => Cases(texts.into_iter().map(|(when, text)| Case { when, value: Value::Text(text.unwrap_or_default()), at: at.clone() }).collect()),
+            Some(texts) => Cases(
+                texts
+                    .into_iter()
+                    .map(|(when, text)| Case { when, value: Value::Text(text.unwrap_or_default()), at: at.clone() })
+                    .collect(),
+            ),
             None => {
                 let mut room = MOST_TEXT;
                 let present = parts.iter().filter(|part| !matches!(part.current(), Some(Value::Absent)));
@@ -141,7 +165,9 @@ impl Scope {
         let (separator, whole) = (separator.as_str().filter(|text| !text.is_empty())?, self.evaluate(&whole));
         let items = whole.known().map(|text| text.split(separator).map(String::from).collect::<Vec<_>>());
         let value = match (whole.as_literal(), items) {
-            (Some(_), Some(items)) => Value::List(Rc::new(items.iter().map(|item| Cases::always(Value::Text(Text::literal(item)), at)).collect())),
+            (Some(_), Some(items)) => Value::List(Rc::new(
+                items.iter().map(|item| Cases::always(Value::Text(Text::literal(item)), at)).collect(),
+            )),
             (_, items) => Value::Items(Rc::new(self.derived(at, items))),
         };
         Some(Cases::always(value, at))
@@ -154,9 +180,14 @@ impl Scope {
         let value = list.known_list().and_then(|items| items.into_iter().nth(position));
         let always_there = |item: &Cases| item.0.iter().all(|case| !matches!(case.value, Value::Absent));
         match (index.as_literal(), &list.0[..]) {
-            (Some(_), [Case { value: Value::List(items), .. }]) if items.iter().all(always_there) => items.get(position).cloned(),
+            (Some(_), [Case { value: Value::List(items), .. }]) if items.iter().all(always_there) => {
+                items.get(position).cloned()
+            }
             (_, [Case { value: Value::Items(items), .. }]) => {
-                let item = Variable { declarations: items.declarations.clone(), ..self.derived(at, value.map(|value| vec![value])) };
+                let item = Variable {
+                    declarations: items.declarations.clone(),
+                    ..self.derived(at, value.map(|value| vec![value]))
+                };
                 Some(Cases::always(Value::Text(Text::variable(Rc::new(item))), at))
             }
             _ => Some(self.computed(at, value)),
@@ -169,11 +200,17 @@ impl Scope {
         let keys: Vec<_> = arguments.get(..3)?.iter().map(|key| self.evaluate(key)).collect();
         let mappings = self.template().get("Mappings")?;
         // A mapping holds plain values; evaluating anything else could lead back here.
-        let is_plain = |value: &Cursor| value.as_scalar().is_some() || value.as_list().is_some_and(|items| items.iter().all(|item| item.as_scalar().is_some()));
+        let is_plain = |value: &Cursor| {
+            value.as_scalar().is_some()
+                || value.as_list().is_some_and(|items| items.iter().all(|item| item.as_scalar().is_some()))
+        };
         let mut found = vec![(Condition::TRUE, mappings.clone())];
         for key in &keys {
-            let entries = found.iter().flat_map(|(when, map)| map.entries().into_iter().map(move |entry| (when, entry)));
-            let steps = entries.map(|(when, (name, value))| (when.and(&self.equal(key, &Cases::always(Value::Text(Text::literal(&name)), at))), value));
+            let entries =
+                found.iter().flat_map(|(when, map)| map.entries().into_iter().map(move |entry| (when, entry)));
+            let steps = entries.map(|(when, (name, value))| {
+                (when.and(&self.equal(key, &Cases::always(Value::Text(Text::literal(&name)), at))), value)
+            });
             found = steps.filter(|(when, _)| !when.is_false()).take(MOST_CASES + 1).collect();
             if found.len() > MOST_CASES {
                 let value = keys.iter().try_fold(mappings, |map, key| map.get(&key.known()?));
@@ -183,9 +220,15 @@ impl Scope {
         found.retain(|(_, value)| is_plain(value));
         let missing = Condition::any(found.iter().map(|(when, _)| when.clone())).negated();
         let default = arguments.get(3).and_then(|options| options.get("DefaultValue"));
-        let defaults = default.into_iter().flat_map(|default| self.evaluate(&default).0).map(|case| Case { when: missing.and(&case.when), ..case });
-        let hits = found.iter().flat_map(|(when, value)| self.evaluate(value).0.into_iter().map(|case| Case { when: when.clone(), ..case }));
-        Some(Cases(hits.chain(defaults).filter(|case| !case.when.is_false()).collect())).filter(|cases| !cases.0.is_empty())
+        let defaults = default
+            .into_iter()
+            .flat_map(|default| self.evaluate(&default).0)
+            .map(|case| Case { when: missing.and(&case.when), ..case });
+        let hits = found.iter().flat_map(|(when, value)| {
+            self.evaluate(value).0.into_iter().map(|case| Case { when: when.clone(), ..case })
+        });
+        Some(Cases(hits.chain(defaults).filter(|case| !case.when.is_false()).collect()))
+            .filter(|cases| !cases.0.is_empty())
     }
 }
 

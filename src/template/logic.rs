@@ -77,7 +77,9 @@ impl Scope {
             "Fn::And" => Some(Condition::all(parts())),
             "Fn::Or" => Some(Condition::any(parts())),
             "Fn::Not" => Some(parts().next()?.negated()),
-            "Fn::Equals" => argument.tuple().map(|[left, right]| self.equal(&self.evaluate(&left), &self.evaluate(&right))),
+            "Fn::Equals" => {
+                argument.tuple().map(|[left, right]| self.equal(&self.evaluate(&left), &self.evaluate(&right)))
+            }
             "Fn::Contains" => {
                 let [list, wanted] = argument.tuple()?;
                 list.as_list()?;
@@ -126,7 +128,9 @@ fn same_text(left: &Text, right: &Text) -> Condition {
 
 /// `text == literal` as tests on variables, where that can be said exactly.
 fn solve_for(text: &Text, literal: &str) -> Option<Condition> {
-    let is = |variable: &Rc<Variable>, value: Option<&str>| value.map_or(Condition::FALSE, |value| Condition::Is(variable.clone(), value.into()));
+    let is = |variable: &Rc<Variable>, value: Option<&str>| {
+        value.map_or(Condition::FALSE, |value| Condition::Is(variable.clone(), value.into()))
+    };
     if literal.is_empty() {
         return Some(Condition::all(text.parts().iter().map(|part| match part {
             Part::Literal(_) => Condition::FALSE,

@@ -29,7 +29,9 @@ fn hold(parameter: &Rc<Parameter>, text: &Text, id: &str, case: &Case) -> Value 
     if parameter.is_secret() {
         return parameter.holding(Variable { inputs: vec![parameter.clone()], ..Variable::unknown(id) });
     }
-    let constrained = ["AllowedPattern", "AllowedValues", "MinLength", "MaxLength"].iter().any(|key| parameter.at.node.get(key).is_some());
+    let constrained = ["AllowedPattern", "AllowedValues", "MinLength", "MaxLength"]
+        .iter()
+        .any(|key| parameter.at.node.get(key).is_some());
     if let Some(literal) = text.as_literal().filter(|_| parameter.is_list()) {
         let item = |item: &String| Cases::always(Value::Text(Text::literal(item)), &case.at);
         return Value::List(Rc::new(parameter.split(literal).iter().map(item).collect()));

@@ -20,7 +20,10 @@ pub enum Kind {
     Null,
     Text(Rc<str>),
     /// An unquoted number or boolean. `json` is what reaches a macro: `0755` arrives as `493`.
-    Typed { spelling: Rc<str>, json: Rc<str> },
+    Typed {
+        spelling: Rc<str>,
+        json: Rc<str>,
+    },
     List(Rc<Vec<Node>>),
     Map(Rc<Map>),
 }
@@ -202,8 +205,7 @@ impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
         match (&self.kind, &other.kind) {
             (Kind::Null, Kind::Null) => true,
-            (Kind::Text(a), Kind::Text(b))
-            | (Kind::Typed { json: a, .. }, Kind::Typed { json: b, .. }) => a == b,
+            (Kind::Text(a), Kind::Text(b)) | (Kind::Typed { json: a, .. }, Kind::Typed { json: b, .. }) => a == b,
             (Kind::List(a), Kind::List(b)) => Rc::ptr_eq(a, b) || a == b,
             (Kind::Map(a), Kind::Map(b)) => Rc::ptr_eq(a, b) || a == b,
             _ => false,

@@ -86,7 +86,8 @@ impl Parameter {
     /// An unquoted `yes` may be compared as `yes` or as `true`, so both count.
     pub fn allowed_values(&self) -> Option<Vec<&str>> {
         let values = self.at.node.get("AllowedValues")?.as_list()?;
-        let mut allowed: Vec<_> = values.iter().flat_map(|value| [value.as_scalar(), value.spelling()]).flatten().collect();
+        let mut allowed: Vec<_> =
+            values.iter().flat_map(|value| [value.as_scalar(), value.spelling()]).flatten().collect();
         allowed.dedup();
         Some(allowed)
     }
@@ -125,7 +126,9 @@ impl Parameter {
             return breach("MaxValue", format!("is more than {most}"));
         }
         match self.pattern() {
-            Some(Ok(pattern)) if !pattern.matches(value)? => breach("AllowedPattern", "does not match its AllowedPattern as a whole".into()),
+            Some(Ok(pattern)) if !pattern.matches(value)? => {
+                breach("AllowedPattern", "does not match its AllowedPattern as a whole".into())
+            }
             _ => Ok(None),
         }
     }

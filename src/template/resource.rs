@@ -59,7 +59,8 @@ impl Scope {
     /// none of them is the known one.
     fn iterations(&self, name: &str, collection: &Cursor) -> Cases {
         let variable = Rc::new(Variable::unknown(format!("{}{name}", self.shared.prefix)));
-        let items: Option<Vec<_>> = collection.as_list().and_then(|items| items.iter().map(|item| item.as_scalar()).collect());
+        let items: Option<Vec<_>> =
+            collection.as_list().and_then(|items| items.iter().map(|item| item.as_scalar()).collect());
         match items.filter(|items| !items.is_empty()) {
             Some(items) => {
                 let case = |item: &str| Case {

@@ -70,7 +70,17 @@ mod tests {
 
     #[test]
     fn unquoted_scalars_are_retyped_as_cloudformation_does() {
-        let typed = [("0755", "493"), ("yes", "true"), ("25.10", "25.1"), ("25.05", "25.05"), ("12:30", "750"), ("1_000", "1000"), ("0x1F", "31"), ("-0", "0"), (".5", "0.5")];
+        let typed = [
+            ("0755", "493"),
+            ("yes", "true"),
+            ("25.10", "25.1"),
+            ("25.05", "25.05"),
+            ("12:30", "750"),
+            ("1_000", "1000"),
+            ("0x1F", "31"),
+            ("-0", "0"),
+            (".5", "0.5"),
+        ];
         for (plain, expected) in typed {
             assert!(matches!(resolve(plain), Kind::Typed { json, .. } if &*json == expected), "{plain}");
         }

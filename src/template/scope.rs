@@ -60,7 +60,8 @@ impl Deployment {
             false => parameter.default().filter(|_| !parameter.is_stored()),
         };
         let declared = vec![parameter.clone()];
-        let (declarations, inputs) = if parameter.is_stored() { (Vec::new(), declared) } else { (declared, Vec::new()) };
+        let (declarations, inputs) =
+            if parameter.is_stored() { (Vec::new(), declared) } else { (declared, Vec::new()) };
         let id = format!("{prefix}{}", parameter.name);
         let variable = Variable { id, value: value.map(|value| parameter.split(value)), declarations, inputs };
         Cases::always(parameter.holding(variable), &parameter.at)
@@ -108,7 +109,8 @@ impl Scope {
     /// The scope of a nested stack, whose parameters hold what `passed` gives or else their defaults.
     pub fn nested(&self, stack: &str, template: &Cursor, passed: impl Fn(&Parameter) -> Option<Cases>) -> Self {
         let prefix = format!("{}{stack}/", self.shared.prefix);
-        let deployment = Deployment { parameters: BTreeMap::new(), from_cloudformation: false, ..self.deployment().clone() };
+        let deployment =
+            Deployment { parameters: BTreeMap::new(), from_cloudformation: false, ..self.deployment().clone() };
         let bind = |parameter: &Rc<Parameter>| match parameter.is_stored() {
             true => deployment.bind(parameter, &prefix),
             false => super::nested::receive(parameter, passed(parameter), &prefix),
@@ -116,7 +118,13 @@ impl Scope {
         Self::build(template, deployment.clone(), prefix.clone(), self.assumptions().to_vec(), bind)
     }
 
-    fn build(template: &Cursor, deployment: Deployment, prefix: String, inherited: Vec<Condition>, bind: impl Fn(&Rc<Parameter>) -> Cases) -> Self {
+    fn build(
+        template: &Cursor,
+        deployment: Deployment,
+        prefix: String,
+        inherited: Vec<Condition>,
+        bind: impl Fn(&Rc<Parameter>) -> Cases,
+    ) -> Self {
         let parameters = Parameter::all(template).into_iter().map(|parameter| {
             let cases = bind(&parameter);
             (parameter.name.clone(), (parameter, cases))

@@ -69,7 +69,8 @@ pub fn search<T>(
 ) -> Result<Option<T>, Undecided> {
     let formula = with_related(goal, assumptions, about);
     let variables = formula.variables();
-    if variables.len() > limits::PROOF_VARIABLES || variables.iter().any(|variable| variable.id.starts_with(TOO_LARGE)) {
+    if variables.len() > limits::PROOF_VARIABLES || variables.iter().any(|variable| variable.id.starts_with(TOO_LARGE))
+    {
         return Err(Undecided::Conditions);
     }
     let domains = variables.into_iter().map(|variable| Ok((domain(&formula, &variable)?, variable)));
@@ -84,7 +85,8 @@ fn with_related(goal: &Condition, assumptions: &[Condition], about: &[Rc<Variabl
         inputs.into_iter().chain([variable.id.clone()])
     };
     let mut seen: HashSet<_> = goal.variables().iter().chain(about).flat_map(names).collect();
-    let mut waiting: Vec<_> = assumptions.iter().map(|rule| (rule, rule.variables().iter().flat_map(names).collect::<Vec<_>>())).collect();
+    let mut waiting: Vec<_> =
+        assumptions.iter().map(|rule| (rule, rule.variables().iter().flat_map(names).collect::<Vec<_>>())).collect();
     let mut parts = vec![goal.clone()];
     while let Some(index) = waiting.iter().position(|(_, ids)| ids.iter().any(|id| seen.contains(id))) {
         let (rule, ids) = waiting.remove(index);

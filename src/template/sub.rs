@@ -52,5 +52,7 @@ pub fn append(start: &Node, end: &str) -> Node {
         },
         Some(_) => None,
     };
-    extended.unwrap_or_else(|| Node::call("Fn::Join", Node::list([Node::text(""), Node::list([start.clone(), Node::text(end)])])))
+    extended.unwrap_or_else(|| {
+        Node::call("Fn::Join", Node::list([Node::text(""), Node::list([start.clone(), Node::text(end)])]))
+    })
 }

@@ -36,7 +36,11 @@ impl Cursor {
         }))
     }
 
-    fn visit_entries<'de, V: Visitor<'de>>(&self, keep: impl Fn(&str) -> bool, visitor: V) -> Result<V::Value, Mismatch> {
+    fn visit_entries<'de, V: Visitor<'de>>(
+        &self,
+        keep: impl Fn(&str) -> bool,
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
         let entries = self.entries().into_iter().filter(|(key, _)| keep(key));
         self.locate(visitor.visit_map(MapDeserializer::new(entries.map(|(key, value)| (key.to_string(), value)))))
     }
@@ -101,14 +105,24 @@ impl<'de> Deserializer<'de> for Cursor {
         self.locate(visitor.visit_seq(SeqDeserializer::new(self.items().into_iter())))
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &'static str, _: &'static [&'static str], visitor: V) -> Result<V::Value, Mismatch> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
         match self.spelling() {
             Some(text) => self.locate(visitor.visit_enum(text.into_deserializer())),
             None => self.unexpected("a string"),
         }
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &'static str, fields: &'static [&'static str], visitor: V) -> Result<V::Value, Mismatch> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
         let Some(map) = self.as_map() else { return self.unexpected("a mapping") };
         if let Some(key) = map.keys().find(|key| !fields.contains(&&***key) && !key.starts_with("x-")) {
             return Err(Mismatch {

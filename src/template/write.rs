@@ -95,7 +95,25 @@ fn dotted(tag: &str, argument: &Node) -> Option<String> {
 fn short_form(node: &Node) -> Option<(String, &Node)> {
     let (function, argument) = node.as_call()?;
     let name = function.strip_prefix("Fn::").unwrap_or(function);
-    let has_tag = matches!(name, "Ref" | "Sub" | "Join" | "Select" | "Split" | "FindInMap" | "GetAtt" | "If" | "And" | "Or" | "Not" | "Equals" | "Base64" | "Cidr" | "GetAZs" | "ImportValue");
+    let has_tag = matches!(
+        name,
+        "Ref"
+            | "Sub"
+            | "Join"
+            | "Select"
+            | "Split"
+            | "FindInMap"
+            | "GetAtt"
+            | "If"
+            | "And"
+            | "Or"
+            | "Not"
+            | "Equals"
+            | "Base64"
+            | "Cidr"
+            | "GetAZs"
+            | "ImportValue"
+    );
     let fits = match argument.kind {
         Kind::Text(_) => name != "GetAtt",
         Kind::List(_) => true,
@@ -105,14 +123,16 @@ fn short_form(node: &Node) -> Option<(String, &Node)> {
 }
 
 fn string(text: &str, in_flow: bool) -> String {
-    let plain_character = |c: char| c.is_ascii_alphanumeric() || "_-./:=+@ ".contains(c) || (!in_flow && "${},".contains(c));
+    let plain_character =
+        |c: char| c.is_ascii_alphanumeric() || "_-./:=+@ ".contains(c) || (!in_flow && "${},".contains(c));
     let plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
         && text.chars().all(plain_character)
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")
         && !matches!(text, "y" | "Y" | "n" | "N")
         && matches!(scalar::resolve(text), Kind::Text(_));
-    let needs_escape = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let needs_escape =
+        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     if plain {
         text.into()
     } else if text.contains(needs_escape) {

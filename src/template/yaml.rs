@@ -77,7 +77,14 @@ impl Reader<'_> {
                     return Err(Unreadable::too_deep(Span::new(self.file, range)));
                 }
                 let notation = if style == StructureStyle::Flow { Notation::Flow } else { Notation::Block };
-                self.open.push(Open { is_map, notation, start: range.start, anchor: anchor_id, function, children: Vec::new() });
+                self.open.push(Open {
+                    is_map,
+                    notation,
+                    start: range.start,
+                    anchor: anchor_id,
+                    function,
+                    children: Vec::new(),
+                });
                 Ok(())
             }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.close(range),

@@ -29,20 +29,11 @@ fn the_installer_runs_in_a_private_folder_that_is_then_removed() {
     node.succeeds(&ARGUMENTS);
     let url = " https://github.com/example/monitoring/archive/v1.2.0.tar.gz";
     assert!(node.calls("curl")[0].ends_with(url));
-    assert_eq!(
-        node.read("state/installs"),
-        "./post-install.sh v1.2.0 example/monitoring\n"
-    );
-    assert_eq!(
-        node.read("state/seen"),
-        "from the repository\nDPkg::Lock::Timeout \"300\";\n"
-    );
+    assert_eq!(node.read("state/installs"), "./post-install.sh v1.2.0 example/monitoring\n");
+    assert_eq!(node.read("state/seen"), "from the repository\nDPkg::Lock::Timeout \"300\";\n");
     assert_eq!(node.read("state/folder-mode"), "700\n");
     let temporary = node.path("tmp");
-    assert!(
-        node.read("state/folder")
-            .starts_with(temporary.to_str().unwrap())
-    );
+    assert!(node.read("state/folder").starts_with(temporary.to_str().unwrap()));
     assert_eq!(node.list("tmp"), [""; 0]);
 }
 
@@ -51,10 +42,7 @@ fn another_entry_point_and_a_branch_can_be_named() {
     let node = node();
     node.write("state/repository/setup/node.sh", INSTALLER);
     node.succeeds(&["example/monitoring", "release/1.x", "setup/node.sh"]);
-    assert_eq!(
-        node.read("state/installs"),
-        "./setup/node.sh release/1.x example/monitoring\n"
-    );
+    assert_eq!(node.read("state/installs"), "./setup/node.sh release/1.x example/monitoring\n");
 }
 
 #[test]

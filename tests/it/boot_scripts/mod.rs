@@ -18,11 +18,7 @@ fn each_contract_has_the_patterns_that_its_script_enforces() {
     for entry in entries {
         let source = entry.lines().next().unwrap();
         let script = fs::read_to_string(node::manifest_path(source)).unwrap();
-        assert_eq!(
-            quoted_on_lines(entry, "- {name: "),
-            quoted_on_lines(&script, "require "),
-            "{source}"
-        );
+        assert_eq!(quoted_on_lines(entry, "- {name: "), quoted_on_lines(&script, "require "), "{source}");
     }
 }
 

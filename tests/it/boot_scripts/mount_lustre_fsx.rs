@@ -15,13 +15,7 @@ fn first_boot_mounts_and_records_the_share() {
         node.succeeds(&[FIRST_ID, "abcd1234", given]);
         let share = format!("{FIRST_ID}.fsx.us-east-2.amazonaws.com@tcp:/abcd1234");
         let target = node.path(&format!("root{point}"));
-        assert_eq!(
-            node.calls("mount"),
-            [format!(
-                "mount -t lustre -o noatime,flock {share} {}",
-                target.display()
-            )]
-        );
+        assert_eq!(node.calls("mount"), [format!("mount -t lustre -o noatime,flock {share} {}", target.display())]);
         assert_eq!(
             node.read("root/etc/fstab"),
             format!("{FSTAB}{share} {point} lustre noatime,flock,_netdev,nofail 0 0\n")

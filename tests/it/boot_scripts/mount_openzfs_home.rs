@@ -28,17 +28,8 @@ fn first_boot_mounts_and_records_the_share() {
     let share = format!("{FIRST_ID}.fsx.us-east-2.amazonaws.com:/fsx");
     let options = "nfsvers=4.1,hard,timeo=600,noatime,nconnect=16,rsize=1048576,wsize=1048576";
     let target = node.path("root/home");
-    assert_eq!(
-        node.calls("mount"),
-        [format!(
-            "mount -t nfs -o {options} {share} {}",
-            target.display()
-        )]
-    );
-    assert_eq!(
-        node.read("root/etc/fstab"),
-        format!("{FSTAB}{share} /home nfs {options},_netdev,nofail 0 0\n")
-    );
+    assert_eq!(node.calls("mount"), [format!("mount -t nfs -o {options} {share} {}", target.display())]);
+    assert_eq!(node.read("root/etc/fstab"), format!("{FSTAB}{share} /home nfs {options},_netdev,nofail 0 0\n"));
 }
 
 #[test]
@@ -64,12 +55,7 @@ fn local_content_reaches_an_empty_share_with_its_modes_and_links() {
 fn shared_files_and_folder_modes_are_never_changed() {
     let node = node();
     node.write(&shared("ubuntu/.ssh/authorized_keys"), "shared key");
-    let modes = [
-        ("", 0o711),
-        ("ubuntu", 0o775),
-        ("ubuntu/.ssh", 0o710),
-        ("ubuntu/.ssh/authorized_keys", 0o640),
-    ];
+    let modes = [("", 0o711), ("ubuntu", 0o775), ("ubuntu/.ssh", 0o710), ("ubuntu/.ssh/authorized_keys", 0o640)];
     for (path, mode) in modes {
         node.set_mode(&shared(path), mode);
     }

@@ -30,16 +30,8 @@ impl Mount {
 
 fn both() -> [Mount; 2] {
     [
-        Mount {
-            node: Node::new("mount-openzfs-home"),
-            point: "/home",
-            after_id: &[],
-        },
-        Mount {
-            node: Node::new("mount-lustre-fsx"),
-            point: "/fsx",
-            after_id: &["abcd1234"],
-        },
+        Mount { node: Node::new("mount-openzfs-home"), point: "/home", after_id: &[] },
+        Mount { node: Node::new("mount-lustre-fsx"), point: "/fsx", after_id: &["abcd1234"] },
     ]
 }
 
@@ -80,9 +72,7 @@ fn only_lines_for_the_mount_point_are_replaced() {
     for mount in both() {
         let point = mount.point;
         let before = format!("#old:/x {point} nfs ro 0 0\n  # {point} is shared\n\n");
-        let after = format!(
-            "a:/x  {point}2\tnfs ro 0 0\nb:/x {point}/sub nfs ro 0 0\n{point} /mnt none bind 0 0"
-        );
+        let after = format!("a:/x  {point}2\tnfs ro 0 0\nb:/x {point}/sub nfs ro 0 0\n{point} /mnt none bind 0 0");
         let stale = format!("old:/x\t{point}/\tnfs ro 0 0\n older:/x {point} nfs ro 0 0\n");
         let fstab = format!("{before}{stale}{after}");
         mount.node.write("root/etc/fstab", &fstab);

@@ -16,13 +16,10 @@ pub const ALWAYS: &str = "999";
 
 const NOBODY: u32 = 65534;
 const STAND_INS: &str = "curl findmnt getent logger mount sleep sync systemctl umount";
-const UTILITIES: &str =
-    "awk bash cat chmod cmp cp find grep gzip mkdir mktemp mv rm stat tail tar timeout touch tr";
+const UTILITIES: &str = "awk bash cat chmod cmp cp find grep gzip mkdir mktemp mv rm stat tail tar timeout touch tr";
 
 pub fn manifest_path(relative: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("manifest")
-        .join(relative)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("manifest").join(relative)
 }
 
 /// Paths are relative to a folder that holds `root` (the node's `/`), `state` (see `stand_in.sh`),
@@ -37,11 +34,7 @@ impl Node {
     pub fn new(script: &'static str) -> Self {
         let folder = TempDir::new().unwrap();
         let started_by_root = folder.path().metadata().unwrap().uid() == 0;
-        let node = Self {
-            folder,
-            script,
-            started_by_root,
-        };
+        let node = Self { folder, script, started_by_root };
         for path in ["bin", "tmp", "root/home"] {
             node.make_folder(path, 0o755);
         }
@@ -59,9 +52,7 @@ impl Node {
     fn fill_bin(&self) {
         self.write("stand_in.sh", include_str!("stand_in.sh"));
         // A file that this process wrote can be "busy" to exec while another thread forks.
-        let installed = Command::new("install")
-            .args([self.path("stand_in.sh"), self.path("stand_in")])
-            .status();
+        let installed = Command::new("install").args([self.path("stand_in.sh"), self.path("stand_in")]).status();
         assert!(installed.unwrap().success());
         for name in STAND_INS.split(' ') {
             symlink(self.path("stand_in"), self.path("bin").join(name)).unwrap();
@@ -87,8 +78,7 @@ impl Node {
     }
 
     pub fn read(&self, relative: &str) -> String {
-        fs::read_to_string(self.path(relative))
-            .unwrap_or_else(|error| panic!("{relative}: {error}"))
+        fs::read_to_string(self.path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
     }
 
     pub fn make_folder(&self, relative: &str, mode: u32) {

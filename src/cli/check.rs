@@ -1,0 +1,63 @@
+//! `check`: every rule, on templates or on all that the manifest publishes.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::flags::{self, Shared};
+use super::io;
+use super::outcome::{self, Outcome, Stop};
+use crate::model::Report;
+use crate::report::Format;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Templates, or - for standard input [default: all that the manifest publishes]
+    #[arg(value_name = "TEMPLATE")]
+    templates: Vec<PathBuf>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub async fn run(arguments: Arguments) -> Outcome {
+    outcome::conclude(check(&arguments).await, arguments.format)
+}
+
+async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report, Stop> {
+    if templates.is_empty() {
+        let engine = shared.engine(None).await?;
+        engine.local.as_ref().ok_or_else(flags::no_manifest)?;
+        return Ok(engine.check_manifest(&[]).await.report);
+    }
+    // Templates that share a manifest share an engine, and so all that it has read.
+    let mut by_manifest = indexmap::IndexMap::<_, Vec<_>>::new();
+    for path in templates {
+        by_manifest.entry(shared.manifest_path(Some(path))).or_default().push(path.as_path());
+    }
+    let mut report = Report::default();
+    for paths in by_manifest.into_values() {
+        let mut readable = Vec::new();
+        for path in &paths {
+            readable.extend(or_findings(io::read_template(path), &mut report)?);
+        }
+        if let Some(engine) = or_findings(shared.engine(paths.first().copied()).await, &mut report)? {
+            report.merge(engine.check(&readable).await);
+        }
+    }
+    Ok(report)
+}
+
+/// One faulty file does not hide the findings in the others.
+fn or_findings<T>(result: Result<T, Stop>, report: &mut Report) -> Result<Option<T>, Stop> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(Stop::Findings(faults)) => {
+            report.merge(faults);
+            Ok(None)
+        }
+        Err(stop) => Err(stop),
+    }
+}

@@ -1,0 +1,86 @@
+//! The flags that commands share, and the engine that they describe.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::io;
+use super::outcome::Stop;
+use crate::engine::{Engine, Host, Reach};
+use crate::limits;
+use crate::manifest::{self, Local};
+use crate::model::{Folder, Keyword, Report, Severity};
+use crate::template::Deployment;
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Shared options")]
+pub struct Shared {
+    /// The publish manifest [default: the nearest one above the template]
+    #[arg(long, value_name = "FILE")]
+    pub manifest: Option<PathBuf>,
+    /// The manifest's project lives in this S3 folder instead
+    #[arg(long, value_name = "FOLDER", value_parser = folder)]
+    pub source: Option<Folder>,
+    /// A parameter's value; beats --parameters
+    #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = pair)]
+    pub parameter: Vec<(String, String)>,
+    /// Parameter values: the AWS CLI's list, a CodePipeline configuration, Key=Value lines or samconfig.toml
+    #[arg(long, value_name = "FILE")]
+    pub parameters: Vec<PathBuf>,
+    /// The stack's Region
+    #[arg(long)]
+    pub region: Option<String>,
+    /// Read the buckets too, with the usual AWS settings
+    #[arg(long)]
+    pub online: bool,
+    /// The least severity that fails [default: the template's FailOn, or error]
+    #[arg(long, value_name = "SEVERITY", value_parser = severity())]
+    pub fail_on: Option<Severity>,
+    /// Guard rules to enforce: a file, a folder, or `production`
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+}
+
+/// An S3 folder, with or without its final `/`.
+pub fn folder(text: &str) -> Result<Folder, String> {
+    Folder::parse(&format!("{}/", text.strip_suffix('/').unwrap_or(text))).map_err(|fault| format!("it {fault}"))
+}
+
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    pair.map(|(key, value)| (key.into(), value.into())).ok_or("write KEY=VALUE")
+}
+
+pub fn severity() -> impl TypedValueParser<Value = Severity> {
+    PossibleValuesParser::new(Severity::WORDS).try_map(|word| Severity::from_word(&word).ok_or("no such severity"))
+}
+
+impl Shared {
+    /// The manifest that is named, or else the nearest one above a template or the working folder.
+    pub fn manifest_path(&self, template: Option<&Path>) -> Option<PathBuf> {
+        self.manifest.clone().or_else(|| manifest::find(template.and_then(Path::parent).unwrap_or(Path::new(""))))
+    }
+
+    pub fn local(&self, template: Option<&Path>) -> Result<Option<Rc<Local>>, Stop> {
+        let Some(path) = self.manifest_path(template) else { return Ok(None) };
+        let local = Local::load(&path, &io::read(&path, limits::MANIFEST_BYTES)?, self.source.clone());
+        local.map(|local| Some(Rc::new(local))).map_err(|faults| Stop::Findings(Report::of(faults)))
+    }
+
+    pub fn deployment(&self) -> Result<Deployment, Stop> {
+        let parameters = self.parameter.iter().cloned().collect();
+        Ok(Deployment { parameters, region: self.region.clone(), ..Deployment::default() })
+    }
+
+    pub async fn engine(&self, template: Option<&Path>) -> Result<Engine, Stop> {
+        let (local, deployment) = (self.local(template)?, self.deployment()?);
+        Ok(Engine { local, deployment, fail_on: self.fail_on, ..Engine::new(Host::CommandLine, Reach::Offline) })
+    }
+}
+
+pub fn no_manifest() -> Stop {
+    let remedy = "name one with --manifest, or write one with `pcs-lifecycle init FOLDER`";
+    Stop::cannot_run("there is no publish manifest in this folder or above it", remedy)
+}

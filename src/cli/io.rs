@@ -1,0 +1,55 @@
+//! Files and the standard streams. Results go to standard output, all else to standard error.
+
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use super::outcome::Stop;
+use crate::engine::Template;
+use crate::limits;
+use crate::manifest::read_limited;
+use crate::model::Report;
+
+pub fn is_standard_input(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// A file, or standard input for `-`, up to one byte past `limit`.
+pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Stop> {
+    let bytes = match is_standard_input(path) {
+        true => read_limited(io::stdin(), limit),
+        false => fs::File::open(path).and_then(|file| read_limited(file, limit)),
+    };
+    bytes.map_err(|error| Stop::cannot_run(format!("cannot read {}: {error}", name(path)), "give the path of a file"))
+}
+
+/// A path as messages name it.
+pub fn name(path: &Path) -> String {
+    if is_standard_input(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+pub fn read_template(path: &Path) -> Result<Template, Stop> {
+    let on_disk = Some(path).filter(|path| !is_standard_input(path));
+    let template = Template::read(&name(path), on_disk, &read(path, limits::TEMPLATE_BYTES)?);
+    template.map_err(|fault| Stop::Findings(Report { templates: 1, ..Report::of(vec![*fault]) }))
+}
+
+/// A reader that has gone, as `head` does, is no error.
+pub fn print(result: impl AsRef<[u8]>) -> Result<(), Stop> {
+    let mut output = io::stdout().lock();
+    match output.write_all(result.as_ref()).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Stop::cannot_run(format!("cannot write the result: {error}"), "send it somewhere else"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// One line on standard error. If that fails there is nowhere left to say so.
+pub fn tell(line: impl AsRef<str>) {
+    writeln!(io::stderr(), "{}", line.as_ref()).ok();
+}
+
+pub fn takes_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}

@@ -1,0 +1,47 @@
+//! The command line: a file for each command.
+
+mod check;
+mod flags;
+mod io;
+mod outcome;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use outcome::{Outcome, Stop};
+
+/// Expands, verifies and pins the node lifecycle actions of AWS PCS node groups.
+#[derive(Parser)]
+#[command(name = "pcs-lifecycle", version, after_help = "Exit status: 0 passed, 1 findings, 2 could not run.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run every rule on templates, or on all that the manifest publishes
+    Check(check::Arguments),
+}
+
+impl Command {
+    async fn run(self) -> Outcome {
+        match self {
+            Self::Check(arguments) => check::run(arguments).await,
+        }
+    }
+}
+
+/// Runs `pcs-lifecycle` on the arguments of this process.
+pub fn run_command_line() -> ExitCode {
+    let command = Cli::parse().command;
+    outcome::exit_code(|| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|error| Stop::cannot_run(format!("cannot start: {error}"), "try again"))?;
+        let outcome = runtime.block_on(command.run());
+        // A name lookup that hangs would hold up an orderly shutdown.
+        runtime.shutdown_background();
+        outcome
+    })
+}

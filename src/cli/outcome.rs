@@ -1,0 +1,73 @@
+//! How a command ends, and its exit status.
+
+use std::process::ExitCode;
+
+use super::io;
+use crate::model::Report;
+use crate::report::{self, Format};
+
+pub type Outcome = Result<Status, Stop>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Passed = 0,
+    Failed = 1,
+    CouldNotRun = 2,
+}
+
+/// Why a command ended before its result.
+pub enum Stop {
+    /// Its input has faults, such as a manifest that is not valid.
+    Findings(Report),
+    CannotRun {
+        cause: String,
+        remedy: String,
+    },
+}
+
+impl Stop {
+    pub fn cannot_run(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::CannotRun { cause: cause.into(), remedy: remedy.into() }
+    }
+}
+
+impl Status {
+    pub fn of(report: &Report) -> Self {
+        match (report.has_outage(), report.failed()) {
+            (true, _) => Self::CouldNotRun,
+            (false, true) => Self::Failed,
+            (false, false) => Self::Passed,
+        }
+    }
+}
+
+/// Ends a command whose result is the report. Faults in its input come in the same format.
+pub fn conclude(report: Result<Report, Stop>, format: Format) -> Outcome {
+    let mut report = match report {
+        Ok(report) | Err(Stop::Findings(report)) => report,
+        Err(stop) => return Err(stop),
+    };
+    report.tidy();
+    io::print(report::render(&report, format, io::takes_colour(&std::io::stdout())))?;
+    Ok(Status::of(&report))
+}
+
+/// Shows a report beside the result of a command, on standard error.
+pub fn show(mut report: Report) -> Status {
+    report.tidy();
+    io::tell(report::render(&report, Format::Text, io::takes_colour(&std::io::stderr())).trim_end());
+    Status::of(&report)
+}
+
+pub fn exit_code(run: impl FnOnce() -> Outcome) -> ExitCode {
+    let panicked = || Err(Stop::cannot_run("pcs-lifecycle has a bug", "please report it, with the message above"));
+    let status = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|_| panicked()) {
+        Ok(status) => status,
+        Err(Stop::Findings(report)) => show(report).max(Status::Failed),
+        Err(Stop::CannotRun { cause, remedy }) => {
+            io::tell(format!("error: {}\n  = help: {}", report::printable(&cause), report::printable(&remedy)));
+            Status::CouldNotRun
+        }
+    };
+    ExitCode::from(status as u8)
+}

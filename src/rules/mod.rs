@@ -1,0 +1,49 @@
+//! The rules, with a file for each rule or close family. They are synchronous and do no I/O.
+
+use std::rc::Rc;
+
+use crate::manifest::{Catalog, Local};
+use crate::model::{Action, Finding, Group, Source};
+use crate::template::Scope;
+
+/// One template in one deployment, with its actions resolved.
+pub struct Subject<'a> {
+    pub scope: &'a Scope,
+    pub groups: &'a [Group],
+    /// Each source that was opened, with its manifest or the local one that stands in for it.
+    pub sources: &'a [(Rc<Source>, Rc<Catalog>)],
+    pub local: Option<&'a Local>,
+}
+
+impl Subject<'_> {
+    /// Each action, with the scope that its expressions are evaluated in.
+    pub fn actions(&self) -> impl Iterator<Item = (&Action, &Scope)> {
+        self.groups.iter().flat_map(|group| group.actions.iter().map(|action| (action, &group.resource.scope)))
+    }
+}
+
+type Check<T> = fn(&T) -> Vec<Finding>;
+
+/// What the macro and every command run on a template.
+pub fn of_template(subject: &Subject) -> Vec<Finding> {
+    let table: &[Check<Subject>] = &[];
+    table.iter().flat_map(|check| check(subject)).collect()
+}
+
+/// What `check` and `publish` also run on a template: the text of the scripts that it uses.
+pub fn of_used_scripts(subject: &Subject) -> Vec<Finding> {
+    let table: &[Check<Subject>] = &[];
+    table.iter().flat_map(|check| check(subject)).collect()
+}
+
+/// What `check` and `publish` run once on the local manifest.
+pub fn of_manifest(local: &Local) -> Vec<Finding> {
+    let table: &[Check<Local>] = &[];
+    table.iter().flat_map(|check| check(local)).collect()
+}
+
+/// What they also run when the whole manifest is checked: the text of every script in it.
+pub fn of_all_scripts(local: &Local) -> Vec<Finding> {
+    let table: &[Check<Local>] = &[];
+    table.iter().flat_map(|check| check(local)).collect()
+}
