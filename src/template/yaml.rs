@@ -64,8 +64,8 @@ impl Reader<'_> {
                 let is_string = tag.is_some_and(|tag| tag.core_suffix().is_none_or(|name| name == "str"));
                 let written = self.file.text.get(range.clone()).unwrap_or_default().trim_end();
                 let kind = match style {
-                    ScalarStyle::Plain if is_string && written.is_empty() => Kind::Text("".into()),
-                    ScalarStyle::Plain if !is_string => scalar::resolve(&value),
+                    ScalarStyle::Plain { .. } if is_string && written.is_empty() => Kind::Text("".into()),
+                    ScalarStyle::Plain { .. } if !is_string => scalar::resolve(&value),
                     _ => Kind::Text(value.as_ref().into()),
                 };
                 let span = Span::new(self.file, range.start..range.start + written.len());
