@@ -1,5 +1,19 @@
 //! Findings as text, with a file for each format.
 
+mod escape;
+mod excerpt;
+mod failure;
+mod github;
+mod json;
+mod place;
+mod sarif;
+mod summary;
+mod text;
+
+pub use escape::printable;
+pub use failure::failure_line;
+pub use json::findings;
+
 use crate::model::Report;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -11,21 +25,11 @@ pub enum Format {
 }
 
 /// The whole report with its summary, ending in a line break.
-pub fn render(report: &Report, _format: Format, _colour: bool) -> String {
-    format!("{:#?}\n", report.findings)
-}
-
-/// The macro's `errorMessage`.
-pub fn failure_line(report: &Report) -> String {
-    format!("{:?}", report.findings)
-}
-
-/// Every finding, as the JSON format lists them.
-pub fn findings(_report: &Report) -> serde_json::Value {
-    serde_json::Value::Null
-}
-
-/// Users' text on one line, with nothing that a terminal or a log would act on.
-pub fn printable(text: &str) -> String {
-    text.escape_debug().to_string()
+pub fn render(report: &Report, format: Format, colour: bool) -> String {
+    match format {
+        Format::Text => text::render(report, colour),
+        Format::Json => json::render(report),
+        Format::Sarif => sarif::render(report),
+        Format::Github => github::render(report),
+    }
 }

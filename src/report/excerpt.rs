@@ -1,0 +1,103 @@
+//! The parts of a file that the text format shows. Each is small, however large the file.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::escape::is_unsafe;
+use crate::template::{Document, File, Parameter};
+
+/// How much of a line is shown on each side of what is underlined.
+const MARGIN_BYTES: usize = 120;
+/// How much is kept of a line that is longer than that.
+const CUT_MARGIN_BYTES: usize = 30;
+/// Places that lie within this of each other share an excerpt.
+const JOINED_BYTES: usize = 8 * 1024;
+const ELLIPSIS: &str = "...";
+
+/// The text of each file as it may be shown, at the same offsets.
+#[derive(Default)]
+pub struct Sources(HashMap<*const File, Option<Rc<str>>>);
+
+impl Sources {
+    pub fn get(&mut self, file: &Rc<File>) -> Option<Rc<str>> {
+        self.0.entry(Rc::as_ptr(file)).or_insert_with(|| masked(file)).clone()
+    }
+}
+
+fn masked(file: &Rc<File>) -> Option<Rc<str>> {
+    let mut secrets = secrets(file).filter(|_| !file.text.is_empty())?.into_iter().peekable();
+    let mut shown = String::with_capacity(file.text.len());
+    for (at, character) in file.text.char_indices() {
+        while secrets.next_if(|secret| secret.end <= at).is_some() {}
+        let is_secret = secrets.peek().is_some_and(|secret| secret.contains(&at));
+        match character {
+            '\n' | '\r' | '\t' => shown.push(character),
+            _ if is_secret => shown.extend(std::iter::repeat_n('*', character.len_utf8())),
+            _ if is_unsafe(character) => shown.extend(std::iter::repeat_n('?', character.len_utf8())),
+            _ => shown.push(character),
+        }
+    }
+    Some(shown.into())
+}
+
+/// Where the values of `NoEcho` parameters stand, in order. None if that cannot be told.
+fn secrets(file: &Rc<File>) -> Option<Vec<Range<usize>>> {
+    if !file.text.contains("NoEcho") {
+        return Some(Vec::new());
+    }
+    let parameters = Parameter::all(&Document::parse(file.clone()).ok()?.root);
+    let secret = parameters.iter().filter(|parameter| parameter.is_secret());
+    let values = secret.flat_map(|parameter| ["Default", "AllowedValues"].map(|key| parameter.at.get(key))).flatten();
+    let mut ranges: Vec<_> = values.map(|value| value.span.start..value.span.end).collect();
+    ranges.sort_by_key(|range| range.start);
+    Some(ranges)
+}
+
+/// Whole lines of a source, or a piece of one long line.
+pub struct Excerpt {
+    source: Rc<str>,
+    range: Range<usize>,
+    pub first_line: usize,
+    cut_before: bool,
+    cut_after: bool,
+}
+
+impl Excerpt {
+    pub fn around(source: Rc<str>, mark: &Range<usize>, line: usize) -> Self {
+        let back = |bytes| source.floor_char_boundary(mark.start.saturating_sub(bytes));
+        let on = |bytes| source.floor_char_boundary(mark.end + bytes);
+        let (low, high) = (back(MARGIN_BYTES), on(MARGIN_BYTES));
+        let start = source[low..mark.start].rfind('\n').map(|at| low + at + 1).or((low == 0).then_some(0));
+        let end = source[mark.end..high].find('\n').map(|at| mark.end + at + 1);
+        let end = end.or((high == source.len()).then_some(high));
+        let range = start.unwrap_or_else(|| back(CUT_MARGIN_BYTES))..end.unwrap_or_else(|| on(CUT_MARGIN_BYTES));
+        Self { source, range, first_line: line, cut_before: start.is_none(), cut_after: end.is_none() }
+    }
+
+    /// Grows to take in another, if that is near.
+    pub fn absorb(&mut self, other: &Self) -> bool {
+        let both = self.range.start.min(other.range.start)..self.range.end.max(other.range.end);
+        let is_cut = self.cut_before || self.cut_after || other.cut_before || other.cut_after;
+        let joins = Rc::ptr_eq(&self.source, &other.source) && !is_cut && both.len() <= JOINED_BYTES;
+        if joins {
+            self.range = both;
+            self.first_line = self.first_line.min(other.first_line);
+        }
+        joins
+    }
+
+    pub fn text(&self) -> String {
+        [ellipsis(self.cut_before), &self.source[self.range.clone()], ellipsis(self.cut_after)].concat()
+    }
+
+    /// A range of the source as a range of [`Self::text`].
+    pub fn within(&self, mark: &Range<usize>) -> Range<usize> {
+        let start = mark.start - self.range.start + ellipsis(self.cut_before).len();
+        start..start + mark.len()
+    }
+}
+
+fn ellipsis(is_cut: bool) -> &'static str {
+    if is_cut { ELLIPSIS } else { "" }
+}

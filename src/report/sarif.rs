@@ -1,0 +1,90 @@
+//! SARIF 2.1.0, which code scanning services read.
+
+use indexmap::IndexSet;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::escape::{self, printable};
+use super::place::{self, Place, Region};
+use super::text;
+use crate::model::{Finding, Report, Rule};
+use crate::template::Site;
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub fn render(report: &Report) -> String {
+    let mut rules = IndexSet::new();
+    let results: Vec<_> =
+        report.findings.iter().map(|finding| result(finding, rules.insert_full(&finding.rule).0)).collect();
+    let driver = json!({
+        "name": env!("CARGO_PKG_NAME"),
+        "semanticVersion": env!("CARGO_PKG_VERSION"),
+        "rules": rules.into_iter().map(descriptor).collect::<Value>(),
+    });
+    let run = json!({
+        "tool": {"driver": driver},
+        "invocations": [{"executionSuccessful": !report.has_outage()}],
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+        "properties": {"bucketChecked": report.bucket_checked},
+    });
+    escape::json(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
+}
+
+fn descriptor(rule: &Rule) -> Value {
+    json!({"id": rule.id(), "defaultConfiguration": {"level": rule.severity()}})
+}
+
+fn result(finding: &Finding, rule_index: usize) -> Value {
+    let mut lines = vec![finding.message.clone()];
+    lines.extend(text::notes(finding).map(|note| format!("note: {note}")));
+    lines.push(format!("help: {}", finding.help));
+    let related = finding.related.iter().enumerate().map(|(id, (site, label))| {
+        let mut location = location(site, Some(label));
+        location["id"] = id.into();
+        location
+    });
+    json!({
+        "ruleId": finding.rule.id(),
+        "ruleIndex": rule_index,
+        "level": finding.severity,
+        "message": message(&lines),
+        "locations": [location(&finding.site, finding.label.as_ref())],
+        "relatedLocations": related.collect::<Value>(),
+    })
+}
+
+fn location(site: &Site, label: Option<&String>) -> Value {
+    let mut location = json!({});
+    if let Some(Place { file, region }) = Place::of(site) {
+        location["physicalLocation"] = json!({"artifactLocation": {"uri": uri(file)}});
+        if let Some(Region { line, column, end_column }) = region {
+            location["physicalLocation"]["region"] =
+                json!({"startLine": line, "startColumn": column, "endColumn": end_column});
+        }
+    }
+    if let Some(path) = place::path(site) {
+        location["logicalLocations"] = json!([{"fullyQualifiedName": path}]);
+    }
+    if let Some(label) = label {
+        location["message"] = message(&[label]);
+    }
+    location
+}
+
+fn uri(file: &str) -> String {
+    let remote = ["s3://", "https://"].into_iter().find_map(|scheme| Some((scheme, file.strip_prefix(scheme)?)));
+    let (scheme, path) = remote.unwrap_or((if file.starts_with('/') { "file://" } else { "" }, file));
+    format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), NOT_IN_A_PATH))
+}
+
+/// In SARIF's plain text, `{0}` is a placeholder and `[text](target)` is a link.
+fn message(lines: &[impl AsRef<str>]) -> Value {
+    let lines: Vec<_> = lines.iter().map(|line| printable(line.as_ref())).collect();
+    let mut text = lines.join("\n").replace('{', "{{").replace('}', "}}");
+    if text.contains("](") {
+        text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    }
+    json!({"text": text})
+}
