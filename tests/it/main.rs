@@ -1,4 +1,5 @@
 //! The integration tests, in one program so that they are linked once.
 
 mod boot_scripts;
+mod deployment;
 mod support;

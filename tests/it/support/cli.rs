@@ -51,6 +51,11 @@ impl Cli {
         self
     }
 
+    pub fn without(mut self, name: &str) -> Self {
+        self.command.env_remove(name);
+        self
+    }
+
     /// Where S3 is: the `endpoint()` of a bucket or a stub.
     pub fn endpoint(self, url: &str) -> Self {
         self.env("AWS_ENDPOINT_URL", url)
