@@ -70,7 +70,8 @@ impl Shared {
     }
 
     pub fn deployment(&self) -> Result<Deployment, Stop> {
-        let parameters = self.parameter.iter().cloned().collect();
+        let files: Result<Vec<_>, _> = self.parameters.iter().map(|path| super::parameters::read(path)).collect();
+        let parameters = files?.into_iter().flatten().chain(self.parameter.iter().cloned()).collect();
         Ok(Deployment { parameters, region: self.region.clone(), ..Deployment::default() })
     }
 

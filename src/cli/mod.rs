@@ -1,9 +1,12 @@
 //! The command line: a file for each command.
 
 mod check;
+mod completions;
+mod explain;
 mod flags;
 mod io;
 mod outcome;
+mod parameters;
 
 use std::process::ExitCode;
 
@@ -23,12 +26,18 @@ struct Cli {
 enum Command {
     /// Run every rule on templates, or on all that the manifest publishes
     Check(check::Arguments),
+    /// Say what a rule means and what to do about it, or list the rules
+    Explain(explain::Arguments),
+    /// Print the script that lets a shell complete commands and flags
+    Completions(completions::Arguments),
 }
 
 impl Command {
     async fn run(self) -> Outcome {
         match self {
             Self::Check(arguments) => check::run(arguments).await,
+            Self::Explain(arguments) => explain::run(&arguments),
+            Self::Completions(arguments) => completions::run(&arguments),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod escape;
 mod excerpt;
+pub mod explain;
 mod failure;
 mod github;
 mod json;

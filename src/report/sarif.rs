@@ -5,6 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::escape::{self, printable};
+use super::explain::Text;
 use super::place::{self, Place, Region};
 use super::text;
 use crate::model::{Finding, Report, Rule};
@@ -33,7 +34,14 @@ pub fn render(report: &Report) -> String {
 }
 
 fn descriptor(rule: &Rule) -> Value {
-    json!({"id": rule.id(), "defaultConfiguration": {"level": rule.severity()}})
+    let text = Text::of(rule);
+    json!({
+        "id": rule.id(),
+        "shortDescription": message(&[text.summary()]),
+        "fullDescription": message(&[text.meaning()]),
+        "help": message(&[text.meaning(), text.remedy()]),
+        "defaultConfiguration": {"level": rule.severity()},
+    })
 }
 
 fn result(finding: &Finding, rule_index: usize) -> Value {

@@ -1,0 +1,39 @@
+//! `explain`: what a rule means and what to do about it, or the list of rules.
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Command};
+
+use super::io;
+use super::outcome::{Outcome, Status, Stop};
+use crate::model::Rule;
+use crate::report::explain;
+use crate::template::suggest;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A rule's id, as a finding shows it [default: list the rules]
+    rule: Option<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    io::print(match &arguments.rule {
+        Some(id) => explain::page(&Rule::parse(id).ok_or_else(|| unknown(id))?),
+        None => explain::list(),
+    })?;
+    Ok(Status::Passed)
+}
+
+fn unknown(id: &str) -> Stop {
+    let ids = || Rule::ids().chain([explain::ANY_GUARD_RULE]);
+    let holders: Vec<_> = ids().filter(|known| known.contains(id)).map(|known| format!("`{known}`")).collect();
+    let remedy = match holders.len() {
+        1..=8 => format!("did you mean {}?", holders.join(" or ")),
+        _ => suggest::did_you_mean(id, ids(), "`pcs-lifecycle explain` lists them"),
+    };
+    Stop::cannot_run(format!("there is no rule `{id}`"), remedy)
+}
+
+/// For completion only: the command itself also takes the ids of Guard rules.
+pub fn with_rule_ids(command: Command) -> Command {
+    command.mut_arg("rule", |rule| rule.value_parser(PossibleValuesParser::new(Rule::ids())))
+}
