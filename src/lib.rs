@@ -9,6 +9,7 @@ mod limits;
 mod manifest;
 mod model;
 mod pattern;
+mod publish;
 mod report;
 mod rules;
 mod shell;

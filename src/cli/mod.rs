@@ -5,8 +5,12 @@ mod completions;
 mod explain;
 mod flags;
 mod io;
+mod mirror;
 mod outcome;
 mod parameters;
+mod publish;
+mod transfer;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -26,6 +30,12 @@ struct Cli {
 enum Command {
     /// Run every rule on templates, or on all that the manifest publishes
     Check(check::Arguments),
+    /// Check all that the manifest lists, upload what has changed, and read it back
+    Publish(publish::Arguments),
+    /// Hold a published folder against its manifest and releases
+    Verify(verify::Arguments),
+    /// Copy a published folder, or one release, to another bucket, Region or local folder
+    Mirror(mirror::Arguments),
     /// Say what a rule means and what to do about it, or list the rules
     Explain(explain::Arguments),
     /// Print the script that lets a shell complete commands and flags
@@ -36,6 +46,9 @@ impl Command {
     async fn run(self) -> Outcome {
         match self {
             Self::Check(arguments) => check::run(arguments).await,
+            Self::Publish(arguments) => publish::run(arguments).await,
+            Self::Verify(arguments) => verify::run(arguments).await,
+            Self::Mirror(arguments) => mirror::run(arguments).await,
             Self::Explain(arguments) => explain::run(&arguments),
             Self::Completions(arguments) => completions::run(&arguments),
         }

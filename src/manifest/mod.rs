@@ -19,4 +19,4 @@ pub use find::find;
 pub use infer::infer;
 pub use inventory::{GAP, Inventory, Place};
 pub use local::Local;
-pub use published::{OWN_FOLDER, Published, manifest_key};
+pub use published::{OWN_FOLDER, Published, manifest_key, release_at};

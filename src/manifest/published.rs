@@ -1,6 +1,6 @@
 //! `manifest.json` and the manifests of releases: a stored format that every later version reads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -20,8 +20,13 @@ pub fn manifest_key(release: Option<&Version>) -> String {
         .map_or_else(|| format!("{OWN_FOLDER}manifest.json"), |version| format!("{OWN_FOLDER}releases/{version}.json"))
 }
 
-/// It names no bucket, no version id and no time, so a copy of the folder works and the same
-/// input gives the same bytes. Unknown keys are skipped: only a new `format` changes the meaning.
+/// The version whose manifest is at this key.
+pub fn release_at(key: &str) -> Option<Version> {
+    Version::parse(key.strip_prefix(OWN_FOLDER)?.strip_prefix("releases/")?.strip_suffix(".json")?).ok()
+}
+
+/// It names no bucket, no version id and no time, so a copy of the folder works and publishing
+/// again gives the same bytes. Unknown keys are skipped: only a new `format` changes the meaning.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Published {
     pub format: u32,
@@ -36,6 +41,13 @@ pub struct Published {
     pub bodies: Vec<Content>,
     #[serde(default)]
     pub specs: BTreeMap<Name, Box<RawValue>>,
+    /// The folder's releases, so that a reader need not list the bucket and can tell that one has gone.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub releases: BTreeSet<Version>,
+    /// The scripts and bodies of earlier publishes that no release names, oldest first. Deployed
+    /// stacks may still be pinned to them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Content>,
 }
 
 impl Published {
@@ -59,28 +71,46 @@ impl Published {
             files,
             bodies: Vec::new(),
             specs: specs.iter().filter_map(raw).collect(),
+            releases: BTreeSet::new(),
+            earlier: Vec::new(),
         }
     }
 
     /// The error is what is wrong, as in "the manifest ...", and what to do.
     pub fn parse(bytes: &[u8]) -> Result<Self, (String, &'static str)> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
-        let damaged = |error| (format!("is damaged: {error}"), "publish the source again");
+        let damaged = |fault: String| (format!("is damaged: {fault}"), "publish the source again");
         let whole = serde_json::from_slice::<Self>(bytes);
-        let format = whole
-            .as_ref()
-            .map(|read| read.format)
-            .or_else(|_| serde_json::from_slice(bytes).map(|header: Header| header.format));
-        match format.map_err(damaged)? {
-            format if format > FORMAT => Err((
-                format!("has format {format}, and this version reads up to {FORMAT}"),
-                "upgrade pcs-lifecycle and its macro",
-            )),
-            _ => whole.map_err(damaged),
+        let format = whole.as_ref().map_or_else(|_| format_of(bytes), |read| Some(read.format));
+        if let Some(format) = format.filter(|format| *format > FORMAT) {
+            let fault = format!("has format {format}, and this version reads up to {FORMAT}");
+            return Err((fault, "upgrade pcs-lifecycle and its macro"));
         }
+        let read = whole.map_err(|error| damaged(error.to_string()))?;
+        if let Some(Content { key, .. }) = read.plain().find(|content| content.key.starts_with(OWN_FOLDER)) {
+            return Err(damaged(format!("it lists `{key}`, inside the folder of pins and releases")));
+        }
+        Ok(read)
+    }
+
+    /// Whether a later version wrote it, in a format that this one must not replace.
+    pub fn is_newer(bytes: &[u8]) -> bool {
+        format_of(bytes).is_some_and(|format| format > FORMAT)
+    }
+
+    /// What its scripts and bodies are pinned to.
+    pub fn pinned(&self) -> impl Iterator<Item = Content> {
+        self.scripts.iter().map(|script| script.content()).chain(self.bodies.iter().cloned())
+    }
+
+    /// Each helper, with the script that fetches it.
+    pub fn helpers(&self) -> impl Iterator<Item = (&Content, &Name)> {
+        self.scripts.iter().flat_map(|script| script.helpers.iter().map(|helper| (helper, &script.name)))
+    }
+
+    /// All that it expects at plain keys.
+    pub fn plain(&self) -> impl Iterator<Item = Content> {
+        let others = self.files.iter().chain(self.helpers().map(|(helper, _)| helper));
+        self.scripts.iter().map(|script| script.content()).chain(others.cloned())
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -88,4 +118,12 @@ impl Published {
         bytes.push(b'\n');
         bytes
     }
+}
+
+fn format_of(bytes: &[u8]) -> Option<u32> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+    serde_json::from_slice(bytes).ok().map(|header: Header| header.format)
 }

@@ -1,9 +1,13 @@
 //! S3, local files and HTTPS behind one trait.
 
 mod answer;
+mod bucket;
+mod disk;
+mod expiry;
 mod retry;
 mod s3;
 mod settings;
+mod shelf;
 mod web;
 
 use std::fmt;
@@ -11,7 +15,9 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
-pub use s3::S3;
+pub use expiry::Expiry;
+pub use s3::{S3, Tagged};
+pub use shelf::{Address, Deleted, Precondition, Put, Shelf, Upload};
 
 use crate::model::Location;
 use settings::Origin;

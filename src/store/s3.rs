@@ -47,6 +47,11 @@ impl S3 {
         self.settings.get_or_init(|| Settings::load(&self.origin)).await
     }
 
+    /// A node reads an HTTPS location without credentials, so whoever has none can too.
+    pub(super) async fn caller(&self, is_https: bool) -> Caller {
+        if is_https && self.settings().await.credentials.is_err() { Caller::Anonymous } else { Caller::Signed }
+    }
+
     fn client(&self, settings: &Settings, bucket: &str, caller: Caller) -> Result<Client, Fault> {
         let region = self.regions.borrow().get(bucket).unwrap_or(&settings.region).clone();
         let key = (region, caller);
@@ -82,7 +87,7 @@ impl S3 {
         .await
     }
 
-    pub async fn read(
+    pub(super) async fn read(
         &self,
         Object { bucket, key }: &Object,
         version_id: Option<&str>,
@@ -110,10 +115,7 @@ impl Store for S3 {
     fn get<'a>(&'a self, request: &'a Request, limit: usize) -> LocalBoxFuture<'a, Result<Fetched, Fault>> {
         Box::pin(async move {
             let object = request.location.object().ok_or(Fault::NotContacted)?;
-            // A node reads an HTTPS location without credentials, so whoever has none can too.
-            let is_public = matches!(request.location, Location::S3Https(_));
-            let unsigned = is_public && self.settings().await.credentials.is_err();
-            let caller = if unsigned { Caller::Anonymous } else { Caller::Signed };
+            let caller = self.caller(matches!(request.location, Location::S3Https(_))).await;
             Ok(self.read(object, request.version_id.as_deref(), caller, limit).await?.fetched)
         })
     }

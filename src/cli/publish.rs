@@ -1,0 +1,67 @@
+//! `publish`: checks all that the manifest lists, and brings its destination up to date.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::flags::{self, Shared};
+use super::io;
+use super::outcome::{Outcome, Stop};
+use super::transfer::{self, Transfer};
+use crate::engine::{Engine, Reach};
+use crate::manifest::Local;
+use crate::publish::Bundle;
+use crate::report::printable;
+use crate::store::{self, Address, Shelf};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Further templates to check, whose Inline and File bodies are published too
+    #[arg(value_name = "TEMPLATE")]
+    templates: Vec<PathBuf>,
+    /// Publish the project to this S3 or local folder, in place of bucket, prefix and project
+    #[arg(long, value_name = "FOLDER", value_parser = transfer::address)]
+    to: Option<Address>,
+    #[command(flatten)]
+    transfer: Transfer,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -> Outcome {
+    let to = to.or_else(|| shared.source.clone().map(Address::S3));
+    shared.source = shared.source.or_else(|| to.as_ref()?.folder().cloned());
+    let store = store::for_command_line(shared.region.as_deref()).await;
+    let engine = shared.engine(templates.first().map(PathBuf::as_path)).await?;
+    let engine = Engine { reach: Reach::Publishing(store.clone()), ..engine };
+    let local = engine.local.as_deref().ok_or_else(flags::no_manifest)?;
+    if let Some(Address::Disk(folder)) = &to {
+        keep_sources_safe(local, folder)?;
+    }
+    let further: Vec<_> = templates.iter().map(|path| io::read_template(path)).collect::<Result<_, _>>()?;
+    let mut checked = engine.check_manifest(&further).await;
+    let report = std::mem::take(&mut checked.report);
+
+    let base = to.is_none().then(|| Shelf::new(&store.s3, Address::S3(local.base.clone())));
+    if base.is_none() {
+        tell_what_is_left_out(local);
+    }
+    let home = Shelf::new(&store.s3, to.unwrap_or_else(|| Address::S3(local.home.clone())));
+    transfer.run(Bundle::of_local(local, &checked, &home, base.as_ref()), report, shared.fail_on).await
+}
+
+fn keep_sources_safe(local: &Local, folder: &Path) -> Result<(), Stop> {
+    let Ok(real) = folder.canonicalize() else { return Ok(()) };
+    let inside = local.entries.iter().find(|entry| entry.path.canonicalize().is_ok_and(|path| path.starts_with(&real)));
+    inside.map_or(Ok(()), |entry| {
+        let cause = format!("{} holds {}, which publishing could overwrite", folder.display(), entry.file_name());
+        Err(Stop::cannot_run(cause, "give --to a folder of its own"))
+    })
+}
+
+fn tell_what_is_left_out(local: &Local) {
+    let keys = local.entries.iter().map(|entry| &entry.stated.key).chain(&local.obsolete);
+    for key in keys.filter(|key| !key.starts_with(&local.project)) {
+        io::tell(printable(&format!("note: `{key}` is outside the project `{}`, so it is left out", local.project)));
+    }
+}
