@@ -1,16 +1,18 @@
 //! Sets of strings, combined without any work until a question is asked.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::node::{Bounds, Tree, UNBOUNDED};
 use super::set::Set;
 use super::term::{Id, Terms};
-use super::{DEPTH, Obstacle, Pattern, STATES, Unchecked};
+use super::{Budget, DEPTH, Obstacle, Pattern, STATES, Unchecked};
 
 /// A bound on length above this would multiply the states of a search.
 const WIDE: usize = 16;
 
-#[derive(Clone)]
+/// Equal languages hold the same strings. Unequal ones may do so too.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Language {
     shape: Rc<Shape>,
     depth: usize,
@@ -18,14 +20,44 @@ pub struct Language {
     size: usize,
 }
 
+#[derive(PartialEq, Eq, Hash)]
 enum Shape {
-    Pattern(Rc<Tree>),
+    Pattern(Rc<Parsed>),
     OneOf(Vec<Vec<char>>),
     Length(Bounds),
     Not(Language),
     All(Vec<Language>),
     Any(Vec<Language>),
     Unknown(Obstacle),
+}
+
+/// A pattern's tree, compared by its text.
+pub(super) struct Parsed {
+    text: Box<str>,
+    pub tree: Tree,
+}
+
+impl Parsed {
+    /// Anchors at the ends change nothing in a whole match, so they are left out of the comparison.
+    pub fn new(text: &str, tree: Tree) -> Self {
+        let text = text.strip_prefix('^').unwrap_or(text);
+        let may_quote_its_end = |rest: &str| rest.ends_with('\\') || rest.contains(r"\Q") || rest.contains(r"\c");
+        Self { text: text.strip_suffix('$').filter(|rest| !may_quote_its_end(rest)).unwrap_or(text).into(), tree }
+    }
+}
+
+impl PartialEq for Parsed {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Parsed {}
+
+impl Hash for Parsed {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,13 +91,12 @@ impl Language {
         language.expect("the pattern is valid and plain")
     }
 
-    pub(super) fn of_tree(tree: Rc<Tree>) -> Self {
-        Self::new(Shape::Pattern(tree))
+    pub(super) fn of_pattern(parsed: Rc<Parsed>) -> Self {
+        Self::new(Shape::Pattern(parsed))
     }
 
     pub fn and(&self, other: &Self) -> Self {
-        let parts = [self, other].map(|side| if let Shape::All(parts) = &*side.shape { parts } else { side.alone() });
-        Self::new(Shape::All(parts.concat()))
+        Self::new(Shape::All([self.factors(), other.factors()].concat()))
     }
 
     pub fn or(&self, other: &Self) -> Self {
@@ -78,9 +109,36 @@ impl Language {
     }
 
     pub fn contains(&self, text: &str) -> Result<bool, Unchecked> {
-        let mut terms = Terms::new();
+        self.contains_within(text, &Budget::default())
+    }
+
+    pub(super) fn contains_within(&self, text: &str, budget: &Budget) -> Result<bool, Unchecked> {
+        let mut terms = Terms::new(budget);
         let term = self.term(&mut terms, Lengths::Exact)?;
         Ok(terms.admits(term, text)?)
+    }
+
+    /// A length that no string passes, where one is stated.
+    pub fn longest(&self) -> Option<usize> {
+        let most = match &*self.shape {
+            Shape::Pattern(parsed) => parsed.tree.root.length().max,
+            Shape::OneOf(texts) => texts.iter().map(Vec::len).max()?,
+            Shape::Length(bounds) => bounds.max,
+            Shape::All(parts) => parts.iter().filter_map(Self::longest).min()?,
+            Shape::Any(parts) => parts.iter().try_fold(0, |most, part| Some(part.longest()?.max(most)))?,
+            Shape::Not(_) | Shape::Unknown(_) => UNBOUNDED,
+        };
+        (most != UNBOUNDED).then_some(most)
+    }
+
+    /// Whether `other` rules out the very thing that this one demands, which takes no search to see.
+    pub(super) fn plainly_excludes(&self, other: &Self) -> bool {
+        let is_demanded = |language: &Self| language.factors().iter().all(|factor| self.factors().contains(factor));
+        other.factors().iter().any(|factor| matches!(&*factor.shape, Shape::Not(inner) if is_demanded(inner)))
+    }
+
+    fn factors(&self) -> &[Self] {
+        if let Shape::All(parts) = &*self.shape { parts } else { self.alone() }
     }
 
     fn alone(&self) -> &[Self] {
@@ -119,7 +177,7 @@ impl Language {
                     terms.all(&parts)
                 });
             }
-            Shape::Pattern(tree) => terms.pattern(tree),
+            Shape::Pattern(parsed) => terms.pattern(&parsed.tree),
             Shape::OneOf(texts) => {
                 let texts: Vec<_> = texts.iter().map(|text| terms.text(text)).collect();
                 terms.any(&texts)
@@ -131,7 +189,9 @@ impl Language {
     /// Visits the sets that tell characters beyond ASCII apart.
     pub(super) fn each_set(&self, visit: &mut impl FnMut(&Set)) {
         match &*self.shape {
-            Shape::Pattern(tree) => tree.behinds.iter().chain([&tree.root]).for_each(|node| node.each_set(visit)),
+            Shape::Pattern(parsed) => {
+                parsed.tree.behinds.iter().chain([&parsed.tree.root]).for_each(|node| node.each_set(visit));
+            }
             Shape::OneOf(texts) => {
                 texts.iter().flatten().filter(|c| !c.is_ascii()).for_each(|&c| visit(&Set::of_ranges([(c, c)])));
             }

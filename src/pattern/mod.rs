@@ -4,6 +4,8 @@
 //! automata, so matching and proofs both take derivatives: what must follow once a character has been read.
 
 mod alphabet;
+mod analyst;
+mod budget;
 mod derive;
 mod language;
 mod node;
@@ -17,10 +19,11 @@ mod witness;
 
 use std::rc::Rc;
 
+pub use analyst::Analyst;
+pub use budget::{Budget, Meter};
 pub use language::Language;
-pub use witness::witness;
 
-use node::Tree;
+use language::Parsed;
 
 /// How many states one search may reach.
 const STATES: usize = 10_000;
@@ -43,7 +46,7 @@ pub struct Invalid {
 #[error(transparent)]
 pub struct Unchecked(#[from] Obstacle);
 
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 enum Obstacle {
     #[error("it uses {0}")]
     Feature(&'static str),
@@ -57,24 +60,21 @@ enum Obstacle {
     States,
     #[error("it takes more than {EFFORT} steps to analyse")]
     Effort,
+    #[error("other patterns and conditions have used up the steps for hard proofs")]
+    Budget,
 }
 
 /// A pattern that Java is not known to refuse.
 #[derive(Clone)]
-pub struct Pattern(Result<Rc<Tree>, Obstacle>);
+pub struct Pattern(Result<Rc<Parsed>, Obstacle>);
 
 impl Pattern {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         match syntax::parse(text) {
-            Ok(tree) => Ok(Self(Ok(Rc::new(tree)))),
+            Ok(tree) => Ok(Self(Ok(Rc::new(Parsed::new(text, tree))))),
             Err(syntax::Stop::Unchecked(obstacle)) => Ok(Self(Err(obstacle))),
             Err(syntax::Stop::Invalid(invalid)) => Err(invalid),
         }
-    }
-
-    /// As `Matcher.matches()`: the whole value must match.
-    pub fn matches(&self, value: &str) -> Result<bool, Unchecked> {
-        self.exact_language(value.is_ascii())?.contains(value)
     }
 
     pub fn language(&self) -> Result<Language, Unchecked> {
@@ -82,10 +82,10 @@ impl Pattern {
     }
 
     fn exact_language(&self, ascii_will_do: bool) -> Result<Language, Unchecked> {
-        let tree = self.0.clone()?;
-        match tree.ascii_only {
+        let parsed = self.0.clone()?;
+        match parsed.tree.ascii_only {
             Some(feature) if !ascii_will_do => Err(Obstacle::BeyondAscii(feature).into()),
-            _ => Ok(Language::of_tree(tree)),
+            _ => Ok(Language::of_pattern(parsed)),
         }
     }
 }

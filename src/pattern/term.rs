@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::derive::Edge;
 use super::node::{Bounds, Node, Tree};
-use super::{EFFORT, Obstacle};
+use super::{Budget, EFFORT, Meter, Obstacle};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(u32);
@@ -78,12 +78,12 @@ struct Facts {
 /// The terms of one match or proof, and the effort spent on it.
 pub struct Terms<'a> {
     table: IndexMap<Term<'a>, Facts>,
-    effort: usize,
+    effort: Meter<'a>,
 }
 
 impl<'a> Terms<'a> {
-    pub fn new() -> Self {
-        let mut terms = Self { table: IndexMap::with_capacity(64), effort: 0 };
+    pub fn new(budget: &'a Budget) -> Self {
+        let mut terms = Self { table: IndexMap::with_capacity(64), effort: budget.meter(EFFORT) };
         for length in [Bounds::EMPTY, Bounds::ANY, Bounds::exactly(0)] {
             terms.table.insert(Term::Length(length), Facts { length, edges: Vec::new() });
         }
@@ -91,8 +91,12 @@ impl<'a> Terms<'a> {
     }
 
     pub fn spend(&mut self, effort: usize) -> Result<(), Obstacle> {
-        self.effort += effort;
-        if self.effort > EFFORT { Err(Obstacle::Effort) } else { Ok(()) }
+        self.effort.add(effort);
+        match self.effort.is_spent() {
+            false => Ok(()),
+            true if self.effort.limit() < EFFORT => Err(Obstacle::Budget),
+            true => Err(Obstacle::Effort),
+        }
     }
 
     pub fn get(&self, id: Id) -> &Term<'a> {
@@ -113,7 +117,7 @@ impl<'a> Terms<'a> {
     }
 
     fn store(&mut self, term: Term<'a>, length: Bounds) -> Id {
-        self.effort += 1;
+        self.effort.add(1);
         if length.is_empty() {
             return Id::NOTHING;
         }
@@ -205,7 +209,7 @@ impl<'a> Terms<'a> {
                 _ => flat.push(id),
             }
         }
-        self.effort += flat.len();
+        self.effort.add(flat.len());
         flat.sort_unstable();
         flat.dedup();
         if let [only] = flat[..] {

@@ -4,13 +4,10 @@ use super::alphabet::Alphabet;
 use super::language::Lengths;
 use super::search::search;
 use super::term::{Id, Terms};
-use super::{Language, Obstacle, Unchecked};
+use super::{Budget, Language, Obstacle, Unchecked};
 
-/// One string from each part, such that `target` admits them joined. `None` is a proof that there are none.
-///
-/// It is the shortest example in printable ASCII or, where there is no such example, the shortest of all.
-pub fn witness(parts: &[Language], target: &Language) -> Result<Option<Vec<String>>, Unchecked> {
-    let mut proof = Proof::new(parts, target)?;
+pub fn witness(parts: &[Language], target: &Language, budget: &Budget) -> Result<Option<Vec<String>>, Unchecked> {
+    let mut proof = Proof::new(parts, target, budget)?;
     let alphabet = Alphabet::whole(parts.iter().chain([target]), &mut proof.terms)?;
     let Some(shortest) = proof.shortest(&alphabet)? else { return Ok(None) };
     if shortest.iter().flat_map(|text| text.chars()).all(|c| matches!(c, ' '..='~')) {
@@ -33,8 +30,8 @@ struct Proof<'a> {
 }
 
 impl<'a> Proof<'a> {
-    fn new(parts: &'a [Language], target: &'a Language) -> Result<Self, Obstacle> {
-        let mut terms = Terms::new();
+    fn new(parts: &'a [Language], target: &'a Language, budget: &'a Budget) -> Result<Self, Obstacle> {
+        let mut terms = Terms::new(budget);
         let mut question = |lengths| {
             let parts = parts.iter().map(|part| part.term(&mut terms, lengths)).collect::<Result<_, _>>()?;
             Ok::<_, Obstacle>(Question { parts, target: target.term(&mut terms, lengths)? })

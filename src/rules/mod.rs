@@ -1,5 +1,7 @@
 //! The rules, with a file for each rule or close family. They are synchronous and do no I/O.
 
+mod proof;
+
 use std::rc::Rc;
 
 use crate::manifest::{Catalog, Local};

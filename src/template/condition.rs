@@ -88,6 +88,18 @@ impl Condition {
         }
     }
 
+    /// What is left if the variable has this value.
+    pub fn supposing(&self, variable: &Variable, value: &str) -> Self {
+        self.given(&|tested, against| (tested.id == variable.id).then(|| against == value))
+    }
+
+    /// Whether it compares the variable with this value.
+    pub fn tests(&self, variable: &Variable, value: &str) -> bool {
+        let mut found = false;
+        self.each_test(&mut |tested, against| found |= tested.id == variable.id && **against == *value);
+        found
+    }
+
     pub(super) fn each_test(&self, visit: &mut impl FnMut(&Rc<Variable>, &Rc<str>)) {
         match self {
             Self::Constant(_) => {}

@@ -29,6 +29,12 @@ impl Scope {
         condition
     }
 
+    /// Every condition that the template defines, by name.
+    pub fn conditions(&self) -> impl Iterator<Item = (Rc<str>, Condition)> {
+        let entries = self.template().get("Conditions").map(|section| section.entries()).unwrap_or_default();
+        entries.into_iter().map(|(name, _)| (name.clone(), self.condition(&name)))
+    }
+
     /// The condition that the first argument of a `Fn::If` names.
     pub fn condition_at(&self, name: &Cursor) -> Condition {
         name.as_str().map_or_else(|| Condition::opaque(self.derived(name, None), None), |name| self.condition(name))

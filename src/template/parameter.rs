@@ -4,13 +4,15 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::cursor::{Cursor, Site};
-use crate::pattern::{Invalid, Language, Pattern, Unchecked};
+use crate::pattern::{Analyst, Invalid, Language, Pattern, Unchecked};
 
 pub struct Parameter {
     pub name: Rc<str>,
     /// The declaration, and its key.
     pub at: Cursor,
     pub site: Site,
+    /// Shared by the parameters of one template.
+    pub(super) analyst: Rc<Analyst>,
     pattern: OnceCell<Option<Result<Pattern, Invalid>>>,
     language: OnceCell<Result<Language, Unchecked>>,
 }
@@ -38,9 +40,17 @@ const ID_TYPES: [(&str, &str); 6] = [
 impl Parameter {
     pub fn all(template: &Cursor) -> Vec<Rc<Self>> {
         let Some(section) = template.get("Parameters") else { return Vec::new() };
+        let analyst = Rc::new(Analyst::default());
         let declare = |(name, at): (Rc<str>, Cursor)| {
             let site = section.key_site(&name);
-            Rc::new(Self { name, at, site, pattern: OnceCell::new(), language: OnceCell::new() })
+            Rc::new(Self {
+                name,
+                at,
+                site,
+                analyst: analyst.clone(),
+                pattern: OnceCell::new(),
+                language: OnceCell::new(),
+            })
         };
         section.entries().into_iter().map(declare).collect()
     }
@@ -80,7 +90,11 @@ impl Parameter {
     }
 
     pub fn pattern(&self) -> Option<&Result<Pattern, Invalid>> {
-        self.pattern.get_or_init(|| self.at.node.get("AllowedPattern")?.spelling().map(Pattern::parse)).as_ref()
+        self.pattern.get_or_init(|| self.pattern_text().map(Pattern::parse)).as_ref()
+    }
+
+    pub fn pattern_text(&self) -> Option<&str> {
+        self.at.node.get("AllowedPattern")?.spelling()
     }
 
     /// An unquoted `yes` may be compared as `yes` or as `true`, so both count.
@@ -126,43 +140,39 @@ impl Parameter {
             return breach("MaxValue", format!("is more than {most}"));
         }
         match self.pattern() {
-            Some(Ok(pattern)) if !pattern.matches(value)? => {
+            Some(Ok(pattern)) if !self.analyst.matches(pattern, value)? => {
                 breach("AllowedPattern", "does not match its AllowedPattern as a whole".into())
             }
             _ => Ok(None),
         }
     }
 
-    /// The strings that the constraints admit, for a list each item. A range is no regular
-    /// language, so only [`Self::breach`] is exact for numbers.
+    /// The strings that the constraints admit, for a list each item. Of ranges, only those of counts
+    /// are kept, so [`Self::breach`] has the last word on numbers.
     pub fn language(&self) -> Result<Language, Unchecked> {
-        self.language.get_or_init(|| self.build_language()).clone()
+        let own = self.pattern().and_then(|pattern| pattern.as_ref().ok());
+        self.language.get_or_init(|| self.language_under(own)).clone()
     }
 
-    fn build_language(&self) -> Result<Language, Unchecked> {
-        let mut parts = Vec::new();
-        if let Some(allowed) = self.allowed_values() {
-            parts.push(Language::one_of(allowed));
-        }
+    /// What it would admit with this in place of its `AllowedPattern`.
+    pub fn language_under(&self, pattern: Option<&Pattern>) -> Result<Language, Unchecked> {
+        let mut parts = Vec::from_iter(pattern.map(Pattern::language).transpose()?);
         if let (least, most) = (self.length("MinLength"), self.length("MaxLength"))
             && (least.is_some() || most.is_some())
         {
             parts.push(Language::length(least.unwrap_or(0), most));
         }
-        if let Some(Ok(pattern)) = self.pattern() {
-            parts.push(pattern.language()?);
-        }
-        if let Some(Ok(pattern)) = self.type_pattern().as_deref().map(Pattern::parse) {
-            parts.push(pattern.language()?);
+        match (self.allowed_values(), self.type_pattern().as_deref().map(Pattern::parse)) {
+            (Some(allowed), _) => parts.push(Language::one_of(allowed)),
+            (None, Some(Ok(pattern))) => parts.push(pattern.language()?),
+            (None, _) => {}
         }
         Ok(parts.into_iter().reduce(|all, part| all.and(&part)).unwrap_or_else(Language::any))
     }
 
     fn type_pattern(&self) -> Option<String> {
         if self.is_number() {
-            // Signs, fractions and exponents are left out where the range suggests a count.
-            let is_count = self.bound("MinValue").is_some_and(|least| least >= 0.0 && least.fract() == 0.0);
-            return Some(if is_count { "[0-9]+" } else { NUMBER }.into());
+            return Some(self.count_pattern().unwrap_or_else(|| NUMBER.into()));
         }
         let item = self.kind().strip_prefix("List<").and_then(|item| item.strip_suffix('>')).unwrap_or(self.kind());
         match ID_TYPES.iter().find(|(kind, _)| *kind == item) {
@@ -170,4 +180,22 @@ impl Parameter {
             None => (item.starts_with("AWS::") && !self.is_stored()).then(|| ".+".into()),
         }
     }
+
+    /// Signs, fractions and exponents are left out where the range and the default suggest a count.
+    fn count_pattern(&self) -> Option<String> {
+        let count = |key| self.scalar(key).map(str::parse::<u64>).transpose().ok();
+        let (least, most, _) = (count("MinValue")??, count("MaxValue")?, count("Default")?);
+        let not_below = least.checked_sub(1).map(|below| format!("(?!({})$)", up_to(below))).unwrap_or_default();
+        Some(format!("(?!0.){not_below}({})", most.map_or_else(|| "[0-9]+".into(), up_to)))
+    }
+}
+
+/// A pattern for the whole numbers from zero to `most`.
+fn up_to(most: u64) -> String {
+    let digits = most.to_string();
+    let shorter = (digits.len() > 1).then(|| format!("[0-9]{{1,{}}}", digits.len() - 1));
+    let smaller = digits.char_indices().filter(|(_, digit)| *digit != '0').map(|(index, digit)| {
+        format!("{}[0-{digit}&&[^{digit}]][0-9]{{{}}}", &digits[..index], digits.len() - index - 1)
+    });
+    shorter.into_iter().chain(smaller).chain([digits.clone()]).collect::<Vec<_>>().join("|")
 }

@@ -6,10 +6,12 @@ use std::rc::Rc;
 use super::condition::Condition;
 use super::value::Variable;
 use crate::limits;
-use crate::pattern::{Language, Unchecked, witness};
+use crate::pattern::{Analyst, Language, Meter, Unchecked};
 
 /// How many tests one search may look at.
 const EFFORT: usize = 400_000;
+/// What a visit to one world counts for.
+const VISIT: usize = 50;
 
 /// The id of a variable that stands for a formula too large to keep.
 pub(super) const TOO_LARGE: &str = "too large: ";
@@ -21,6 +23,9 @@ pub enum Undecided {
     Pattern(Unchecked),
     #[error("its conditions are too intricate (the limit is {} variables)", limits::PROOF_VARIABLES)]
     Conditions,
+    /// It hangs on a value that no parameter constrains: the variable's id.
+    #[error("nothing is known about {0}")]
+    Unknown(String),
     #[error("{0}")]
     Other(String),
 }
@@ -37,6 +42,20 @@ pub enum Choice {
     NoneOf(Vec<Rc<str>>),
 }
 
+impl Choice {
+    pub fn admits(&self, value: &str) -> bool {
+        match self {
+            Self::Equal(chosen) => **chosen == *value,
+            Self::NoneOf(others) => others.iter().all(|other| **other != *value),
+        }
+    }
+
+    /// Whether the variable is known to have another value in this deployment.
+    fn changes(&self, variable: &Variable) -> bool {
+        variable.known().is_some_and(|known| !self.admits(known))
+    }
+}
+
 /// A family of deployments: what has been chosen for some of the variables.
 #[derive(Clone, Default)]
 pub struct World(pub Vec<(Rc<Variable>, Choice)>);
@@ -44,6 +63,11 @@ pub struct World(pub Vec<(Rc<Variable>, Choice)>);
 impl World {
     pub fn choice(&self, variable: &Variable) -> Option<&Choice> {
         self.0.iter().find(|(chosen, _)| chosen.id == variable.id).map(|(_, choice)| choice)
+    }
+
+    /// The choices that depart from this deployment.
+    pub fn changes(&self) -> impl Iterator<Item = &(Rc<Variable>, Choice)> {
+        self.0.iter().filter(|(variable, choice)| choice.changes(variable))
     }
 
     /// The values that a variable can have here.
@@ -61,6 +85,7 @@ impl World {
 }
 
 /// Calls `visit` on worlds where `goal` and every assumption hold, until it returns something.
+/// Those that change nothing but `about` come first.
 pub fn search<T>(
     goal: &Condition,
     assumptions: &[Condition],
@@ -68,14 +93,17 @@ pub fn search<T>(
     visit: impl FnMut(&World) -> Result<Option<T>, Undecided>,
 ) -> Result<Option<T>, Undecided> {
     let formula = with_related(goal, assumptions, about);
-    let variables = formula.variables();
+    let mut variables = formula.variables();
     if variables.len() > limits::PROOF_VARIABLES || variables.iter().any(|variable| variable.id.starts_with(TOO_LARGE))
     {
         return Err(Undecided::Conditions);
     }
-    let domains = variables.into_iter().map(|variable| Ok((domain(&formula, &variable)?, variable)));
+    variables.sort_by_key(|variable| about.iter().any(|other| other.id == variable.id));
+    let parameter = variables.iter().find_map(|variable| variable.parameters().next());
+    let analyst = parameter.map(|parameter| parameter.analyst.clone()).unwrap_or_default();
+    let domains = variables.into_iter().map(|variable| Ok((domain(&formula, &variable, &analyst)?, variable)));
     let domains = domains.collect::<Result<Vec<_>, Undecided>>()?;
-    Search { world: World::default(), effort: 0, visit }.branch(&formula, &domains)
+    Search { world: World::default(), effort: analyst.budget.meter(EFFORT), visit }.branch(&formula, &domains)
 }
 
 /// Adds the assumptions that share a variable with the question, directly or through one another.
@@ -97,7 +125,7 @@ fn with_related(goal: &Condition, assumptions: &[Condition], about: &[Rc<Variabl
 }
 
 /// The values that the formula tells apart, as far as the variable's constraints admit them.
-fn domain(formula: &Condition, variable: &Rc<Variable>) -> Result<Vec<Choice>, Undecided> {
+fn domain(formula: &Condition, variable: &Rc<Variable>, analyst: &Analyst) -> Result<Vec<Choice>, Undecided> {
     let mut tested = indexmap::IndexSet::new();
     formula.each_test(&mut |other, value| {
         if other.id == variable.id {
@@ -113,31 +141,35 @@ fn domain(formula: &Condition, variable: &Rc<Variable>) -> Result<Vec<Choice>, U
     }
     let rest = Choice::NoneOf(tested.into_iter().collect());
     let language = World(vec![(variable.clone(), rest.clone())]).language(variable)?;
-    if variable.declarations.is_empty() || witness(&[language], &Language::any())?.is_some() {
+    if variable.declarations.is_empty() || analyst.common(&language, &Language::any())?.is_some() {
         choices.push(rest);
     }
+    choices.sort_by_key(|choice| choice.changes(variable));
     Ok(choices)
 }
 
-struct Search<F> {
+struct Search<'a, F> {
     world: World,
-    effort: usize,
+    effort: Meter<'a>,
     visit: F,
 }
 
-impl<T, F: FnMut(&World) -> Result<Option<T>, Undecided>> Search<F> {
+impl<T, F: FnMut(&World) -> Result<Option<T>, Undecided>> Search<'_, F> {
     fn branch(&mut self, formula: &Condition, domains: &[(Vec<Choice>, Rc<Variable>)]) -> Result<Option<T>, Undecided> {
         let ((choices, variable), rest) = match (formula, domains.split_first()) {
-            (Condition::Constant(true), _) => return (self.visit)(&self.world),
+            (Condition::Constant(true), _) => {
+                self.effort.add(VISIT);
+                return (self.visit)(&self.world);
+            }
             (Condition::Constant(false), _) | (_, None) => return Ok(None),
             (_, Some(next)) => next,
         };
         let mut matters = false;
         formula.each_test(&mut |tested, _| {
             matters |= tested.id == variable.id;
-            self.effort += choices.len();
+            self.effort.add(choices.len());
         });
-        if self.effort > EFFORT {
+        if self.effort.is_spent() {
             return Err(Undecided::Conditions);
         }
         if !matters {

@@ -5,8 +5,8 @@ use fastrand::Rng;
 use super::dialect::FACTS;
 use super::generate::Generator;
 use super::oracle::{Answer, Question, ask};
-use super::pattern;
-use crate::pattern::{Language, Pattern, quote, witness};
+use super::{pattern, witness};
+use crate::pattern::{Language, Pattern, quote};
 
 const DEFAULT_PAIRS: usize = 10_000;
 

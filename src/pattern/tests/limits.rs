@@ -1,7 +1,7 @@
 //! Hostile input gets an answer or a named limit, on a test thread's small stack.
 
-use super::{language, pattern};
-use crate::pattern::{DEPTH, Language, Obstacle, witness};
+use super::{language, pattern, witness};
+use crate::pattern::{Analyst, DEPTH, Language, Obstacle};
 
 const MIB: usize = 1024 * 1024;
 
@@ -27,6 +27,15 @@ fn an_exponential_automaton_is_answered_or_unchecked() {
 fn a_large_state_runs_out_of_effort() {
     let product: String = (1..40).map(|gap| format!("(?=.{{{gap}}}a|.{{{gap}}}b)")).collect();
     assert_eq!(pattern(&format!("{product}.*")).matches(&"a".repeat(50)), Err(Obstacle::Effort.into()));
+}
+
+#[test]
+fn hard_questions_share_a_budget_and_leave_ordinary_ones_their_answer() {
+    let analyst = Analyst::default();
+    let ask = |text: &str| analyst.common(&language(text), &Language::dot_dot_segment());
+    let answers: Vec<_> = (100..300).map(|count| ask(&format!("(a|b)*a(a|b){{{count}}}"))).collect();
+    assert_eq!(answers.last(), Some(&Err(Obstacle::Budget.into())));
+    assert_eq!(ask("[a-z./]+"), Ok(Some("..".into())));
 }
 
 #[test]

@@ -7,7 +7,17 @@ mod limits;
 mod oracle;
 mod proofs;
 
-use super::{Language, Pattern};
+use super::{Analyst, Language, Pattern, Unchecked};
+
+impl Pattern {
+    fn matches(&self, value: &str) -> Result<bool, Unchecked> {
+        Analyst::default().matches(self, value)
+    }
+}
+
+fn witness(parts: &[Language], target: &Language) -> Result<Option<Vec<String>>, Unchecked> {
+    Analyst::default().witness(parts, target)
+}
 
 fn pattern(text: &str) -> Pattern {
     Pattern::parse(text).unwrap_or_else(|invalid| panic!("{text}: {invalid}"))

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::language;
-use crate::pattern::{Language, witness};
+use super::{language, witness};
+use crate::pattern::Language;
 
 const SAFE_PATH: &str = "^[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*$";
 
@@ -52,6 +52,15 @@ fn inclusion_is_proved_or_refuted() {
     assert_eq!(example(&language("fs-.*"), &refused).unwrap(), "fs-");
     assert_eq!(example(&language("fs-[0-9a-z]{8}"), &refused).unwrap(), "fs-aaaaaaag");
     assert_eq!(example(&language(r"\pL"), &language(r"[\p{Lu}\p{Ll}\p{Lm}\p{Lo}]").complement()).unwrap(), "ǅ");
+}
+
+#[test]
+fn a_pattern_includes_itself_however_hard_it_is() {
+    let hard = "(a|b)*a(a|b){200}";
+    assert_eq!(example(&language(&format!("^{hard}$")), &language(hard).complement()), None);
+    for (text, shorter) in [(r"\Qa$", r"\Qa"), (r"a\$", "a"), (r"\c$", r"\c$$a")] {
+        assert!(example(&language(text), &language(shorter).complement()).is_some(), "{text}");
+    }
 }
 
 #[test]

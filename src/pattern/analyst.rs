@@ -1,0 +1,51 @@
+//! Answers questions about languages, each once and all from one budget.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::witness::witness;
+use super::{Budget, Language, Pattern, Unchecked};
+
+#[derive(Default)]
+pub struct Analyst {
+    pub budget: Budget,
+    members: Memo<(Language, String), bool>,
+    witnesses: Memo<(Vec<Language>, Language), Option<Vec<String>>>,
+}
+
+type Memo<Question, Answer> = RefCell<HashMap<Question, Result<Answer, Unchecked>>>;
+
+impl Analyst {
+    /// As `Matcher.matches()`: the whole value must match.
+    pub fn matches(&self, pattern: &Pattern, value: &str) -> Result<bool, Unchecked> {
+        self.contains(&pattern.exact_language(value.is_ascii())?, value)
+    }
+
+    pub fn contains(&self, language: &Language, text: &str) -> Result<bool, Unchecked> {
+        recall(&self.members, (language.clone(), text.into()), || language.contains_within(text, &self.budget))
+    }
+
+    /// One string from each part, such that `target` admits them joined. `None` is a proof that there are none.
+    ///
+    /// It is the shortest example in printable ASCII or, where there is no such example, the shortest of all.
+    pub fn witness(&self, parts: &[Language], target: &Language) -> Result<Option<Vec<String>>, Unchecked> {
+        if matches!(parts, [only] if only.plainly_excludes(target)) {
+            return Ok(None);
+        }
+        recall(&self.witnesses, (parts.to_vec(), target.clone()), || witness(parts, target, &self.budget))
+    }
+
+    /// The shortest string that both admit.
+    pub fn common(&self, first: &Language, second: &Language) -> Result<Option<String>, Unchecked> {
+        Ok(self.witness(std::slice::from_ref(first), second)?.map(|parts| parts.concat()))
+    }
+}
+
+fn recall<Q: Hash + Eq, A: Clone>(
+    memo: &Memo<Q, A>,
+    question: Q,
+    answer: impl FnOnce() -> Result<A, Unchecked>,
+) -> Result<A, Unchecked> {
+    memo.borrow_mut().entry(question).or_insert_with(answer).clone()
+}
