@@ -3,6 +3,9 @@
 //! The library serves two programs, and has one entry point for each. Its interface is theirs: the
 //! commands of `pcs-lifecycle`, and the macro `Transform: PcsLifecycle`.
 
+// The futures of the AWS SDK nest deeper than the usual limit.
+#![recursion_limit = "256"]
+
 mod cli;
 mod engine;
 mod limits;
