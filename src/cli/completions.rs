@@ -19,6 +19,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     // The generator panics if it cannot write, as on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, name, &mut script);
-    io::print(script)?;
+    // For bash it spells a name with a hyphen in two ways, so that nothing after a command would complete.
+    io::print(String::from_utf8_lossy(&script).replace("pcs__subcmd__lifecycle", "pcs__lifecycle"))?;
     Ok(Status::Passed)
 }

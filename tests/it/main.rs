@@ -2,4 +2,8 @@
 
 mod boot_scripts;
 mod deployment;
+mod explain;
+mod faults;
+mod formats;
+mod parameter_files;
 mod support;
