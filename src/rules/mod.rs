@@ -1,5 +1,7 @@
 //! The rules, with a file for each rule or close family. They are synchronous and do no I/O.
 
+mod arguments;
+mod parameters;
 mod proof;
 
 use std::rc::Rc;
@@ -28,7 +30,7 @@ type Check<T> = fn(&T) -> Vec<Finding>;
 
 /// What the macro and every command run on a template.
 pub fn of_template(subject: &Subject) -> Vec<Finding> {
-    let table: &[Check<Subject>] = &[];
+    let table: &[fn(&Subject) -> Vec<Finding>] = &[parameters::check, arguments::check];
     table.iter().flat_map(|check| check(subject)).collect()
 }
 

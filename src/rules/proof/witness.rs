@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::model::Finding;
-use crate::template::{Choice, Variable};
+use crate::template::{Choice, Parameter, Variable};
 
 /// How much of a value a message shows.
 const SHOWN_CHARS: usize = 60;
@@ -25,18 +25,23 @@ impl Witness {
     /// Points the finding at each declaration that takes part, and names the parameters for `Ignore`.
     pub fn cite(&self, mut finding: Finding) -> Finding {
         for (variable, value) in &self.values {
-            if let Some(parameter) = variable.declarations.first() {
+            if let Some(parameter) = shown(variable) {
                 finding = finding.related(&parameter.site, format!("admits {}", quoted(value)));
             }
             finding = variable.declarations.iter().fold(finding, |finding, each| finding.parameter(&each.name));
         }
         for (variable, choice) in &self.changes {
-            if let Some(parameter) = variable.declarations.first() {
+            if let Some(parameter) = shown(variable) {
                 finding = finding.related(&parameter.site, format!("when this is {}", describe(choice)));
             }
         }
         finding
     }
+}
+
+/// A report prints the line of a declaration, and with it any default.
+fn shown(variable: &Variable) -> Option<&Rc<Parameter>> {
+    variable.declarations.first().filter(|parameter| !parameter.is_secret())
 }
 
 fn describe(choice: &Choice) -> String {
