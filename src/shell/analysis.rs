@@ -90,6 +90,12 @@ pub enum Risk {
     OnlyExports,
 }
 
+impl Analysis {
+    pub(super) fn only(observation: Observation) -> Self {
+        Self { observations: vec![observation], ..Self::default() }
+    }
+}
+
 impl Observation {
     pub(super) fn new(risk: Risk, span: &Range<usize>, detail: impl Into<String>) -> Self {
         Self { risk, span: span.clone(), detail: detail.into() }

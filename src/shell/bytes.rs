@@ -68,7 +68,7 @@ pub fn mended(text: &str) -> String {
     let start = body_start(text);
     let body = &text[start..];
     // The padding goes after the line feed of a continued line, which a space would otherwise end.
-    " ".repeat(start) + &body.replace("\\\r\n", "\\\n ").replace("\r\n", "\r\n")
+    " ".repeat(start) + &body.replace("\\\r\n", "\\\n ").replace("\r\n", "\n\n").replace('\r', "\n")
 }
 
 fn body_start(text: &str) -> usize {

@@ -2,11 +2,63 @@
 
 mod analysis;
 mod bytes;
+mod fetch;
+mod parse;
+mod risks;
+mod secrets;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod usage;
+mod value;
+mod walk;
+
+use std::collections::HashSet;
+use std::thread;
 
 pub use analysis::{Analysis, Fetch, Input, Need, Observation, Piece, Risk, Usage};
 
+/// Trees are walked by recursion, to a depth that the parser and the walk both bound.
+const STACK_BYTES: usize = 64 << 20;
+
 pub fn analyse(bytes: &[u8]) -> Analysis {
     let text = String::from_utf8_lossy(bytes);
-    let observations = bytes::unreadable(bytes, &text).map_or_else(|| bytes::observe(&text), |reason| vec![reason]);
-    Analysis { observations, ..Analysis::default() }
+    if let Some(reason) = bytes::unreadable(bytes, &text) {
+        return Analysis::only(reason);
+    }
+    let mut analysis = match bytes::language(&text) {
+        bytes::Language::Bash => read_aside(&text),
+        bytes::Language::Other => Analysis::default(),
+    };
+    let mut causes = HashSet::new();
+    analysis.observations.retain(|it| {
+        causes.insert((it.risk, it.detail.clone(), (it.risk == Risk::CurlWithoutFail).then_some(it.span.start)))
+    });
+    analysis.observations.extend(bytes::observe(&text).into_iter().chain(secrets::observe(&text)));
+    analysis.observations.sort_by_key(|observation| observation.span.start);
+    analysis
+}
+
+/// On a thread of its own, so that neither the caller's stack nor a panic of the parser decides the result.
+fn read_aside(text: &str) -> Analysis {
+    let read = thread::scope(|scope| {
+        thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || read(text)).ok()?.join().ok()
+    });
+    read.unwrap_or_else(|| Analysis::only(Observation::new(Risk::Unread, &(0..0), "the parser failed")))
+}
+
+fn read(text: &str) -> Analysis {
+    let script = match parse::parse(&bytes::mended(text)) {
+        Ok(script) => script,
+        Err(fault) => return Analysis::only(fault),
+    };
+    let trace = walk::trace(&script, &bytes::shebang_options(text));
+    let fetches = fetch::fetches(&trace);
+    if trace.complete {
+        Analysis { usage: usage::usage(&trace), fetches, observations: risks::observe(&trace) }
+    } else {
+        let reason = Observation::new(Risk::Unread, &(0..0), "there are too many ways through it");
+        Analysis { fetches, ..Analysis::only(reason) }
+    }
 }

@@ -1,0 +1,139 @@
+//! Which calls download something, and from where.
+
+use std::collections::HashSet;
+
+use super::trace::{Call, Trace};
+use super::value::{Atom, Value};
+use super::{Fetch, Piece};
+
+/// The options of a program that take a value: letters, and long names.
+struct Options(&'static str, &'static [&'static str]);
+
+const CURL: Options = Options(
+    "AbcCdDeEFHKmorTuUwxXyYz",
+    &[
+        "--output",
+        "--output-dir",
+        "--header",
+        "--user",
+        "--proxy",
+        "--noproxy",
+        "--referer",
+        "--request",
+        "--cacert",
+        "--write-out",
+        "--max-time",
+        "--connect-timeout",
+        "--retry",
+        "--retry-delay",
+        "--retry-max-time",
+        "--config",
+    ],
+);
+const WGET: Options = Options(
+    "aeiOoPtTUw",
+    &["--output-document", "--directory-prefix", "--header", "--referer", "--tries", "--timeout"],
+);
+const AWS: Options = Options(
+    "",
+    &["--region", "--profile", "--endpoint-url", "--output", "--acl", "--sse", "--request-payer", "--source-region"],
+);
+
+pub fn fetches(trace: &Trace) -> Vec<Fetch> {
+    let mut seen = HashSet::new();
+    let all =
+        trace.calls.iter().flat_map(|call| urls(call).into_iter().map(|url| Fetch { url, span: call.span.clone() }));
+    all.filter(|fetch| seen.insert((fetch.url.clone(), fetch.span.clone()))).collect()
+}
+
+/// Each URL that a call may download, but for those of which nothing is known.
+pub fn urls(call: &Call) -> Vec<Vec<Piece>> {
+    let is_url = |pieces: &Vec<Piece>| match &pieces[..] {
+        [Piece::Text(start), ..] => ["s3://", "https://", "http://"].iter().any(|scheme| start.starts_with(scheme)),
+        pieces => pieces.iter().any(|piece| *piece != Piece::Unknown { default: None }),
+    };
+    sources(call).iter().flat_map(spellings).filter(is_url).collect()
+}
+
+/// The operands that name what a call downloads.
+pub fn sources(call: &Call) -> Vec<Value> {
+    let sends = |call: &Call| {
+        call.has(&["PUT", "POST", "DELETE", "-XPUT", "-XPOST", "-d", "-T", "-F", "--upload-file", "--form", "--json"])
+            || call.operands.iter().any(|operand| operand.start().starts_with("--data"))
+    };
+    match call.program() {
+        "curl" if !sends(call) && !call.has_option('I', "--head") => {
+            positional(call, &CURL).into_iter().cloned().collect()
+        }
+        "wget" if !call.has(&["--spider"]) => positional(call, &WGET).into_iter().cloned().collect(),
+        "aws" => s3_source(call).into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn s3_source(call: &Call) -> Option<Value> {
+    let words = positional(call, &AWS);
+    let start = words.iter().position(|word| word.is_any(&["s3", "s3api"]))?;
+    match words[start + 1..] {
+        [verb, from, to, ..] if verb.is("cp") && !call.has(&["--recursive"]) => {
+            (from.start().starts_with("s3://") || !to.start().starts_with("s3://")).then(|| from.clone())
+        }
+        [verb, ..] if verb.is("get-object") => {
+            let mut url = Value::from("s3://");
+            for part in [option(call, "--bucket")?, "/".into(), option(call, "--key")?] {
+                url.append(part);
+            }
+            Some(url)
+        }
+        _ => None,
+    }
+}
+
+/// The value of `--name value` or `--name=value`.
+fn option(call: &Call, name: &str) -> Option<Value> {
+    let apart = call.operands.iter().skip_while(|operand| !operand.is(name)).nth(1).cloned();
+    apart.or_else(|| call.operands.iter().find_map(|operand| operand.strip_start(&format!("{name}="))))
+}
+
+fn positional<'a>(call: &'a Call, Options(letters, names): &Options) -> Vec<&'a Value> {
+    let (mut found, mut operands) = (Vec::new(), call.operands.iter());
+    while let Some(operand) = operands.next() {
+        let cluster = operand.text().and_then(|text| text.strip_prefix('-')).filter(|rest| !rest.starts_with('-'));
+        let wants_value =
+            cluster.is_some_and(|it| it.find(|c| letters.contains(c)).is_some_and(|at| at + 1 == it.len()));
+        if wants_value || operand.is_any(names) {
+            operands.next();
+        } else if !operand.alternatives().iter().any(|value| value.start().starts_with('-') && !value.is("-")) {
+            found.push(operand);
+        }
+    }
+    found
+}
+
+/// The ways that a value can be spelt. Only its last choice is followed, since two choices may go together.
+fn spellings(value: &Value) -> Vec<Vec<Piece>> {
+    let (mut ends, mut has_forked) = (vec![Vec::new()], false);
+    for atom in value.atoms().iter().rev() {
+        let mut starts = choices(atom);
+        if starts.len() > 1 && std::mem::replace(&mut has_forked, true) {
+            starts = vec![vec![Piece::Unknown { default: None }]];
+        }
+        ends = starts.iter().flat_map(|start| ends.iter().map(|end| [&start[..], &end[..]].concat())).collect();
+    }
+    ends
+}
+
+fn choices(atom: &Atom) -> Vec<Vec<Piece>> {
+    let unknown = |default: Option<&str>| vec![vec![Piece::Unknown { default: default.map(String::from) }]];
+    let values = match atom {
+        Atom::Text(text) => return vec![vec![Piece::Text(text.clone())]],
+        Atom::Unknown(_) => return unknown(None),
+        Atom::OneOf(values) => values,
+    };
+    let telling: Vec<_> = values.iter().filter(|value| !value.is_empty() && value.origin().is_none()).collect();
+    match telling[..] {
+        [] => unknown(None),
+        [only] if only.text().is_some() => unknown(only.text()),
+        _ => telling.into_iter().flat_map(spellings).collect(),
+    }
+}

@@ -1,0 +1,71 @@
+//! Risks that come from how PCS runs a script: alone, as root, with a bare environment.
+
+use crate::shell::trace::{Call, Trace};
+use crate::shell::value::{Origin, Value};
+use crate::shell::{Observation, Risk};
+
+/// What PCS, bash or the system sets.
+const PROVIDED: &str = "PCS_CLUSTER_ID PCS_CLUSTER_NAME PCS_COMPUTE_NODE_GROUP_ID PCS_COMPUTE_NODE_GROUP_NAME \
+    PCS_NODE_ID PCS_IS_FIRST_BOOT PATH HOME USER LOGNAME SHELL LANG TERM PWD OLDPWD IFS UID EUID GROUPS PPID HOSTNAME \
+    HOSTTYPE MACHTYPE OSTYPE RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO FUNCNAME PIPESTATUS REPLY \
+    MAPFILE OPTIND OPTARG OPTERR SHLVL SHELLOPTS DIRSTACK COPROC COPROC_PID PS4";
+const SLURM: &[&str] =
+    &["scontrol", "sinfo", "squeue", "sbatch", "srun", "salloc", "scancel", "sacct", "sacctmgr", "sshare", "sdiag"];
+/// Commands that change nothing outside the shell.
+const INERT: &[&str] = &[
+    "export", "readonly", "local", "declare", "typeset", "unset", "set", "shopt", "shift", "umask", "echo", "printf",
+    "test", "[", "true", ":", "exit", "return", "break", "continue", "trap", "getopts", "read", "sleep", "logger",
+];
+
+pub fn unset_environment(trace: &Trace) -> Vec<Observation> {
+    let is_provided = |name: &str| name.starts_with("BASH") || PROVIDED.split(' ').any(|known| known == name);
+    let unset = trace.demands.iter().filter_map(|demand| match &demand.origin {
+        Origin::Environment(name) if !is_provided(name) => {
+            Some(Observation::new(Risk::UnsetEnvironment, &demand.span, name))
+        }
+        _ => None,
+    });
+    unset.collect()
+}
+
+pub fn forbidden_commands(trace: &Trace) -> Vec<Observation> {
+    let observed = trace.calls.iter().filter_map(|call| {
+        let (program, verb) = (call.program(), call.subjects().next().map_or("", Value::start));
+        let (risk, detail) = match (program, verb) {
+            _ if call.has(&["--version", "-V", "--help"]) => return None,
+            ("reboot" | "poweroff" | "halt", _) => (Risk::Reboots, program.into()),
+            ("shutdown", _) if !call.has(&["-c", "-k", "--show"]) => (Risk::Reboots, program.into()),
+            ("systemctl", "reboot" | "poweroff" | "halt" | "kexec") | ("init" | "telinit", "0" | "6") => {
+                (Risk::Reboots, format!("{program} {verb}"))
+            }
+            _ if SLURM.contains(&program) && !call.context.unreached => (Risk::SlurmCommand, program.into()),
+            _ => return None,
+        };
+        Some(Observation::new(risk, &call.span, detail))
+    });
+    observed.collect()
+}
+
+fn has_effect(call: &Call) -> bool {
+    !call.context.unreached
+        && !call.context.substituted
+        && (!INERT.contains(&call.program()) || !call.outputs.is_empty())
+}
+
+/// The last command needs no check, as its status is the script's.
+pub fn no_errexit(trace: &Trace) -> Vec<Observation> {
+    let mut calls = trace.calls.iter().filter(|call| !call.context.unreached).collect::<Vec<_>>();
+    calls.pop();
+    let reads_status = |pair: &[&Call]| matches!(pair, [_, next] if next.operands.iter().any(Value::is_status));
+    let unchecked = calls.iter().enumerate().find(|(index, call)| {
+        has_effect(call) && !call.context.checked && !calls.get(*index..index + 2).is_some_and(reads_status)
+    });
+    let first = unchecked.filter(|_| !trace.stops_on_error).map(|(_, call)| call);
+    first.map(|call| Observation::new(Risk::NoErrexit, &call.span, call.program())).into_iter().collect()
+}
+
+pub fn only_exports(trace: &Trace) -> Vec<Observation> {
+    let export = trace.calls.iter().find(|call| call.program() == "export" && !call.context.unreached);
+    let export = export.filter(|_| !trace.calls.iter().any(has_effect));
+    export.map(|call| Observation::new(Risk::OnlyExports, &call.span, "export")).into_iter().collect()
+}

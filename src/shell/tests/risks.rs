@@ -1,0 +1,144 @@
+//! Each row gives the details observed for one risk.
+
+use super::{read, table};
+use crate::shell::{Analysis, Risk, analyse};
+
+#[track_caller]
+fn details(risk: Risk, rows: &[(&str, &str)]) {
+    table(rows, |analysis| {
+        let observed = analysis.observations.iter().filter(|observation| observation.risk == risk);
+        observed.map(|observation| observation.detail.as_str()).collect::<Vec<_>>().join(", ")
+    });
+}
+
+fn risks(analysis: &Analysis) -> Vec<Risk> {
+    analysis.observations.iter().map(|observation| observation.risk).collect()
+}
+
+#[test]
+fn a_fault_of_encoding_is_not_also_one_of_syntax() {
+    let script = "#!/bin/bash -eu\nif true; then \\\n  cat <<EOF\n$1\nEOF\nfi\n";
+    assert_eq!(risks(&analyse(script.as_bytes())), []);
+    assert_eq!(risks(&analyse(script.replace('\n', "\r\n").as_bytes())), [Risk::Crlf]);
+    assert_eq!(risks(&analyse(format!("\u{feff}{script}").as_bytes())), [Risk::Bom]);
+    assert_eq!(risks(&analyse(format!("# about\n{script}").as_bytes())), [Risk::LateShebang]);
+}
+
+#[test]
+fn other_languages_are_not_parsed() {
+    assert_eq!(analyse(b"#!/usr/bin/env python3\nprint(sys.argv[1]) if (x\n"), Analysis::default());
+}
+
+#[test]
+fn broken_syntax_is_found_unless_it_follows_the_end() {
+    for body in ["if true; then echo", "echo 'open", "case $1 in a) echo;;", "f() { echo", "echo a; fi", "echo $(ls"] {
+        assert_eq!(risks(&read(body)), [Risk::Syntax], "{body}");
+    }
+    assert_eq!(risks(&read("set -e\ntail -n +5 \"$0\" | tar x\nexit 0\n)) data (")), []);
+}
+
+#[test]
+fn secrets() {
+    let key = format!("# {}{}", "AKIA", "0123456789ABCDEF");
+    let rows = [
+        (key.as_str(), "an AWS access key"),
+        ("export DB_PASSWORD='hunter22'", "a password or key"),
+        (r#"A="${LDAP_PASSWORD:-hunter22}""#, "a default password or key"),
+        ("git clone https://me:hunter22@example.org/x", "a password in a URL"),
+        (r#"TOKEN=$(curl x); PASSWORD="$1"; SECRET=arn:aws:x; TOKEN_TTL=21600"#, ""),
+        ("PASSWORD=/etc/password\nUSE_TOKEN=true\nSECRET='<fill in>'\nPASSWORD=''", ""),
+    ];
+    details(Risk::Secret, &rows);
+}
+
+#[test]
+fn undelivered_siblings() {
+    let rows = [
+        (r#"source "$(dirname "$0")/common.sh""#, "common.sh"),
+        (r#"HERE="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"; . "$HERE/a.sh"; "$HERE/b.sh""#, "a.sh, b.sh"),
+        (r#"python3 "${0%/*}/lib/a.py"; bash ./b.sh"#, "lib/a.py, ./b.sh"),
+        ("curl -fO https://h/a.sh; chmod +x a.sh; ./a.sh", ""),
+        ("cd /opt/tool; ./install.sh", ""),
+        ("tar xf /a.tar; ./tool/install.sh", ""),
+        ("[ -f ./site.sh ] && . ./site.sh; . /etc/os-release; python3 -m http.server", ""),
+    ];
+    details(Risk::UndeliveredSibling, &rows);
+}
+
+#[test]
+fn unset_environment() {
+    let rows = [
+        (r#": "${LDAP_PASSWORD:?}""#, "LDAP_PASSWORD"),
+        ("set -u; echo $PCS_NODE_ID $PATH $PCS_NODE_NAME ${A:-}", "PCS_NODE_NAME"),
+        (r#"[ -f /done ] && exit 0; [ -n "$A" ] || exit 1"#, "A"),
+        (r#"set -u; [ -z "${A:-}" ] && exit 0; echo $A"#, ""),
+        ("set -u; . /etc/os-release; echo $ID", ""),
+        ("set -u; read -r A; printf -v B x; (( C = 1 )); : ${D:=x}; for E in 1; do :; done; echo $A$B$C$D$E", ""),
+        ("set -u; f() { A=1; }; f; if x; then B=1; fi; echo $A $B", ""),
+        ("echo $A; if x; then echo ${B:?}; fi", ""),
+    ];
+    details(Risk::UnsetEnvironment, &rows);
+    let rows = [
+        ("export A=$(hostname); echo done", "export"),
+        ("export A=b; echo A=b >>/etc/environment", ""),
+        ("export A=b; apt-get update", ""),
+    ];
+    details(Risk::OnlyExports, &rows);
+}
+
+#[test]
+fn commands_that_an_action_cannot_run() {
+    let rows = [("sudo reboot; (systemctl reboot) &", "reboot, systemctl reboot"), ("echo reboot; shutdown -c", "")];
+    details(Risk::Reboots, &rows);
+    let rows = [("/opt/slurm/bin/scontrol update x", "scontrol"), ("sinfo --version; command -v srun", "")];
+    details(Risk::SlurmCommand, &rows);
+}
+
+#[test]
+fn downloads() {
+    let rows = [
+        ("curl -f https://a/get | sudo bash; wget https://b/latest/x.deb", "a, b"),
+        (r#"sh -c "$(curl -f https://a/get)""#, "a"),
+        ("curl -fO https://a/x.sh; sha256sum -c sums", ""),
+        ("curl -f https://a/1.2/x.deb; curl http://169.254.169.254/latest/meta-data", ""),
+    ];
+    details(Risk::UnpinnedFetch, &rows);
+    let rows = [("curl -sLo f https://a/x", "curl"), ("O='-fsS'; curl $O https://a/x; curl --fail https://a/y", "")];
+    details(Risk::CurlWithoutFail, &rows);
+    let rows = [
+        ("curl -f https://a/x; apt-get install x || exit 1", "curl, apt-get"),
+        ("curl --retry 3 https://a/x; git clone x || true", ""),
+        ("for i in 1 2; do apt-get update && break; done", ""),
+    ];
+    details(Risk::NetworkWithoutRetry, &rows);
+}
+
+#[test]
+fn files() {
+    let rows = [
+        ("curl -fo /tmp/a https://a/x; D=/var/tmp/b; echo >$D/c", "/tmp/a, /var/tmp/b"),
+        ("D=$(mktemp -d /tmp/a.XXXX); echo >$D/c; cat /tmp/b", ""),
+    ];
+    details(Risk::FixedTempPath, &rows);
+    let rows = [
+        (
+            "echo x >>/etc/fstab; echo x | tee -a /etc/hosts; useradd a",
+            "appends to /etc/fstab, appends to /etc/hosts, runs useradd",
+        ),
+        ("grep -q x /etc/fstab || echo x >>/etc/fstab; echo >>/var/log/x; mkdir -p /a", ""),
+        ("sed -i /x/d /etc/fstab; echo x >>/etc/fstab; echo >/a; echo >>/a", ""),
+        ("[ -f /done ] && exit 0; useradd a", ""),
+    ];
+    details(Risk::NotIdempotent, &rows);
+}
+
+#[test]
+fn errexit() {
+    let rows = [
+        ("mount /a; echo done", "mount"),
+        ("set -eu; mount /a; echo done", ""),
+        ("mount /a || exit 1; echo done; mount /b", ""),
+        ("mount /a; [ $? = 0 ] || exit 1", ""),
+    ];
+    details(Risk::NoErrexit, &rows);
+}
