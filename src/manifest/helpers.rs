@@ -25,17 +25,21 @@ impl Local {
         }
     }
 
+    /// What an entry fetches itself, by its text or its `fetches`.
+    pub fn fetched_by<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = &'a Entry> {
+        let fetches = entry.analysis().into_iter().flat_map(|analysis| &analysis.fetches);
+        let read = fetches.filter_map(|fetch| match self.place_of(fetch) {
+            Place::Listed(key) => self.entry(&key),
+            _ => None,
+        });
+        read.chain(entry.stated.fetches.iter().filter_map(|key| self.entry(key)))
+    }
+
     /// All that an entry fetches, to any depth.
     pub fn helpers<'a>(&'a self, entry: &'a Entry) -> Vec<&'a Entry> {
         let (mut found, mut seen, mut next) = (vec![entry], HashSet::from([&entry.stated.key]), 0);
         while let Some(&script) = found.get(next) {
-            let fetches = script.analysis().into_iter().flat_map(|analysis| &analysis.fetches);
-            let read = fetches.filter_map(|fetch| match self.place_of(fetch) {
-                Place::Listed(key) => self.entry(&key),
-                _ => None,
-            });
-            let stated = script.stated.fetches.iter().filter_map(|key| self.entry(key));
-            found.extend(read.chain(stated).filter(|helper| seen.insert(&helper.stated.key)));
+            found.extend(self.fetched_by(script).filter(|helper| seen.insert(&helper.stated.key)));
             next += 1;
         }
         found.split_off(1)

@@ -1,8 +1,11 @@
 //! The rules, with a file for each rule or close family. They are synchronous and do no I/O.
 
 mod arguments;
+mod manifest;
+mod mentions;
 mod parameters;
 mod proof;
+mod scripts;
 
 use std::rc::Rc;
 
@@ -30,24 +33,24 @@ type Check<T> = fn(&T) -> Vec<Finding>;
 
 /// What the macro and every command run on a template.
 pub fn of_template(subject: &Subject) -> Vec<Finding> {
-    let table: &[fn(&Subject) -> Vec<Finding>] = &[parameters::check, arguments::check];
+    let table: &[fn(&Subject) -> Vec<Finding>] = &[parameters::check, arguments::check, mentions::check];
     table.iter().flat_map(|check| check(subject)).collect()
 }
 
 /// What `check` and `publish` also run on a template: the text of the scripts that it uses.
 pub fn of_used_scripts(subject: &Subject) -> Vec<Finding> {
-    let table: &[Check<Subject>] = &[];
+    let table: &[Check<Subject>] = &[scripts::used];
     table.iter().flat_map(|check| check(subject)).collect()
 }
 
 /// What `check` and `publish` run once on the local manifest.
 pub fn of_manifest(local: &Local) -> Vec<Finding> {
-    let table: &[Check<Local>] = &[];
+    let table: &[Check<Local>] = &[manifest::name_mismatch, manifest::unknown_needs, manifest::helpers];
     table.iter().flat_map(|check| check(local)).collect()
 }
 
 /// What they also run when the whole manifest is checked: the text of every script in it.
 pub fn of_all_scripts(local: &Local) -> Vec<Finding> {
-    let table: &[Check<Local>] = &[];
+    let table: &[Check<Local>] = &[scripts::all];
     table.iter().flat_map(|check| check(local)).collect()
 }

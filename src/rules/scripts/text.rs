@@ -1,0 +1,95 @@
+//! Where a finding about a script points. Reports print the lines there, so secrets are masked in them.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::manifest::Entry;
+use crate::model::{Action, Body, file_name};
+use crate::shell::{Analysis, Risk};
+use crate::template::{File, Site, Span};
+
+pub struct ScriptText<'a> {
+    /// What messages call it.
+    pub name: &'a str,
+    /// `None` if it is too large to be read.
+    pub analysis: Option<&'a Analysis>,
+    bytes: &'a [u8],
+    home: Home<'a>,
+    masked: OnceCell<Rc<File>>,
+}
+
+enum Home<'a> {
+    File(String),
+    Template(&'a Site),
+}
+
+impl<'a> ScriptText<'a> {
+    pub fn of_entry(entry: &'a Entry) -> Self {
+        let (name, home) = (file_name(&entry.stated.source), Home::File(entry.file_name()));
+        Self { name, analysis: entry.analysis(), bytes: &entry.bytes, home, masked: OnceCell::new() }
+    }
+
+    pub fn of_body(body: &'a Body, analysis: Option<&'a Analysis>, action: &'a Action) -> Self {
+        let (name, home) = match &body.path {
+            Some(path) => (file_name(path), Home::File(path.clone())),
+            None => (&*action.label, Home::Template(&action.script.site)),
+        };
+        Self { name, analysis, bytes: &body.bytes, home, masked: OnceCell::new() }
+    }
+
+    pub fn site(&self, range: &Range<usize>) -> Site {
+        match &self.home {
+            Home::File(name) if self.analysis.is_none() => Span::whole(name).into(),
+            Home::File(name) => {
+                let file = self.masked.get_or_init(|| File::new(name, self.masked_script()));
+                Span::new(file, range.clone()).into()
+            }
+            Home::Template(site) => self.site_in_template(site, range),
+        }
+    }
+
+    fn secrets(&self) -> impl Iterator<Item = &Range<usize>> {
+        let observations = self.analysis.into_iter().flat_map(|analysis| &analysis.observations);
+        observations.filter(|observation| observation.risk == Risk::Secret).map(|secret| &secret.span)
+    }
+
+    fn masked_script(&self) -> String {
+        let mut text = String::from_utf8_lossy(self.bytes).into_owned();
+        self.secrets().for_each(|secret| mask(&mut text, secret.clone()));
+        text
+    }
+
+    /// Quoting and indentation move a body's text about, so its lines are looked for in the template.
+    fn site_in_template(&self, site: &Site, range: &Range<usize>) -> Site {
+        let (Some(template), script) = (&site.span.file, String::from_utf8_lossy(self.bytes)) else {
+            return site.clone();
+        };
+        let whole = site.span.start..site.span.end;
+        let locate = |text: &str| Some(whole.start + template.text.get(whole.clone())?.find(text)?);
+        let file = self.masked.get_or_init(|| {
+            let mut text = template.text.clone();
+            for line in self.secrets().filter_map(|secret| script.get(secret.clone())).flat_map(str::lines) {
+                match text.get(whole.clone()).filter(|body| body.contains(line.trim())) {
+                    Some(body) => {
+                        text.replace_range(whole.clone(), &body.replace(line.trim(), &"*".repeat(line.trim().len())))
+                    }
+                    None if locate(line.trim()).is_none() => mask(&mut text, whole.clone()),
+                    None => {}
+                }
+            }
+            File::new(&template.name, text)
+        });
+        let line = script.get(range.start..).and_then(|rest| rest.lines().next()).filter(|line| !line.is_empty());
+        let exact = line.and_then(|line| locate(line).map(|start| start..start + line.len().min(range.len())));
+        Site { span: Span::new(file, exact.unwrap_or(whole)), path: site.path.clone() }
+    }
+}
+
+/// Every byte keeps its place, and every line its end.
+fn mask(text: &mut String, range: Range<usize>) {
+    if let Some(secret) = text.get(range.clone()) {
+        let stars: String = secret.bytes().map(|byte| if byte == b'\n' { '\n' } else { '*' }).collect();
+        text.replace_range(range, &stars);
+    }
+}
