@@ -198,9 +198,9 @@ impl<'a> Terms<'a> {
         if ids.contains(&decisive) {
             return decisive;
         }
-        let operands = ids.iter().copied().filter(|id| *id != neutral);
+        let mut operands = ids.iter().copied().filter(|id| *id != neutral);
         if operands.clone().nth(1).is_none() {
-            return operands.last().unwrap_or(neutral);
+            return operands.next().unwrap_or(neutral);
         }
         let mut flat = Vec::new();
         for id in operands {

@@ -35,7 +35,9 @@ impl<'a> Call<'a> {
             None => Cases::always(Value::Absent, &self.action.name),
         };
         let (shapes, doubts) = self.shapes(&arguments);
-        let readings: Vec<_> = shapes.iter().map(|shape| Reading::of(shape, self.contract())).collect();
+        let anything = Contract { open: true, inferred: true, ..Contract::default() };
+        let contract = self.contract().unwrap_or(&anything);
+        let readings: Vec<_> = shapes.iter().map(|shape| Reading::of(shape, contract, &self.prover.analyst)).collect();
         let mut findings = self.secrets(&arguments);
         findings.extend(doubts.iter().map(|reason| self.unchecked(self.site(), "the argument list", reason)));
         findings.extend(self.layout(&readings));

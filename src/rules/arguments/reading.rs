@@ -5,6 +5,7 @@ use std::slice::Iter;
 
 use super::shape::{Shape, Word};
 use crate::model::{Argument, Contract};
+use crate::pattern::Analyst;
 use crate::template::suggest;
 
 pub struct Reading<'a> {
@@ -37,10 +38,10 @@ enum Look {
     Unknown,
 }
 
-struct Reader<'a, 'c> {
+struct Reader<'a> {
     reading: Reading<'a>,
-    contract: &'c Contract,
-    slots: Vec<&'a Argument>,
+    contract: &'a Contract,
+    analyst: &'a Analyst,
     words: Peekable<Iter<'a, Word>>,
     given: Vec<&'a str>,
     /// After a flag that nothing is known about, a word may be its value or a positional argument.
@@ -48,32 +49,29 @@ struct Reader<'a, 'c> {
 }
 
 impl<'a> Reading<'a> {
-    pub fn of(shape: &'a Shape, contract: Option<&'a Contract>) -> Self {
-        let anything = Contract { open: true, inferred: true, ..Contract::default() };
-        let arguments = contract.map_or(&[][..], |contract| &contract.arguments);
+    pub fn of(shape: &'a Shape, contract: &'a Contract, analyst: &'a Analyst) -> Self {
         let mut reader = Reader {
             reading: Self { shape, bound: Vec::new(), positional: Vec::new(), faults: Vec::new() },
-            contract: contract.unwrap_or(&anything),
-            slots: contract.iter().flat_map(|contract| contract.positionals()).collect(),
+            contract,
+            analyst,
             words: shape.words.iter().peekable(),
             given: Vec::new(),
             adrift: false,
         };
         while let Some(word) = reader.words.next() {
-            reader.read(word, &|flag| contract?.by_flag(flag));
+            reader.read(word);
         }
-        reader.finish(arguments)
+        reader.finish()
     }
 }
 
-type ByFlag<'a, 'f> = &'f dyn Fn(&str) -> Option<&'a Argument>;
-
-impl<'a> Reader<'a, '_> {
-    fn read(&mut self, word: &'a Word, by_flag: ByFlag<'a, '_>) {
+impl<'a> Reader<'a> {
+    fn read(&mut self, word: &'a Word) {
+        let contract = self.contract;
         let takes_flags = self.contract.flags().next().is_some();
         match self.look(word) {
-            Look::Flag(flag) if let Some(argument) = by_flag(&flag) => self.flag(word, flag, argument),
-            Look::Packed(flag, separator) if let Some(argument) = by_flag(&flag) => {
+            Look::Flag(flag) if let Some(argument) = contract.by_flag(&flag) => self.flag(word, flag, argument),
+            Look::Packed(flag, separator) if let Some(argument) = contract.by_flag(&flag) => {
                 self.given.push(&argument.name);
                 // The script's text may well take `--flag=value` apart.
                 if separator != '=' || !self.contract.inferred {
@@ -86,7 +84,7 @@ impl<'a> Reader<'a, '_> {
                 self.adrift = true;
             }
             Look::Flag(flag) | Look::Packed(flag, _) if takes_flags && !self.contract.open && flag != "--" => {
-                let meant = suggest::closest(&flag, self.contract.flags()).and_then(by_flag);
+                let meant = suggest::closest(&flag, self.contract.flags()).and_then(|meant| contract.by_flag(meant));
                 self.given.extend(meant.map(|argument| argument.name.as_str()));
                 self.reading.faults.push(Fault::UnknownFlag(word, flag));
                 self.adrift = true;
@@ -139,14 +137,15 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn next_slot(&self) -> Option<&'a Argument> {
-        self.slots.get(self.reading.positional.len()).copied().filter(|_| !self.adrift)
+        self.contract.positionals().nth(self.reading.positional.len()).filter(|_| !self.adrift)
     }
 
     /// Whether the contract says in so many words that this belongs here, however much it looks like a flag.
     fn fits_next_slot(&self, word: &Word) -> bool {
         let (text, _) = word.start(&self.reading.shape.when);
         let language = || self.next_slot()?.language().ok().flatten();
-        text.starts_with('-') && language().is_some_and(|language| language.contains(&text).unwrap_or(true))
+        text.starts_with('-')
+            && language().is_some_and(|language| self.analyst.contains(&language, &text).unwrap_or(true))
     }
 
     fn positional(&mut self, word: &'a Word) {
@@ -158,7 +157,7 @@ impl<'a> Reader<'a, '_> {
                 self.given.push(&argument.name);
                 self.reading.bound.push((word, argument));
             }
-            None if !self.contract.open && self.reading.positional.len() == self.slots.len() => {
+            None if !self.contract.open && self.reading.positional.len() == self.contract.positionals().count() => {
                 self.reading.faults.push(Fault::Extra(word));
             }
             None => {}
@@ -166,10 +165,10 @@ impl<'a> Reader<'a, '_> {
         self.reading.positional.push(word);
     }
 
-    fn finish(mut self, arguments: &'a [Argument]) -> Reading<'a> {
+    fn finish(mut self) -> Reading<'a> {
         let is_blind = self.reading.faults.iter().any(|fault| matches!(fault, Fault::Unreadable(_)));
         let is_certain = |argument: &Argument| if argument.flag.is_some() { !is_blind } else { !self.adrift };
-        let missing = arguments.iter().filter(|argument| {
+        let missing = self.contract.arguments.iter().filter(|argument| {
             argument.is_required() && is_certain(argument) && !self.given.contains(&argument.name.as_str())
         });
         self.reading.faults.extend(missing.map(Fault::Missing));

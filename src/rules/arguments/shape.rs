@@ -5,10 +5,11 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::Call;
-use crate::limits;
 use crate::template::{Case, Cases, Condition, Cursor, Part, Text, Undecided, Value, Variable};
 
 const MOST_SHAPES: usize = 256;
+/// Far more than PCS takes, since most may be left out.
+const MOST_ITEMS: usize = 200;
 
 /// The arguments that a script gets, in the deployments where `when` holds.
 #[derive(Clone)]
@@ -65,34 +66,37 @@ impl Call<'_> {
         let (mut shapes, mut doubts) = (Vec::new(), Vec::new());
         for (list, case) in arguments.0.iter().enumerate() {
             let start = Shape { when: self.action.when.and(&case.when), words: Vec::new() };
-            let items = match &case.value {
-                Value::Absent => Rc::default(),
-                Value::List(items) => items.clone(),
-                Value::Items(variable) if variable.value.is_some() && start.when.known() == Some(true) => {
-                    Rc::new(items_of(variable, &case.at))
-                }
-                Value::Text(text) if text.as_literal().is_some() => continue,
-                Value::Other => continue,
-                Value::Items(_) | Value::Text(_) => {
-                    let matters =
-                        self.contract().is_some_and(|contract| !contract.open || !contract.arguments.is_empty());
-                    doubts.extend(matters.then(|| Undecided::Other("its length is not known".into())));
-                    continue;
-                }
-            };
-            // A list that is far too long is another rule's error.
-            if items.len() > MOST_SHAPES * limits::pcs::ARGUMENTS {
-                continue;
-            }
+            let items = self.items(case, &start.when).map_err(|reason| doubts.push(reason));
+            let Ok(Some(items)) = items else { continue };
             let room = MOST_SHAPES.saturating_sub(shapes.len());
-            shapes.extend(grow(&start, list, &items, room, &|when| self.scope.can_hold(when)).unwrap_or_else(
-                |reason| {
-                    doubts.push(reason);
-                    grow(&start, list, &items, 1, &|when| Ok(when.known() == Some(true))).unwrap_or_default()
-                },
-            ));
+            let all = grow(&start, list, &items, room, &|when| self.scope.can_hold(when));
+            shapes.extend(all.unwrap_or_else(|reason| {
+                doubts.push(reason);
+                grow(&start, list, &items, 1, &|when| Ok(when.known() == Some(true))).unwrap_or_default()
+            }));
         }
         (shapes, doubts)
+    }
+
+    /// Nothing if there is nothing to judge. What is no list at all is another rule's error.
+    fn items(&self, case: &Case, when: &Condition) -> Result<Option<Rc<Vec<Cases>>>, Undecided> {
+        let takes_anything = self.contract().is_none_or(|contract| contract.open && contract.arguments.is_empty());
+        let items = match &case.value {
+            Value::Absent => Rc::default(),
+            Value::List(items) => items.clone(),
+            Value::Items(list) if list.value.is_some() && when.known() == Some(true) => {
+                Rc::new(items_of(list, &case.at))
+            }
+            Value::Text(text) if text.as_literal().is_some() => return Ok(None),
+            Value::Items(_) | Value::Text(_) if !takes_anything => {
+                return Err(Undecided::Other("its length is not known".into()));
+            }
+            _ => return Ok(None),
+        };
+        if items.len() > MOST_ITEMS {
+            return Err(Undecided::Other(format!("it has more than {MOST_ITEMS} items")));
+        }
+        Ok(Some(items))
     }
 }
 
