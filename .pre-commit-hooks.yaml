@@ -1,0 +1,8 @@
+- id: pcs-lifecycle-check
+  name: pcs-lifecycle check
+  description: Checks the boot scripts and templates that the publish manifest lists.
+  entry: pcs-lifecycle check
+  language: rust
+  # A change to one file, or its deletion, can break another that was not touched.
+  pass_filenames: false
+  always_run: true
