@@ -8,6 +8,8 @@
 
 mod cli;
 mod engine;
+mod expand;
+mod lambda;
 mod limits;
 mod manifest;
 mod model;
@@ -16,7 +18,9 @@ mod publish;
 mod report;
 mod rules;
 mod shell;
+mod shorthand;
 mod store;
 mod template;
 
 pub use cli::run_command_line;
+pub use lambda::run_lambda;

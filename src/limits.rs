@@ -6,6 +6,8 @@ const MIB: usize = 1024 * 1024;
 
 pub const TEMPLATE_BYTES: usize = 4 * MIB;
 pub const MANIFEST_BYTES: usize = 4 * MIB;
+/// What Lambda takes.
+pub const EVENT_BYTES: usize = 6 * MIB;
 /// The PCS agent enforces this on the node.
 pub const SCRIPT_BYTES: usize = 2 * MIB;
 

@@ -1,1 +1,5 @@
-fn main() {}
+//! The Lambda function.
+
+fn main() -> std::process::ExitCode {
+    pcs_lifecycle::run_lambda()
+}

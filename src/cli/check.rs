@@ -37,7 +37,7 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
     for path in templates {
         by_manifest.entry(shared.manifest_path(Some(path))).or_default().push(path.as_path());
     }
-    let mut report = Report::default();
+    let (mut report, mut all) = (Report::default(), Vec::new());
     for paths in by_manifest.into_values() {
         let mut readable = Vec::new();
         for path in &paths {
@@ -46,6 +46,10 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
         if let Some(engine) = or_findings(shared.engine(paths.first().copied()).await, &mut report)? {
             report.merge(engine.check(&readable).await);
         }
+        all.extend(readable);
+    }
+    if all.len() == templates.len() {
+        shared.check_parameters(&all)?;
     }
     Ok(report)
 }

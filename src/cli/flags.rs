@@ -8,11 +8,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::io;
 use super::outcome::Stop;
-use crate::engine::{Engine, Host, Reach};
-use crate::limits;
+use crate::engine::{Engine, Host, Reach, Template};
 use crate::manifest::{self, Local};
 use crate::model::{Folder, Keyword, Report, Severity};
 use crate::template::Deployment;
+use crate::template::suggest::did_you_mean;
+use crate::{limits, store};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Shared options")]
@@ -77,7 +78,23 @@ impl Shared {
 
     pub async fn engine(&self, template: Option<&Path>) -> Result<Engine, Stop> {
         let (local, deployment) = (self.local(template)?, self.deployment()?);
-        Ok(Engine { local, deployment, fail_on: self.fail_on, ..Engine::new(Host::CommandLine, Reach::Offline) })
+        let reach = match self.online {
+            true => Reach::Online(store::for_command_line(self.region.as_deref()).await),
+            false => Reach::Offline,
+        };
+        Ok(Engine { local, deployment, fail_on: self.fail_on, ..Engine::new(Host::CommandLine, reach) })
+    }
+
+    /// A mistyped `--parameter` would leave the default in force. A file of them may serve other templates too.
+    pub fn check_parameters<'a>(&self, templates: impl IntoIterator<Item = &'a Template>) -> Result<(), Stop> {
+        let sections =
+            templates.into_iter().filter_map(|template| template.document.root.node.get("Parameters")?.as_map());
+        let declared: Vec<_> = sections.flat_map(|section| section.keys().map(|name| &**name)).collect();
+        let Some((name, _)) = self.parameter.iter().find(|(name, _)| !declared.contains(&name.as_str())) else {
+            return Ok(());
+        };
+        let remedy = did_you_mean(name, declared, "leave it out, or declare it under `Parameters`");
+        Err(Stop::cannot_run(format!("--parameter names `{name}`, which no template declares"), remedy))
     }
 }
 

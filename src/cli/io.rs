@@ -45,6 +45,11 @@ pub fn print(result: impl AsRef<[u8]>) -> Result<(), Stop> {
     }
 }
 
+pub fn print_json(result: &impl serde::Serialize) -> Result<(), Stop> {
+    let text = serde_json::to_string_pretty(result);
+    print(text.map_err(|error| Stop::cannot_run(format!("cannot write JSON: {error}"), "please report this"))? + "\n")
+}
+
 /// One line on standard error. If that fails there is nowhere left to say so.
 pub fn tell(line: impl AsRef<str>) {
     writeln!(io::stderr(), "{}", line.as_ref()).ok();

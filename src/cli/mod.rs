@@ -2,8 +2,11 @@
 
 mod check;
 mod completions;
+mod event;
+mod expand;
 mod explain;
 mod flags;
+mod invoke;
 mod io;
 mod mirror;
 mod outcome;
@@ -28,6 +31,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print a template as plain CloudFormation
+    Expand(expand::Arguments),
     /// Run every rule on templates, or on all that the manifest publishes
     Check(check::Arguments),
     /// Check all that the manifest lists, upload what has changed, and read it back
@@ -36,6 +41,10 @@ enum Command {
     Verify(verify::Arguments),
     /// Copy a published folder, or one release, to another bucket, Region or local folder
     Mirror(mirror::Arguments),
+    /// Print the event that CloudFormation would send to the macro
+    Event(event::Arguments),
+    /// Run the macro on an event
+    Invoke(invoke::Arguments),
     /// Say what a rule means and what to do about it, or list the rules
     Explain(explain::Arguments),
     /// Print the script that lets a shell complete commands and flags
@@ -45,10 +54,13 @@ enum Command {
 impl Command {
     async fn run(self) -> Outcome {
         match self {
+            Self::Expand(arguments) => expand::run(arguments).await,
             Self::Check(arguments) => check::run(arguments).await,
             Self::Publish(arguments) => publish::run(arguments).await,
             Self::Verify(arguments) => verify::run(arguments).await,
             Self::Mirror(arguments) => mirror::run(arguments).await,
+            Self::Event(arguments) => event::run(&arguments),
+            Self::Invoke(arguments) => invoke::run(arguments).await,
             Self::Explain(arguments) => explain::run(&arguments),
             Self::Completions(arguments) => completions::run(&arguments),
         }

@@ -1,16 +1,23 @@
 //! The stages, in order: read, fetch manifests, resolve, fetch objects, pin, check, render.
 
+mod fetch;
+mod library;
+mod manifest;
 mod read;
+mod stages;
+mod verdict;
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+pub use manifest::Checked;
 pub use read::Template;
 
 use crate::manifest::Local;
-use crate::model::{Body, Key, Report, Severity};
+use crate::model::{Report, Severity};
+use crate::rules;
 use crate::store::Store;
-use crate::template::Deployment;
+use crate::template::{Deployment, Node};
+use fetch::Memory;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Host {
@@ -28,6 +35,7 @@ pub enum Reach {
     Publishing(Rc<dyn Store>),
 }
 
+/// It reads each object once, so it serves one command or one invocation.
 pub struct Engine {
     pub host: Host,
     pub reach: Reach,
@@ -35,30 +43,62 @@ pub struct Engine {
     pub deployment: Deployment,
     /// Beats each template's `FailOn`.
     pub fail_on: Option<Severity>,
+    pub memory: Memory,
 }
 
-/// What is needed to publish the local manifest.
-#[derive(Default)]
-pub struct Checked {
+/// Why a template goes through the stages.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// As the macro does it: script text and nested stacks are not looked at.
+    Expand,
+    Check,
+    /// To be published byte for byte, so the macro must be able to expand it.
+    CheckForMacro,
+    CheckAndExpand,
+}
+
+impl Purpose {
+    fn expands(self) -> bool {
+        matches!(self, Self::Expand | Self::CheckAndExpand)
+    }
+
+    fn runs_every_rule(self) -> bool {
+        self != Self::Expand
+    }
+}
+
+pub struct Expansion {
     pub report: Report,
-    /// The `Inline` and `File` bodies of its specs and templates, and of the further templates.
-    pub bodies: Vec<Rc<Body>>,
-    /// What to publish for each entry with `expand`, by its key.
-    pub expanded: HashMap<Key, Vec<u8>>,
+    /// Plain CloudFormation, unless a finding fails the run.
+    pub output: Option<Node>,
 }
 
 impl Engine {
     pub fn new(host: Host, reach: Reach) -> Self {
-        Self { host, reach, local: None, deployment: Deployment::default(), fail_on: None }
+        Self { host, reach, local: None, deployment: Deployment::default(), fail_on: None, memory: Memory::default() }
+    }
+
+    pub async fn expand(&self, template: &Template) -> Expansion {
+        self.run(template, Purpose::Expand).await.0
     }
 
     /// Every rule, through nested stacks.
-    pub async fn check(&self, _templates: &[Template]) -> Report {
-        todo!()
+    pub async fn check(&self, templates: &[Template]) -> Report {
+        let mut report = self.report_on_manifest(rules::of_manifest);
+        for template in templates {
+            report.merge(self.run(template, Purpose::Check).await.0.report);
+        }
+        report
     }
 
-    /// Checks all that the local manifest publishes, and further templates.
-    pub async fn check_manifest(&self, _further: &[Template]) -> Checked {
-        todo!()
+    fn is_online(&self) -> bool {
+        matches!(self.reach, Reach::Online(_))
+    }
+
+    fn store(&self) -> Option<&dyn Store> {
+        match &self.reach {
+            Reach::Offline => None,
+            Reach::Online(store) | Reach::Publishing(store) => Some(&**store),
+        }
     }
 }

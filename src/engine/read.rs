@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::limits;
 use crate::model::{Finding, Rule};
-use crate::template::Document;
+use crate::template::{Document, Node, rewrite};
 
 #[derive(Clone)]
 pub struct Template {
@@ -25,6 +25,11 @@ impl Template {
             return Err(Finding::new(Rule::InvalidTemplate, &site, message, help).blocking().into());
         }
         Ok(Self { document, path: path.map(PathBuf::from) })
+    }
+
+    /// Its text, changed to hold `tree`. What the two have in common stays byte for byte.
+    pub fn text_of(&self, tree: &Node) -> String {
+        rewrite(&self.document, tree)
     }
 
     /// What a relative path in it starts from.

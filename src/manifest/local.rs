@@ -17,6 +17,8 @@ use crate::template::{Cursor, Document};
 
 pub struct Local {
     pub at: Cursor,
+    /// The folder that each `source` is relative to.
+    pub root: PathBuf,
     /// Where `bucket` and `prefix` put the entries.
     pub base: Folder,
     /// The project's folder under `base`: empty, or ending in `/`.
@@ -58,6 +60,7 @@ impl Local {
             obsolete: obsolete_keys,
             catalog: OnceCell::new(),
             at,
+            root,
             base,
             project,
             version,
@@ -115,7 +118,6 @@ fn content(entry: &Entry) -> Option<Content> {
     Some(Content { key: entry.relative.clone()?, sha256: entry.digest })
 }
 
-/// The folder that each `source` is relative to.
 fn root_of(manifest: &Path) -> PathBuf {
     let folder = manifest.parent().unwrap_or(Path::new(""));
     let is_github = |folder: &Path| folder.file_name().is_some_and(|name| name == ".github");

@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use super::gate::Gate;
 use super::options::{ExecutionPolicy, Keyword, OnError, Pin, Stage};
-use super::script::Script;
+use super::script::{Script, Target};
 use crate::template::{Condition, Cursor, Parameter, Resource, Scope, Site, Value};
 
 pub struct Group {
     pub resource: Resource,
     /// The value of `NodeLifecycleActions`.
     pub at: Cursor,
-    /// Each list of shorthand in that value, behind its gate. Branches of a `Fn::If` may differ in form.
-    pub lists: Vec<(Gate, Cursor)>,
+    /// That value is a list, in at least one branch of its `Fn::If`s.
+    pub is_shorthand: bool,
     /// In the order that they run within each stage.
     pub actions: Vec<Action>,
     /// `ScriptCachingPolicy` from the settings, for shorthand.
@@ -63,6 +63,15 @@ pub enum Form {
 impl Action {
     pub fn is_native(&self) -> bool {
         matches!(self.form, Form::Native { .. })
+    }
+
+    /// Whether its location is a content key that this tool writes. A body has no other.
+    pub fn is_by_content(&self) -> bool {
+        match self.script.target {
+            Target::Listed { .. } => self.pin != Pin::None,
+            Target::Body { .. } => true,
+            _ => false,
+        }
     }
 
     /// Whether a failure can terminate the node, in this deployment or for want of knowing it.

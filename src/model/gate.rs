@@ -14,6 +14,10 @@ impl Test {
         self.condition.node == other.condition.node
     }
 
+    pub fn opposite(&self) -> Self {
+        Self { condition: self.condition.clone(), holds: !self.holds }
+    }
+
     /// `Fn::If` with `inside` on this test's side.
     pub fn choose(&self, inside: Node, outside: Node) -> Node {
         let (then, otherwise) = if self.holds { (inside, outside) } else { (outside, inside) };
@@ -44,6 +48,19 @@ impl Gate {
     /// Both gates as one, unless they contradict each other.
     pub fn with(&self, other: &Self) -> Option<Self> {
         other.0.iter().try_fold(self.clone(), |gate, test| gate.and(&test.condition, test.holds))
+    }
+
+    /// Gates that between them cover where this one passes and the other does not.
+    pub fn without(&self, other: &Self) -> Vec<Self> {
+        let (mut parts, mut passed) = (Vec::new(), self.clone());
+        for test in &other.0 {
+            parts.extend(passed.and(&test.condition, !test.holds));
+            match passed.and(&test.condition, test.holds) {
+                Some(gate) => passed = gate,
+                None => break,
+            }
+        }
+        parts
     }
 
     /// Each value that nested `Fn::If`s choose from, behind its gate. `AWS::NoValue` is one of them.

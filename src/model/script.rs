@@ -142,6 +142,11 @@ impl Script {
         }
     }
 
+    /// Only the local manifest knows it, so nothing about it may reach the output.
+    pub fn is_implied(&self) -> bool {
+        matches!(&self.target, Target::Listed { source, .. } if source.written.is_none())
+    }
+
     /// The name that other scripts' `needs` know it by.
     pub fn name(&self) -> Option<&Name> {
         match &self.target {

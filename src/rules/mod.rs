@@ -1,14 +1,25 @@
 //! The rules, with a file for each rule or close family. They are synchronous and do no I/O.
 
+mod action;
 mod arguments;
+mod bucket;
 mod manifest;
 mod mentions;
+mod order;
+mod output;
 mod parameters;
+mod pins;
 mod proof;
 mod scripts;
+mod settled;
+mod unquoted;
 
 use std::rc::Rc;
 
+pub use bucket::unread;
+pub use output::{missing_transform, of_output};
+
+use crate::expand::Pins;
 use crate::manifest::{Catalog, Local};
 use crate::model::{Action, Finding, Group, Source};
 use crate::template::Scope;
@@ -20,6 +31,11 @@ pub struct Subject<'a> {
     /// Each source that was opened, with its manifest or the local one that stands in for it.
     pub sources: &'a [(Rc<Source>, Rc<Catalog>)],
     pub local: Option<&'a Local>,
+    /// What reading the objects showed.
+    pub pins: Pins<'a>,
+    /// False offline.
+    pub can_read: bool,
+    pub in_macro: bool,
 }
 
 impl Subject<'_> {
@@ -33,7 +49,16 @@ type Check<T> = fn(&T) -> Vec<Finding>;
 
 /// What the macro and every command run on a template.
 pub fn of_template(subject: &Subject) -> Vec<Finding> {
-    let table: &[fn(&Subject) -> Vec<Finding>] = &[parameters::check, arguments::check, mentions::check];
+    let table: &[fn(&Subject) -> Vec<Finding>] = &[
+        action::check,
+        order::check,
+        unquoted::check,
+        bucket::check,
+        pins::check,
+        parameters::check,
+        arguments::check,
+        mentions::check,
+    ];
     table.iter().flat_map(|check| check(subject)).collect()
 }
 

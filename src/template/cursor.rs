@@ -100,6 +100,24 @@ impl Cursor {
         Some(Branches { condition, then, otherwise })
     }
 
+    /// The values that nested `Fn::If`s choose from, or else this one.
+    pub fn leaves(&self) -> Vec<Self> {
+        self.branches()
+            .map_or_else(|| vec![self.clone()], |both| [both.then.leaves(), both.otherwise.leaves()].concat())
+    }
+
+    /// The same `Fn::If`s around other values.
+    pub fn map_leaves(&self, change: &mut dyn FnMut(&Self) -> Node) -> Node {
+        let Some(Branches { condition, then, otherwise }) = self.branches() else { return change(self) };
+        let parts = Node::list([condition.node, then.map_leaves(change), otherwise.map_leaves(change)]);
+        self.holding(Node::call("Fn::If", parts)).node
+    }
+
+    /// This value, with another wherever it would be `AWS::NoValue`.
+    pub fn or_else(&self, other: &Node) -> Node {
+        self.map_leaves(&mut |leaf| if leaf.is_no_value() { other.clone() } else { leaf.node.clone() })
+    }
+
     pub fn site(&self) -> Site {
         Site { span: self.node.span.clone(), path: self.path.clone() }
     }
@@ -152,7 +170,12 @@ impl Path {
 
     /// The node that this path leads to under `root`, for changing it.
     pub fn follow_mut<'a>(&self, root: &'a mut Node) -> Option<&'a mut Node> {
-        self.steps().into_iter().try_fold(root, |node, step| match step {
+        self.follow_mut_from(&Self::default(), root)
+    }
+
+    /// The same, from the node that the first part of this path leads to.
+    pub fn follow_mut_from<'a>(&self, start: &Self, node: &'a mut Node) -> Option<&'a mut Node> {
+        self.steps().into_iter().skip(start.steps().len()).try_fold(node, |node, step| match step {
             Step::Key(key) => node.get_mut(key),
             Step::Index(index) => node.item_mut(*index),
         })

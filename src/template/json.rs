@@ -1,7 +1,7 @@
 //! JSON into the tree and back, with numbers exactly as they were written.
 
-use std::fmt;
 use std::rc::Rc;
+use std::{fmt, io};
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde::{Serialize, Serializer};
@@ -96,11 +96,34 @@ impl Serialize for Node {
     }
 }
 
+struct Counter {
+    count: usize,
+    limit: usize,
+}
+
+impl io::Write for Counter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.count += bytes.len();
+        if self.count > self.limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes.len()) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 const SERIALISABLE: &str = "the readers only make trees that JSON can hold";
 
 impl Node {
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect(SERIALISABLE)
+    }
+
+    /// Its size as JSON. Counting stops past `limit`, since shared children can make it vast.
+    pub fn json_size(&self, limit: usize) -> usize {
+        let mut counter = Counter { count: 0, limit };
+        serde_json::to_writer(&mut counter, self).ok();
+        counter.count
     }
 
     pub fn to_pretty_json(&self) -> String {

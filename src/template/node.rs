@@ -139,6 +139,16 @@ impl Node {
         self.as_ref_name() == Some("AWS::NoValue")
     }
 
+    /// How deep `Fn::If`s are nested in it.
+    pub fn if_depth(&self) -> usize {
+        let inner = match &self.kind {
+            Kind::List(items) => items.iter().map(Self::if_depth).max(),
+            Kind::Map(map) => map.values().map(|entry| entry.value.if_depth()).max(),
+            _ => None,
+        };
+        inner.unwrap_or(0) + usize::from(matches!(self.as_call(), Some(("Fn::If", _))))
+    }
+
     /// What it is, for messages.
     pub fn describe(&self) -> &'static str {
         match &self.kind {

@@ -164,6 +164,12 @@ impl Scope {
         self.shared.parameters.get(name).map(|(parameter, _)| parameter)
     }
 
+    /// A parameter's value in this deployment, as its items, if it is known.
+    pub fn value_of(&self, parameter: &Parameter) -> Option<Vec<String>> {
+        let (_, cases) = self.shared.parameters.get(&parameter.name)?;
+        cases.known().map(|text| vec![text]).or_else(|| cases.known_list())
+    }
+
     pub fn in_loop(&self) -> bool {
         !self.locals.is_empty()
     }

@@ -1,0 +1,45 @@
+//! `expand`: a template as plain CloudFormation.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::flags::Shared;
+use super::io;
+use super::outcome::{self, Outcome};
+use crate::template::Encoding;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The template, or - for standard input
+    template: PathBuf,
+    /// How to print it
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// The template's own text, changed only where it is expanded
+    #[value(alias = "yaml")]
+    Text,
+    /// The fragment that the macro returns
+    Json,
+}
+
+pub async fn run(Arguments { template: path, format, shared }: Arguments) -> Outcome {
+    let template = io::read_template(&path)?;
+    shared.check_parameters([&template])?;
+    let expansion = shared.engine(Some(&path)).await?.expand(&template).await;
+    if let Some(output) = &expansion.output {
+        let has_mark = template.document.file.encoding == Encoding::Utf8WithBom;
+        io::print(match format {
+            Format::Text if has_mark => Encoding::Utf8WithBom.encode(&template.text_of(output)),
+            Format::Text => template.text_of(output).into(),
+            Format::Json => format!("{}\n", output.to_pretty_json()).into(),
+        })?;
+    }
+    Ok(outcome::show(expansion.report))
+}

@@ -1,0 +1,36 @@
+//! `invoke`: the macro's handler on one event, with no Lambda.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::flags::Shared;
+use super::io;
+use super::outcome::{self, Outcome, Stop};
+use crate::engine::{Engine, Host};
+use crate::template::File;
+use crate::{lambda, limits};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The event, as `pcs-lifecycle event` prints it, or - for standard input
+    event: PathBuf,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub async fn run(Arguments { event: path, shared }: Arguments) -> Outcome {
+    let (name, bytes) = (io::name(&path), io::read(&path, limits::EVENT_BYTES)?);
+    let unfit =
+        |fault: String| Stop::cannot_run(format!("{name} {fault}"), "make one with `pcs-lifecycle event TEMPLATE`");
+    if bytes.len() > limits::EVENT_BYTES {
+        return Err(unfit(format!("is larger than the {} MiB that Lambda takes", limits::EVENT_BYTES >> 20)));
+    }
+    let event = File::decode(&name, &bytes).map_err(|_| unfit("is neither UTF-8 nor UTF-16".into()))?;
+    serde_json::from_str::<serde::de::IgnoredAny>(&event.text)
+        .map_err(|error| unfit(format!("is not JSON: {error}")))?;
+    let engine = Engine { host: Host::Macro, ..shared.engine(Some(&path)).await? };
+    let (reply, report) = lambda::respond(&event.text, limits::INVOCATION, async || Ok(engine)).await;
+    io::print_json(&reply)?;
+    Ok(outcome::show(report))
+}

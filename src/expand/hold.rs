@@ -1,0 +1,36 @@
+//! The `Rules` entry that holds frozen parameters, since an update that reuses a template skips the macro.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::set_in;
+use crate::template::{Node, Parameter, Scope};
+
+const RULE: &str = "PcsLifecycleSource";
+
+pub fn add_rule(template: &mut Node, scope: &Scope, frozen: impl Iterator<Item = Rc<Parameter>>) {
+    // Whether `Rules` see a Parameter Store key or its value is not known, and the wrong one would fail every stack.
+    let frozen = frozen.filter(|parameter| !parameter.is_stored());
+    let by_name: BTreeMap<_, _> = frozen.map(|parameter| (parameter.name.clone(), parameter)).collect();
+    let earlier = template.get("Rules").and_then(|rules| rules.get(RULE)?.get("Assertions")?.as_list());
+    let earlier = earlier.unwrap_or_default().to_vec();
+    let new = by_name.values().filter_map(|parameter| Some(assertion(parameter, &scope.value_of(parameter)?)));
+    let new: Vec<_> = new.filter(|assertion| !earlier.contains(assertion)).collect();
+    if !new.is_empty() {
+        set_in(template, "Rules", RULE, Node::map([("Assertions", Node::list(earlier.into_iter().chain(new)))]));
+    }
+}
+
+fn assertion(parameter: &Parameter, value: &[String]) -> Node {
+    let name = &parameter.name;
+    let (function, held) = match parameter.is_list() {
+        true => ("Fn::EachMemberIn", Node::list(value.iter().map(|item| Node::text(item.as_str())))),
+        false => ("Fn::Equals", Node::text(value.concat())),
+    };
+    let advice = format!(
+        "Scripts were chosen and pinned for the present value of {name}. To change it, submit the original template \
+         again instead of reusing the processed one."
+    );
+    let test = Node::call(function, Node::list([Node::call("Ref", Node::text(name.clone())), held]));
+    Node::map([("Assert", test), ("AssertDescription", Node::text(advice))])
+}

@@ -1,0 +1,44 @@
+//! Turns a panic or a deadline into a finding.
+
+use std::panic::AssertUnwindSafe;
+use std::time::Duration;
+
+use futures::FutureExt;
+
+use crate::model::{Finding, Rule};
+use crate::template::Span;
+
+/// Only waiting is cut short. What runs in between is bounded by the limits on its input and on proofs.
+pub async fn guarded<T>(time: Duration, work: impl Future<Output = T>) -> Result<T, Box<Finding>> {
+    let (rule, message, help) = match tokio::time::timeout(time, AssertUnwindSafe(work).catch_unwind()).await {
+        Ok(Ok(result)) => return Ok(result),
+        Ok(Err(_)) => (
+            Rule::InvalidTemplate,
+            "PcsLifecycle met a bug of its own".into(),
+            "run `pcs-lifecycle check` on the template for details, and please report it",
+        ),
+        Err(_) => (
+            Rule::LimitExceeded,
+            format!("PcsLifecycle did not finish within {} s", time.as_secs_f32().round()),
+            "try again; if it recurs, check that the function can reach S3",
+        ),
+    };
+    Err(Finding::new(rule, Span::whole("event"), message, help).outage().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_becomes_a_finding_that_does_not_quote_it() {
+        let fault = guarded::<()>(Duration::from_secs(60), async { panic!("hunter2") }).await.unwrap_err();
+        assert!(fault.fails() && fault.message.contains("bug") && !format!("{fault:?}").contains("hunter2"));
+    }
+
+    #[tokio::test]
+    async fn work_that_never_ends_becomes_a_finding() {
+        let fault = guarded(Duration::ZERO, std::future::pending::<()>()).await.unwrap_err();
+        assert!(fault.fails() && fault.message.contains("did not finish"));
+    }
+}

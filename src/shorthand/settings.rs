@@ -1,0 +1,188 @@
+//! `Metadata.PcsLifecycle`, on the template and on a node group.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::reference::AWS;
+use crate::limits;
+use crate::model::{CachingPolicy, ExecutionPolicy, Finding, Name, OnError, Pin, Rule, Severity};
+use crate::template::suggest::did_you_mean;
+use crate::template::{Cursor, Node, Site};
+
+pub const SETTINGS: &str = "PcsLifecycle";
+
+type Expression = serde_json::Value;
+
+/// A word, or an intrinsic function that gives one.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it only describes values to the schema")]
+enum WordOr<K> {
+    Word(K),
+    Intrinsic(IndexMap<String, Expression>),
+}
+
+/// The settings of PcsLifecycle, under `Metadata.PcsLifecycle` of a template or of one node group.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+#[expect(dead_code, reason = "expressions are checked where they are used, and read from the tree")]
+pub struct Stated {
+    /// The default source: a project's folder, `s3://` or S3 `https://`, ending in `/`.
+    source: Option<Expression>,
+    /// More sources, by name.
+    sources: Option<IndexMap<Name, Expression>>,
+    /// Named lists of actions.
+    specs: Option<IndexMap<Name, Expression>>,
+    /// Actions that run first in every shorthand group.
+    defaults: Option<Expression>,
+    #[schemars(with = "Option<WordOr<Pin>>")]
+    pin: Option<Expression>,
+    #[schemars(with = "Option<WordOr<OnError>>")]
+    on_error: Option<Expression>,
+    #[schemars(with = "Option<WordOr<ExecutionPolicy>>")]
+    execution_policy: Option<Expression>,
+    #[schemars(with = "Option<WordOr<CachingPolicy>>")]
+    script_caching_policy: Option<Expression>,
+    /// The least severity that fails the transform.
+    fail_on: Option<Severity>,
+    /// Findings to leave out.
+    ignore: Option<Vec<StatedIgnore>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+struct StatedIgnore {
+    /// A rule's id.
+    rule: String,
+    /// Why the finding does not apply.
+    reason: String,
+    /// Only findings about the action of this name.
+    action: Option<String>,
+    /// Only findings about this parameter.
+    parameter: Option<String>,
+}
+
+pub struct Ignore {
+    pub site: Site,
+    pub rule: Rule,
+    pub group: Option<Rc<str>>,
+    pub action: Option<String>,
+    pub parameter: Option<String>,
+}
+
+/// What the settings say about findings.
+#[derive(Default)]
+pub struct Verdicts {
+    pub ignores: Vec<Ignore>,
+    /// By node group, and with none for the template.
+    pub fail_on: HashMap<Option<Rc<str>>, Severity>,
+}
+
+/// The settings in force, nearest first.
+#[derive(Clone, Default)]
+pub struct Settings(pub Vec<Cursor>);
+
+impl Settings {
+    /// These settings, under those in the `Metadata` of a template or resource.
+    pub fn add(
+        &self,
+        owner: &Cursor,
+        group: Option<&Rc<str>>,
+        verdicts: &mut Verdicts,
+        findings: &mut Vec<Finding>,
+    ) -> Self {
+        let mut faults = misspelt(owner);
+        let stated = owner.dig(&["Metadata", SETTINGS]).filter(|at| !at.is_null());
+        let settings = Self(stated.iter().chain(&self.0).cloned().collect());
+        if let Some(at) = stated {
+            for part in parts(&at) {
+                match part.read::<Stated>() {
+                    Ok(stated) => faults.extend(verdicts.add(stated, &part, group)),
+                    Err(fault) => faults.push(Finding::mismatch(Rule::InvalidShorthand, fault)),
+                }
+            }
+            faults.extend(settings.source_faults(&at));
+        }
+        findings.extend(faults.into_iter().map(|fault| Finding { group: group.cloned(), ..fault }));
+        settings
+    }
+
+    pub fn get(&self, key: &str) -> Option<Cursor> {
+        self.0.iter().find_map(|settings| settings.get(key)).filter(|value| !value.is_null())
+    }
+
+    /// An entry of `Sources` or `Specs`, which add up.
+    pub fn named(&self, key: &str, name: &str) -> Option<Cursor> {
+        self.0.iter().find_map(|settings| settings.dig(&[key, name]))
+    }
+
+    pub fn names(&self, key: &str) -> BTreeSet<&str> {
+        let maps = self.0.iter().filter_map(|settings| settings.node.get(key)?.as_map());
+        maps.flat_map(|map| map.keys().map(|name| &**name)).collect()
+    }
+
+    fn source_faults(&self, at: &Cursor) -> Option<Finding> {
+        let sources = at.get("Sources")?;
+        let count = self.names("Sources").len() + usize::from(self.get("Source").is_some());
+        let fault = if count > limits::SOURCES {
+            let message = format!("there are {count} sources, and the limit is {}", limits::SOURCES);
+            Finding::new(Rule::LimitExceeded, &sources, message, "publish more of the scripts together")
+        } else {
+            sources.get(AWS)?;
+            let message = format!("the name `{AWS}` is kept for the scripts that AWS maintains");
+            Finding::new(Rule::InvalidShorthand, sources.key_site(AWS), message, "give the source another name")
+        };
+        Some(fault.blocking())
+    }
+}
+
+/// A mapping for each key, so that one fault hides no other.
+fn parts(at: &Cursor) -> Vec<Cursor> {
+    let Some(map) = at.as_map() else { return vec![at.clone()] };
+    let alone = |(key, entry): (&Rc<str>, &crate::template::Entry)| {
+        let map = [(key.clone(), entry.clone())].into_iter().collect();
+        at.holding(Node::new(crate::template::Kind::Map(Rc::new(map))))
+    };
+    map.iter().map(alone).collect()
+}
+
+/// Settings under a key in the wrong case would be passed over in silence.
+fn misspelt(owner: &Cursor) -> Vec<Finding> {
+    let Some(metadata) = owner.get("Metadata") else { return Vec::new() };
+    let keys = metadata.as_map().into_iter().flat_map(|map| map.keys());
+    let near = keys.filter(|key| ***key != *SETTINGS && key.replace(['-', '_'], "").eq_ignore_ascii_case(SETTINGS));
+    let fault = |key: &Rc<str>| {
+        let message = format!("`{key}` is not read as settings");
+        Finding::new(Rule::InvalidShorthand, metadata.key_site(key), message, format!("write `{SETTINGS}`"))
+    };
+    near.map(fault).collect()
+}
+
+impl Verdicts {
+    fn add(&mut self, stated: Stated, at: &Cursor, group: Option<&Rc<str>>) -> Vec<Finding> {
+        self.fail_on.extend(stated.fail_on.map(|severity| (group.cloned(), severity)));
+        let sites = at.get("Ignore").map(|list| list.items()).unwrap_or_default();
+        let mut faults = Vec::new();
+        for (StatedIgnore { rule, reason, action, parameter }, at) in stated.ignore.into_iter().flatten().zip(sites) {
+            let (message, help) = match Rule::parse(&rule) {
+                None => (
+                    format!("there is no rule `{rule}`"),
+                    did_you_mean(&rule, Rule::ids(), "`pcs-lifecycle explain` lists the rules"),
+                ),
+                Some(_) if reason.trim().is_empty() => {
+                    ("the `Reason` is empty".into(), "say why the finding does not apply".into())
+                }
+                Some(rule) => {
+                    self.ignores.push(Ignore { site: at.site(), rule, group: group.cloned(), action, parameter });
+                    continue;
+                }
+            };
+            faults.push(Finding::new(Rule::InvalidShorthand, &at, message, help).blocking());
+        }
+        faults
+    }
+}
