@@ -105,6 +105,12 @@ fn the_offered_pattern_mends_the_template() {
 }
 
 #[test]
+fn no_pattern_is_offered_for_a_parameter_that_means_something_else() {
+    let help = passing(ID, "AllowedPattern: 'subnet-.+'").only().help.unwrap();
+    assert_eq!(help, "the id must match fs-[0-9a-f]{8,17}");
+}
+
+#[test]
 fn conditions_and_rules_narrow_what_a_script_can_get() {
     let optional = || passing(ID, "Default: '', AllowedPattern: '^$|fs-[0-9a-f]{8}'").condition(HAS_P).switches(1);
     assert_eq!(optional().only_if("HasP").faults(), "");

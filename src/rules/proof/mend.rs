@@ -93,7 +93,8 @@ impl Prover {
     fn mends(&self, question: Question, group: &[Patient], text: &str) -> Result<bool, Undecided> {
         let Ok(pattern) = Pattern::parse(text) else { return Ok(false) };
         for patient in group {
-            let admitted = patient.parameter.language_under(Some(&pattern))?;
+            // A pattern that shares no value with the present one means that the wrong parameter is passed.
+            let admitted = patient.parameter.language_under(Some(&pattern))?.and(&patient.parameter.language()?);
             let is_kept = |value: &String| self.analyst.matches(&pattern, value).unwrap_or(false);
             if !patient.keeps.iter().all(is_kept) || self.analyst.common(&admitted, &not_empty())?.is_none() {
                 return Ok(false);
