@@ -9,6 +9,7 @@ pub mod lint;
 pub mod minio;
 pub mod process;
 pub mod project;
+pub mod publisher;
 pub mod stub;
 pub mod tools;
 

@@ -39,6 +39,7 @@ pub struct Stub {
 
 impl Stub {
     /// Answers GET and HEAD from what it is given with [`Stub::put`], as an unversioned bucket would.
+    /// Its listings are empty.
     pub fn in_memory() -> Self {
         Self::start(Origin::Memory(Mutex::default()))
     }

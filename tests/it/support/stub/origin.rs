@@ -30,6 +30,8 @@ fn look_up(objects: &HashMap<String, Vec<u8>>, request: &Request) -> Response {
     let is_read = matches!(request.method.as_str(), "GET" | "HEAD");
     if is_read && request.query.starts_with("lifecycle") {
         Response::error(404, "NoSuchLifecycleConfiguration")
+    } else if is_read && request.query.contains("list-type") {
+        Response::object(b"<ListBucketResult/>")
     } else if is_read && !request.key.is_empty() {
         let object = objects.get(&format!("{}/{}", request.bucket, request.key));
         object.map_or_else(|| Response::error(404, "NoSuchKey"), |bytes| Response::object(bytes))

@@ -1,0 +1,184 @@
+//! How reads fare when S3 or a web server redirects, refuses, throttles, stalls or cuts a body short.
+
+use std::net::TcpStream;
+use std::time::Duration;
+
+use crate::support::cli::{Cli, Run};
+use crate::support::process::{self, LOOPBACK, Server};
+use crate::support::project::Project;
+use crate::support::publisher::sha256;
+use crate::support::stub::{Answer, Stub};
+use crate::support::{repository, tools};
+
+const OBJECT: &str = "group.yaml";
+
+fn published() -> Stub {
+    let stub = Stub::in_memory();
+    stub.put_folder("assets/site/", &repository("tests/fixtures/format-1"));
+    stub
+}
+
+fn verify(stub: &Stub) -> Run {
+    Cli::new("verify s3://assets/site/ --format json").endpoint(&stub.endpoint()).run()
+}
+
+fn attempts(stub: &Stub) -> usize {
+    stub.requests().iter().filter(|request| request.key.ends_with(OBJECT)).count()
+}
+
+#[test]
+fn a_passing_fault_is_retried() {
+    for (answer, times) in [
+        (Answer::error(503, "SlowDown"), 4),
+        (Answer::error(500, "InternalError"), 1),
+        (Answer::error(400, "RequestTimeout"), 1),
+        (Answer::CutShort, 2),
+        (Answer::Lost, 1),
+        (Answer::Stalled, 1),
+        (Answer::Silent, 1),
+    ] {
+        let stub = published();
+        stub.answer_times(OBJECT, times, answer);
+        assert_eq!(verify(&stub).exits(0).findings(), []);
+        assert_eq!(attempts(&stub), times + 1);
+    }
+}
+
+#[test]
+fn lasting_faults_are_told_apart() {
+    let huge = Answer::object("").header("content-length", "999999999999");
+    for (answer, status, rule, text, tries) in [
+        (Answer::error(404, "NoSuchKey"), 1, "missing-object", "does not exist", 1),
+        (Answer::error(403, "AccessDenied"), 1, "unreadable-object", "may also be missing", 1),
+        (Answer::error(403, "InvalidObjectState"), 1, "unreadable-object", "is archived", 1),
+        (huge, 1, "unreadable-object", "is too large", 1),
+        (Answer::object("other"), 1, "stale-object", "has the SHA-256", 1),
+        (Answer::error(400, "ExpiredToken"), 2, "unreadable-object", "does not accept the AWS credentials", 1),
+        (Answer::error(503, "SlowDown"), 2, "unreadable-object", "503 (SlowDown), after 5 attempts", 5),
+        (Answer::CutShort, 2, "unreadable-object", "cannot be reached", 5),
+        (Answer::moved("eu-west-1"), 2, "unreadable-object", "keeps redirecting", 5),
+        (Answer::moved("no.region/"), 2, "unreadable-object", "301 (PermanentRedirect)", 1),
+    ] {
+        let stub = published();
+        stub.answer(OBJECT, answer);
+        assert_eq!(verify(&stub).exits(status).says(text).faults(), [rule]);
+        assert_eq!(attempts(&stub), tries, "{text}");
+    }
+}
+
+#[test]
+fn a_missing_bucket_and_a_dead_endpoint_are_told_apart() {
+    let stub = Stub::in_memory();
+    stub.answer("", Answer::error(404, "NoSuchBucket"));
+    assert_eq!(verify(&stub).exits(1).says("a bucket that does not exist").faults(), ["unpublished-source"]);
+    Cli::new("verify s3://assets/site/").run().exits(2).says("Connection refused");
+}
+
+#[test]
+fn a_bucket_is_followed_to_its_region_once() {
+    let malformed = Answer::error(400, "AuthorizationHeaderMalformed").header("x-amz-bucket-region", "eu-west-1");
+    for answer in [Answer::moved("eu-west-1"), malformed] {
+        let stub = published();
+        stub.script(move |request| (request.region() != Some("eu-west-1")).then(|| answer.clone()));
+        assert_eq!(verify(&stub).exits(0).findings(), []);
+        assert_eq!(attempts(&stub), 1);
+    }
+}
+
+#[test]
+fn without_credentials_only_an_https_source_is_read() {
+    let stub = published();
+    let anonymous = |source: &str| {
+        let verify = Cli::new("verify").arg(source).endpoint(&stub.endpoint());
+        verify.env("AWS_ACCESS_KEY_ID", "").env("AWS_SECRET_ACCESS_KEY", "").run()
+    };
+    anonymous("s3://assets/site/").exits(2).says("there are no AWS credentials").says("AWS_PROFILE");
+    assert_eq!(stub.requests().len(), 0);
+    anonymous("https://assets.s3.amazonaws.com/site/").exits(0);
+    assert!(stub.requests().iter().all(|request| request.header("authorization").is_none()));
+}
+
+#[test]
+fn an_endpoint_for_s3_alone_is_used_path_style() {
+    let stub = published();
+    let endpoint = stub.endpoint().replace("127.0.0.1", "localhost");
+    Cli::new("verify s3://assets/site/").env("AWS_ENDPOINT_URL_S3", endpoint).run().exits(0);
+}
+
+#[test]
+fn the_version_id_null_is_never_pinned() {
+    let (project, stub) = (Project::acceptance(), Stub::in_memory());
+    project.run("publish --to out").exits(0);
+    stub.put_folder("example-hpc-assets/templates/aws-pcs/", &project.path("out"));
+    let script = Answer::object(project.read("scripts/needrestart-guard.sh"));
+    for (id, is_pinned) in [("null", false), ("v1", true)] {
+        stub.answer("needrestart-guard.sh", script.clone().header("x-amz-version-id", id));
+        let run = project.cli("expand shorthand.yaml --online").endpoint(&stub.endpoint()).run().exits(0);
+        assert_eq!(run.stdout.contains("S3VersionId"), is_pinned, "{run}");
+    }
+}
+
+/// A template with one node group that runs these actions.
+fn group(actions: &str) -> String {
+    let settings = "Transform: PcsLifecycle\nMetadata: {PcsLifecycle: {Source: 's3://assets/site/'}}";
+    let group = format!("{{Type: 'AWS::PCS::ComputeNodeGroup', Properties: {{NodeLifecycleActions: [{actions}]}}}}");
+    format!("{settings}\nResources:\n  Group: {group}\n")
+}
+
+#[test]
+fn forty_scripts_take_two_round_trips() {
+    let (project, stub) = (Project::empty(), Stub::in_memory());
+    let mut manifest = "bucket: assets\nprefix: site/\nentries:\n".to_owned();
+    for n in 0..40 {
+        project.write(&format!("s{n}.sh"), format!("#!/bin/sh\n# {n}\n"));
+        let stage = if n < 20 { "NodeBootstrapped" } else { "NodeReady" };
+        manifest += &format!("- {{source: s{n}.sh, key: s{n}.sh, stage: {stage}}}\n");
+    }
+    project.write("publish-manifest.yml", manifest).run("publish --to out").exits(0);
+    stub.put_folder("assets/site/", &project.path("out"));
+    stub.answer("/sha256/", Answer::Slow(Duration::from_secs(3)));
+    let actions: Vec<_> = (0..40).map(|n| format!("s{n}")).collect();
+    project.cli("expand - --online").stdin(group(&actions.join(", "))).endpoint(&stub.endpoint()).run().exits(0);
+    assert_eq!(stub.requests().iter().map(|request| request.round).max(), Some(2));
+}
+
+#[test]
+fn a_script_on_the_web_is_read_over_https_within_limits() {
+    let Some(openssl) = tools::find("openssl") else { return };
+    let (site, [address]) = (Project::empty(), process::free_addresses(LOOPBACK));
+    let certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
+                   -subj /CN=localhost -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE";
+    Cli::program(&openssl, certify).folder(site.path("")).run().exits(0);
+    let script = "#!/bin/sh\n";
+    let answer =
+        |status: &str, body: &str| format!("HTTP/1.0 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    for (name, answer) in [
+        ("good", answer("200 OK", script)),
+        ("other", answer("200 OK", "other")),
+        ("gone", answer("404 Not Found", "")),
+        ("moved", answer("302 Found\r\nLocation: /good.sh", "")),
+        ("plain", answer(&format!("302 Found\r\nLocation: http://{address}/good.sh"), "")),
+        ("huge", "HTTP/1.0 200 OK\r\nContent-Length: 9999999\r\n\r\n".into()),
+    ] {
+        site.write(&format!("{name}.sh"), answer)
+            .write(&format!("{name}.sh.sha256"), "HTTP/1.0 404 No\r\nContent-Length: 0\r\n\r\n");
+    }
+    let server = Server::start(|command| {
+        let serve = ["s_server", "-quiet", "-HTTP", "-cert", "cert.pem", "-key", "key.pem", "-accept"];
+        command.arg(openssl).args(serve).arg(address.to_string()).current_dir(site.path(""));
+    });
+    server.wait_until(|| TcpStream::connect(address).is_ok());
+    let check = |name: &str| {
+        let action =
+            format!("{{Script: 'https://localhost:{}/{name}.sh', Checksum: {}}}", address.port(), sha256(script));
+        site.cli("check - --online --format json").stdin(group(&action))
+    };
+    let trusting = |name: &str| check(name).env("SSL_CERT_FILE", site.path("cert.pem")).run();
+    trusting("good").exits(0);
+    trusting("moved").exits(0);
+    trusting("other").exits(1).finding("wrong-pin");
+    trusting("gone").exits(1).finding("missing-object");
+    trusting("huge").exits(1).finding("script-size");
+    trusting("plain").says("scheme");
+    check("good").run().says("certificate");
+}
