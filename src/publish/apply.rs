@@ -26,8 +26,7 @@ impl Plan<'_> {
                 spot.shelf.delete(&spot.key).await.map_err(stopped("delete", "s3:DeleteObject"))?;
             }
             (Some(Change::Restore(markers)), Some(bucket)) => {
-                // The newest goes last, so that a run that stops halfway still leaves the object to be found.
-                for marker in markers.iter().rev() {
+                for marker in markers {
                     let removed = bucket.delete(&spot.key, Some(marker)).await;
                     removed.map_err(stopped("restore", "s3:DeleteObjectVersion"))?;
                 }
@@ -65,7 +64,7 @@ impl Plan<'_> {
                 remedy: "look at the bucket's policy and Block Public Access; an object under SSE-KMS is never public"
                     .into(),
             }),
-            Err(fault) => Err(Stopped::by(&fault, "read back", &url, "")),
+            Err(fault) => Err(Stopped::by(&fault, "read back", &url, "s3:GetObject")),
         }
     }
 }

@@ -109,8 +109,10 @@ impl<'a> Plan<'a> {
             let spot = &step.item.spot;
             let Some(bucket) = spot.shelf.bucket() else { return Ok(()) };
             step.makes_public = match bucket.get_anonymously(&spot.key, 0).await {
-                Err(fault @ Fault::Unreachable(_)) => return Err(Stopped::by(&fault, "read", &spot.url(), "")),
-                answer => matches!(answer, Err(Fault::Denied(_))),
+                Err(fault @ Fault::Unreachable(_)) => {
+                    return Err(Stopped::by(&fault, "read", &spot.url(), "s3:GetObject"));
+                }
+                answer => matches!(answer, Err(Fault::Denied(_) | Fault::Missing)),
             };
             Ok(())
         });

@@ -83,7 +83,9 @@ impl Survey {
         let keys = keys.map_err(|fault| Stopped::by(&fault, "list", &home.url(""), "s3:ListBucket"))?;
         let deleted = match deleted {
             Err(Fault::Denied(_)) => None,
-            Err(fault) => return Err(Stopped::by(&fault, "list the versions in", &home.url(""), "")),
+            Err(fault) => {
+                return Err(Stopped::by(&fault, "list the versions in", &home.url(""), "s3:ListBucketVersions"));
+            }
             Ok(deleted) => Some(deleted),
         };
         let mut survey =
