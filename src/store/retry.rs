@@ -23,11 +23,14 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// Names the innermost cause, since the outer ones say only that a request failed.
     pub fn passing(error: &(dyn Error + 'static)) -> Self {
-        let causes = std::iter::successors(Some(error), |&error| error.source());
-        Self::Passing(causes.last().unwrap_or(error).to_string())
+        Self::Passing(root_cause(error))
     }
+}
+
+/// The outer causes say only that a request failed.
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }
 
 impl From<Fault> for Failure {

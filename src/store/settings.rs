@@ -1,6 +1,7 @@
 //! Where S3's clients get their Region, endpoint and credentials.
 
 use aws_config::SdkConfig;
+use aws_credential_types::provider::error::CredentialsError;
 use aws_sdk_s3::config::retry::RetryConfig;
 use aws_sdk_s3::config::timeout::TimeoutConfig;
 use aws_sdk_s3::config::{
@@ -9,6 +10,8 @@ use aws_sdk_s3::config::{
 };
 use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
 use aws_types::service_config::ServiceConfigKey;
+
+use super::retry::root_cause;
 
 /// Where to ask first if no Region is set. S3 redirects from there.
 const FIRST_REGION: &str = "us-east-1";
@@ -95,13 +98,11 @@ fn has_own_endpoint(found: &SdkConfig) -> bool {
 /// Asks once, so that having none is not mistaken for a fault of the network.
 async fn working_credentials(found: &SdkConfig) -> Result<SharedCredentialsProvider, String> {
     const REMEDY: &str = "set AWS_PROFILE or AWS_ACCESS_KEY_ID, or sign in with `aws sso login`";
-    let provider = found.credentials_provider().ok_or(format!("there are no AWS credentials; {REMEDY}"))?;
+    let none = || format!("there are no AWS credentials; {REMEDY}");
+    let provider = found.credentials_provider().ok_or_else(none)?;
     match provider.provide_credentials().await {
         Ok(_) => Ok(provider),
-        Err(error) => {
-            let causes = std::iter::successors(std::error::Error::source(&error), |&error| error.source());
-            let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-            Err(format!("there are no AWS credentials ({}); {REMEDY}", cause.lines().next().unwrap_or("none found")))
-        }
+        Err(CredentialsError::CredentialsNotLoaded(_)) => Err(none()),
+        Err(error) => Err(format!("the AWS credentials cannot be loaded ({}); {REMEDY}", root_cause(&error))),
     }
 }

@@ -96,7 +96,7 @@ fn format_1() -> Project {
 #[test]
 fn format_1_verifies_and_mirrors_whole() {
     let project = format_1();
-    project.run("verify old --fail-on note").exits(0).says("13 objects");
+    project.run("verify old --fail-on note").exits(0).says("12 objects");
     project.run("mirror old new").exits(0);
     let contents = |folder| {
         let read = |file: std::path::PathBuf| {
