@@ -5,6 +5,7 @@
 
 pub mod cli;
 pub mod emulator;
+pub mod evaluate;
 pub mod lint;
 pub mod minio;
 pub mod process;

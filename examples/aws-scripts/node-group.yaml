@@ -1,0 +1,25 @@
+Description: AWS's CloudWatch and EFS scripts, which need no manifest and no bucket of your own.
+Transform: PcsLifecycle
+
+Parameters:
+  ClusterId: {Type: String}
+  SubnetId: {Type: 'AWS::EC2::Subnet::Id'}
+  ProfileArn: {Type: String}
+  EfsId: {Type: String, AllowedPattern: 'fs-[0-9a-f]{8,17}'}
+
+Resources:
+  Compute:
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties:
+      ClusterId: !Ref ClusterId
+      SubnetIds: [!Ref SubnetId]
+      IamInstanceProfileArn: !Ref ProfileArn
+      InstanceConfigs: [{InstanceType: c6i.8xlarge}]
+      ScalingConfiguration: {MinInstanceCount: 0, MaxInstanceCount: 8}
+      NodeLifecycleActions:
+        # Logs are shipped first, so that they outlive a node that the mount terminates.
+        - aws/configure-cloudwatch-logs:1.0.0:
+          OnError: CONTINUE
+        - aws/mount-efs:1.0.0: {file-system-id: !Ref EfsId, mount-point: /shared}
+          ExecutionPolicy: EVERY_BOOT
+          OnError: TERMINATE

@@ -1,0 +1,25 @@
+Description: Desktop nodes on the spec ml-node, with its names rebound and no Lustre.
+Transform: PcsLifecycle
+
+Metadata:
+  PcsLifecycle:
+    Source: !Sub s3://${S3BucketName}/templates/aws-pcs/
+
+Parameters:
+  ClusterId: {Type: String}
+  SubnetId: {Type: 'AWS::EC2::Subnet::Id'}
+  ProfileArn: {Type: String}
+  S3BucketName: {Type: String, Default: example-hpc-assets}
+  SharedFilesystem: {Type: String, AllowedPattern: 'fs-[0-9a-f]{8,17}'}
+
+Resources:
+  Desktop:
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties:
+      ClusterId: !Ref ClusterId
+      SubnetIds: [!Ref SubnetId]
+      IamInstanceProfileArn: !Ref ProfileArn
+      InstanceConfigs: [{InstanceType: g6.2xlarge}]
+      ScalingConfiguration: {MinInstanceCount: 0, MaxInstanceCount: 8}
+      NodeLifecycleActions:
+        - ml-node: {HomeId: !Ref SharedFilesystem, HasLustre: false}
