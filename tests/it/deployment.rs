@@ -6,7 +6,7 @@ use std::fs;
 
 use crate::support::cli::Cli;
 use crate::support::project::Project;
-use crate::support::{emulator, repository, tools};
+use crate::support::{emulator, lint, repository, tools};
 
 fn read(relative: &str) -> String {
     fs::read_to_string(repository(relative)).unwrap()
@@ -113,4 +113,16 @@ fn a_program_for_another_processor_is_refused() {
         script.run().exits(1).says(cause);
     }
     assert!(!project.path("target").exists());
+}
+
+#[test]
+fn the_example_and_its_scripts_have_no_finding_to_mend_and_expand_to_valid_cloudformation() {
+    let project = Project::empty();
+    project.copy("manifest", "manifest").copy("examples/cluster.yaml", "examples/cluster.yaml");
+    for words in ["check --format json", "check examples/cluster.yaml --format json"] {
+        assert_eq!(project.run(words).exits(0).faults(), [""; 0], "{words}");
+    }
+    let expanded = project.run("expand examples/cluster.yaml").exits(0).stdout;
+    assert_eq!(expanded.matches("Checksum: ").count(), 8, "four scripts in two groups:\n{expanded}");
+    lint::assert_clean(&expanded);
 }

@@ -14,6 +14,7 @@ mod patterns;
 mod properties;
 mod publish;
 mod releases;
+mod sam;
 mod store;
 mod support;
 mod transform;
