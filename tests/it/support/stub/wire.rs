@@ -81,7 +81,11 @@ impl Response {
     pub(super) fn read(reader: &mut impl BufRead) -> io::Result<Self> {
         let ([_, status], headers) = read_head(reader)?;
         let mut body = Vec::new();
-        reader.read_to_end(&mut body)?;
+        // MinIO resets the connection after it has refused an upload without reading it.
+        match reader.read_to_end(&mut body) {
+            Err(error) if error.kind() != io::ErrorKind::ConnectionReset => return Err(error),
+            _ => {}
+        }
         Ok(Self { status: status.parse().unwrap(), headers, body })
     }
 
