@@ -30,10 +30,9 @@ fn annotation(finding: &Finding) -> String {
 /// The job's log shows nothing but this, so it names the place again.
 fn body(finding: &Finding) -> Vec<String> {
     let at = |site, words: &str| place::describe(site).map_or_else(|| words.into(), |at| format!("{at}: {words}"));
-    let mut lines = vec![at(&finding.site, &finding.message)];
+    let mut lines = vec![at(&finding.site, &text::headline(finding))];
     lines.extend(finding.related.iter().map(|(site, label)| at(site, label)));
-    lines.extend(text::notes(finding).map(|note| format!("note: {note}")));
-    lines.push(format!("help: {}", finding.help));
+    lines.extend(text::advice(finding));
     lines
 }
 

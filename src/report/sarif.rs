@@ -45,11 +45,11 @@ fn descriptor(rule: &Rule) -> Value {
 }
 
 fn result(finding: &Finding, rule_index: usize) -> Value {
-    let mut lines = vec![finding.message.clone()];
-    lines.extend(text::notes(finding).map(|note| format!("note: {note}")));
-    lines.push(format!("help: {}", finding.help));
+    let mut lines = vec![text::headline(finding)];
+    lines.extend(text::advice(finding));
     let related = finding.related.iter().enumerate().map(|(id, (site, label))| {
-        let mut location = location(site, Some(label));
+        let mut location = location(site);
+        location["message"] = message(&[label]);
         location["id"] = id.into();
         location
     });
@@ -58,12 +58,12 @@ fn result(finding: &Finding, rule_index: usize) -> Value {
         "ruleIndex": rule_index,
         "level": finding.severity,
         "message": message(&lines),
-        "locations": [location(&finding.site, finding.label.as_ref())],
+        "locations": [location(&finding.site)],
         "relatedLocations": related.collect::<Value>(),
     })
 }
 
-fn location(site: &Site, label: Option<&String>) -> Value {
+fn location(site: &Site) -> Value {
     let mut location = json!({});
     if let Some(Place { file, region }) = Place::of(site) {
         location["physicalLocation"] = json!({"artifactLocation": {"uri": uri(file)}});
@@ -74,9 +74,6 @@ fn location(site: &Site, label: Option<&String>) -> Value {
     }
     if let Some(path) = place::path(site) {
         location["logicalLocations"] = json!([{"fullyQualifiedName": path}]);
-    }
-    if let Some(label) = label {
-        location["message"] = message(&[label]);
     }
     location
 }

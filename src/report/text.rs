@@ -8,7 +8,7 @@ use super::escape::printable;
 use super::excerpt::{Excerpt, Sources};
 use super::place::{self, Place};
 use super::summary;
-use crate::model::{Finding, Report, Rule, Severity};
+use crate::model::{Family, Finding, Report, Rule, Severity};
 use crate::template::{Site, Step};
 
 /// Wide enough that the renderer does not cut an excerpt again.
@@ -45,10 +45,22 @@ pub fn render(report: &Report, colour: bool) -> String {
 }
 
 /// The finding's note, after its node group where its place does not show that.
-pub fn notes(finding: &Finding) -> impl Iterator<Item = String> {
+/// A fault in a script is listed once for all the groups that run it, so it names none.
+fn notes(finding: &Finding) -> impl Iterator<Item = String> {
     let steps = finding.site.path.steps();
-    let group = finding.group.as_ref().filter(|group| !steps.contains(&&Step::Key((*group).clone())));
+    let group = finding.group.as_ref().filter(|_| finding.rule.family() != Family::Scripts);
+    let group = group.filter(|group| !steps.contains(&&Step::Key((*group).clone())));
     group.map(|group| format!("in the node group `{group}`")).into_iter().chain(finding.note.clone())
+}
+
+/// The message with its label, for a format that underlines nothing.
+pub fn headline(finding: &Finding) -> String {
+    finding.label.as_ref().map_or_else(|| finding.message.clone(), |label| format!("{} ({label})", finding.message))
+}
+
+/// The notes and the help, as plain lines.
+pub fn advice(finding: &Finding) -> impl Iterator<Item = String> {
+    notes(finding).map(|note| format!("note: {note}")).chain([format!("help: {}", finding.help)])
 }
 
 fn group(finding: &Finding, sources: &mut Sources) -> Group<'static> {

@@ -19,10 +19,10 @@ fn with_a_warning() -> Project {
     project
 }
 
-/// A one-line template whose node groups each refer to a name that is not declared.
-fn undefined(names: impl IntoIterator<Item = String>) -> Value {
+/// A one-line template whose node groups each have one of these unknown options.
+fn with_options(names: impl IntoIterator<Item = String>) -> Value {
     let group = |(number, name): (usize, String)| {
-        let action = json!({"Inline": "echo \"$1\"", "Name": "greet", "Arguments": [{"Ref": name}]});
+        let action = json!({"Script": "s3://example-hpc-assets/greet.sh", name: "x"});
         let group = json!({"Type": "AWS::PCS::ComputeNodeGroup", "Properties": {"NodeLifecycleActions": [action]}});
         (format!("Group{number}"), group)
     };
@@ -68,12 +68,12 @@ fn text_shows_a_related_place_in_another_file() {
 
 #[test]
 fn a_long_line_is_cut_and_keeps_its_true_column() {
-    let template = undefined((0..300).map(|number| format!("Missing{number}é"))).to_string();
+    let template = with_options((0..300).map(|number| format!("Missing{number}é"))).to_string();
     let run = check("one-line.json", &template, "text").exits(1);
-    assert_eq!(run.stdout.matches("error[undefined-reference]").count(), 300);
+    assert_eq!(run.stdout.matches("error[invalid-shorthand]").count(), 300);
     assert!(run.stdout.lines().all(|line| line.len() < 300), "{run}");
     let findings = check("one-line.json", &template, "json").findings();
-    let column = findings.iter().rfind(|finding| finding.rule == "undefined-reference").unwrap().column.unwrap();
+    let column = findings.iter().rfind(|finding| finding.rule == "invalid-shorthand").unwrap().column.unwrap();
     assert!(template.chars().skip(column - 1).take(20).collect::<String>().contains("Missing299"));
     run.says(&format!("--> one-line.json:1:{column}\n"));
 }
@@ -86,8 +86,8 @@ fn a_value_of_many_lines_shows_its_first() {
 
 #[test]
 fn no_format_shows_the_default_of_a_no_echo_parameter() {
-    let mut template = undefined(["Key".into()]);
-    template["Parameters"] = json!({"Key": {"Default": "hunter2", "NoEcho": true, "Type": "String"}});
+    let key = json!({"AllowedPattern": "(", "Default": "hunter2", "NoEcho": true, "Type": "String"});
+    let template = json!({"Parameters": {"Key": key}, "Resources": {}});
     let one_line = template.to_string();
     let broken = one_line.replace(r#","NoEcho""#, r#" "NoEcho""#);
     for format in FORMATS {
@@ -163,7 +163,7 @@ fn the_format_never_changes_the_exit_status() {
 
 #[test]
 fn users_text_stays_text() {
-    let run = |format| check("a, 100%: b\n.json", undefined([HOSTILE.into()]), format).exits(1);
+    let run = |format| check("a, 100%: b\n.json", with_options([HOSTILE.into()]), format).exits(1);
     for format in FORMATS {
         let run = run(format);
         assert!(!run.stdout.contains(['\u{1b}', '\r', '\u{202e}', '\u{9b}', '\u{2028}']), "{run}");
@@ -171,14 +171,14 @@ fn users_text_stays_text() {
     }
     run("text").says(r"a\u{1b}[31m\r\n::error::100%0A{0}[x](y)\u{202e}\u{9b}\u{2028}é");
     run("github").says(r"file=a%2C 100%25%3A b\n.json,").says("100%250A");
-    assert!(run("json").finding("undefined-reference").message.contains(HOSTILE));
+    assert!(run("json").finding("invalid-shorthand").message.contains(HOSTILE));
     let sarif = valid_sarif(&run("sarif")).to_string();
     assert!(sarif.contains(r"{{0}}\\[x\\](y)") && sarif.contains("a%2C%20100%25%3A%20b%0A.json"), "{sarif}");
 }
 
 fn failure_line(names: impl IntoIterator<Item = String>) -> String {
     let project = Project::empty();
-    let event = project.write("template.json", undefined(names).to_string()).run("event template.json").exits(0);
+    let event = project.write("template.json", with_options(names).to_string()).run("event template.json").exits(0);
     let line = project.cli("invoke -").stdin(event.stdout).run().json()["errorMessage"].as_str().unwrap().to_owned();
     assert!(line.len() <= 1000 && !line.contains(char::is_control), "{line}");
     line
@@ -187,7 +187,7 @@ fn failure_line(names: impl IntoIterator<Item = String>) -> String {
 #[test]
 fn the_failure_line_counts_what_it_leaves_out() {
     let line = failure_line((0..40).map(|number| format!("Missing{number}")));
-    assert!(line.starts_with("40 errors: [undefined-reference] Group0/greet: "), "{line}");
+    assert!(line.starts_with("40 errors: [invalid-shorthand] Group0"), "{line}");
     let shown = line.matches(". Fix: ").count();
     assert!(shown > 1 && line.ends_with(&format!(" | {} more in the macro's log", 40 - shown)), "{line}");
 }
@@ -195,5 +195,7 @@ fn the_failure_line_counts_what_it_leaves_out() {
 #[test]
 fn the_failure_line_keeps_its_first_remedy_whole() {
     let remedy = |line: String| line.split_once(". Fix: ").unwrap().1.to_owned();
-    assert_eq!(remedy(failure_line([HOSTILE.repeat(200)])), remedy(failure_line(["Missing".into()])));
+    let long = failure_line([HOSTILE.repeat(200)]);
+    assert!(long.len() > 900 && long.contains("..."), "{long}");
+    assert_eq!(remedy(long), remedy(failure_line([HOSTILE.into()])));
 }
