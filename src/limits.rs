@@ -23,6 +23,11 @@ pub const SPEC_DEPTH: usize = 8;
 pub const SOURCES: usize = 16;
 pub const MANIFEST_ENTRIES: usize = 2_000;
 
+/// For one template and all that it nests. A template counts once for each stack that is made from it.
+pub const NESTED_STACKS: usize = 500;
+pub const NESTED_BYTES: usize = 32 * MIB;
+pub const NESTING_DEPTH: usize = 100;
+
 pub const OBJECTS: usize = 500;
 pub const FETCHED_BYTES: usize = 128 * MIB;
 /// CloudFormation waits two minutes for a transform.

@@ -21,6 +21,7 @@ const AT_ONCE: usize = 128;
 pub struct Memory {
     pub(super) manifests: RefCell<HashMap<Location, Result<Rc<Catalog>, Unusable>>>,
     readings: RefCell<Readings>,
+    pub(super) children: super::children::Children,
 }
 
 #[derive(Clone)]

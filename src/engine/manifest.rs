@@ -26,7 +26,10 @@ impl Engine {
     pub async fn check_manifest(&self, further: &[Template]) -> Checked {
         let mut checked = Checked { report: self.report_on_manifest(rules::of_manifest), ..Checked::default() };
         checked.report.merge(self.report_on_manifest(rules::of_all_scripts));
+        self.memory.children.expect(further.iter().filter_map(|template| template.path.as_deref()));
         if let Some(local) = &self.local {
+            let templates = local.entries.iter().filter(|entry| entry.role == Role::Template);
+            self.memory.children.expect(templates.map(|entry| entry.path.as_path()));
             self.check_specs(local, &mut checked).await;
             self.check_entries(local, &mut checked).await;
         }

@@ -1,8 +1,10 @@
 //! The stages, in order: read, fetch manifests, resolve, fetch objects, pin, check, render.
 
+mod children;
 mod fetch;
 mod library;
 mod manifest;
+mod nested;
 mod read;
 mod stages;
 mod verdict;
@@ -85,6 +87,7 @@ impl Engine {
     /// Every rule, through nested stacks.
     pub async fn check(&self, templates: &[Template]) -> Report {
         let mut report = self.report_on_manifest(rules::of_manifest);
+        self.memory.children.expect(templates.iter().filter_map(|template| template.path.as_deref()));
         for template in templates {
             report.merge(self.run(template, Purpose::Check).await.0.report);
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::library::Shelves;
 use super::{Engine, Expansion, Host, Purpose, Template};
 use crate::expand::{self, Pins};
-use crate::model::{Body, Finding, Report, Target};
+use crate::model::{Body, Finding, Report, Rule, Target};
 use crate::rules::{self, Subject};
 use crate::shorthand::{self, Resolved};
 use crate::template::{Node, Scope};
@@ -25,8 +25,15 @@ impl Engine {
         let Examined { resolved, output, objects } = self.examine(template, &scope, purpose).await;
         let (bodies, Resolved { groups, findings, verdicts, .. }) = (own_bodies(&resolved), resolved);
         let actions = groups.iter().map(|group| group.actions.len()).sum();
-        let findings = self.settle(findings, &verdicts, purpose);
         let mut report = Report { findings, templates: 1, actions, objects, bucket_checked: self.is_online() };
+        if purpose.runs_every_rule() {
+            report.merge(self.nested(template, &scope).await);
+        }
+        report.findings = self.settle(report.findings, &verdicts, purpose);
+        if !purpose.runs_every_rule() && rules::nested::stacks(&scope).next().is_some() {
+            // An `Ignore` may be meant for a child.
+            report.findings.retain(|finding| finding.rule != Rule::UnusedIgnore);
+        }
         report.tidy();
         let mut output = output.filter(|_| !report.failed());
         if let Some(output) = output.as_mut().filter(|_| self.host == Host::Macro || expand::has_transform(input)) {

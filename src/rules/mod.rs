@@ -5,6 +5,8 @@ mod arguments;
 mod bucket;
 mod manifest;
 mod mentions;
+pub mod nested;
+mod node_role;
 mod order;
 mod output;
 mod parameters;
@@ -55,6 +57,7 @@ pub fn of_template(subject: &Subject) -> Vec<Finding> {
         unquoted::check,
         bucket::check,
         pins::check,
+        node_role::check,
         parameters::check,
         arguments::check,
         mentions::check,

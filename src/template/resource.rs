@@ -28,9 +28,10 @@ impl Resource {
         self.at.dig(&["Properties", name])
     }
 
-    /// When it is created.
+    /// When it is created, which in a nested stack takes the stack to be.
     pub fn when(&self) -> Condition {
-        self.at.get("Condition").map_or(Condition::TRUE, |name| self.scope.condition_at(&name))
+        let own = self.at.get("Condition").map_or(Condition::TRUE, |name| self.scope.condition_at(&name));
+        self.scope.shared.created.and(&own)
     }
 }
 

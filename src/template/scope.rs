@@ -37,6 +37,8 @@ pub(super) struct Shared {
     /// Keeps the variables of a nested stack apart from its parent's.
     pub prefix: String,
     parameters: IndexMap<Rc<str>, (Rc<Parameter>, Cases)>,
+    /// When its parents create this stack.
+    pub created: Condition,
     inherited: Vec<Condition>,
     assumptions: OnceCell<Vec<Condition>>,
     pub conditions: RefCell<HashMap<String, Condition>>,
@@ -103,11 +105,19 @@ impl Parameter {
 
 impl Scope {
     pub fn new(template: &Cursor, deployment: &Deployment) -> Self {
-        Self::build(template, deployment.clone(), String::new(), Vec::new(), |parameter| deployment.bind(parameter, ""))
+        Self::build(template, deployment.clone(), String::new(), Condition::TRUE, Vec::new(), |parameter| {
+            deployment.bind(parameter, "")
+        })
     }
 
-    /// The scope of a nested stack, whose parameters hold what `passed` gives or else their defaults.
-    pub fn nested(&self, stack: &str, template: &Cursor, passed: impl Fn(&Parameter) -> Option<Cases>) -> Self {
+    /// The scope of a nested stack that is created `when`, whose parameters hold what `passed` gives or else their defaults.
+    pub fn nested(
+        &self,
+        stack: &str,
+        when: &Condition,
+        template: &Cursor,
+        passed: impl Fn(&Parameter) -> Cases,
+    ) -> Self {
         let prefix = format!("{}{stack}/", self.shared.prefix);
         let deployment =
             Deployment { parameters: BTreeMap::new(), from_cloudformation: false, ..self.deployment().clone() };
@@ -115,13 +125,14 @@ impl Scope {
             true => deployment.bind(parameter, &prefix),
             false => super::nested::receive(parameter, passed(parameter), &prefix),
         };
-        Self::build(template, deployment.clone(), prefix.clone(), self.assumptions().to_vec(), bind)
+        Self::build(template, deployment.clone(), prefix.clone(), when.clone(), self.assumptions().to_vec(), bind)
     }
 
     fn build(
         template: &Cursor,
         deployment: Deployment,
         prefix: String,
+        created: Condition,
         inherited: Vec<Condition>,
         bind: impl Fn(&Rc<Parameter>) -> Cases,
     ) -> Self {
@@ -134,6 +145,7 @@ impl Scope {
             deployment,
             prefix,
             parameters: parameters.collect(),
+            created,
             inherited,
             assumptions: OnceCell::new(),
             conditions: RefCell::default(),
