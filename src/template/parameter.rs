@@ -80,7 +80,7 @@ impl Parameter {
         self.kind().contains("List")
     }
 
-    fn is_number(&self) -> bool {
+    pub fn is_number(&self) -> bool {
         matches!(self.kind(), "Number" | "List<Number>")
     }
 

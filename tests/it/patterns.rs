@@ -105,9 +105,10 @@ fn the_offered_pattern_mends_the_template() {
 }
 
 #[test]
-fn no_pattern_is_offered_for_a_parameter_that_means_something_else() {
-    let help = passing(ID, "AllowedPattern: 'subnet-.+'").only().help.unwrap();
-    assert_eq!(help, "the id must match fs-[0-9a-f]{8,17}");
+fn a_parameter_with_no_good_value_is_an_error_and_is_offered_no_pattern() {
+    let finding = passing(ID, "AllowedPattern: 'subnet-.+'").only();
+    assert_eq!((finding.rule.as_str(), finding.severity.as_str()), ("argument-mismatch", "error"));
+    assert_eq!(finding.help.unwrap(), "the id must match fs-[0-9a-f]{8,17}");
 }
 
 #[test]
@@ -129,7 +130,7 @@ fn a_witness_that_needs_no_other_change_is_preferred() {
         .switches(1)
         .condition("Runs: !Or [!Condition On0, !Equals [!Ref P, bbb]]")
         .only_if("Runs");
-    assert_eq!(case.only().message, r#"`boot` can be given "bbb" as its id"#);
+    assert_eq!(case.only().message, r#"`boot` can be given "bbb" as its id, and never one that it accepts"#);
 }
 
 #[test]
@@ -141,6 +142,8 @@ fn a_value_is_followed_through_the_parts_that_build_it() {
         (PATH, "!Sub '/${AWS::StackName}/${AWS::Region}'", ""),
         (PATH, "!Sub ['.${Dot}/${X}', {X: !ImportValue x}]", "warning path-traversal"),
         (ID, "!Sub 'fs-${Word}'", "warning loose-pattern"),
+        (ID, "!Sub 'fs_${Word}'", "error argument-mismatch"),
+        (PATH, "!Sub '../${Word}'", "error argument-mismatch"),
         (ID, "!ImportValue x", "note unchecked-pattern"),
         (ID, "!Ref Stored", "note unchecked-pattern"),
         (ANY, "!ImportValue x", ""),

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Call;
 use super::reading::{Fault, Reading};
 use super::shape::Word;
+use super::{Call, title};
 use crate::model::{Contract, Finding, Rule, Severity};
 use crate::template::suggest;
 
@@ -26,7 +26,7 @@ impl Call<'_> {
         let is_inferred = self.contract().is_none_or(|contract| contract.inferred);
         match fault {
             Fault::Missing(argument) => {
-                let name = argument.flag.as_ref().unwrap_or(&argument.name);
+                let name = argument.flag.clone().unwrap_or_else(|| title(argument));
                 self.failure(Rule::ArgumentCount, self.site(), format!("is not given its {name}"), usage())
             }
             Fault::NoValue(word, flag) => {

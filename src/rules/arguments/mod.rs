@@ -12,13 +12,19 @@ use std::fmt::Display;
 
 use super::Subject;
 use super::proof::Prover;
-use crate::model::{Action, Contract, Finding, Rule};
+use crate::model::{Action, Argument, Contract, Finding, Rule};
 use crate::template::{Cases, Scope, Site, Value};
 use reading::Reading;
 
 pub fn check(subject: &Subject) -> Vec<Finding> {
     let prover = Prover::default();
     subject.actions().flat_map(|(action, scope)| Call { action, scope, prover: &prover }.check()).collect()
+}
+
+/// An argument's name in a message. One that the script's text gives no name is known by its place.
+fn title(argument: &Argument) -> String {
+    let place = argument.name.strip_prefix("argument-").filter(|place| place.parse::<u8>().is_ok());
+    place.map_or_else(|| argument.name.clone(), |place| format!("${place}"))
 }
 
 /// One action's call of its script.

@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::Call;
 use super::reading::Reading;
 use super::shape::Form;
+use super::{Call, title};
 use crate::model::{Argument, Finding, Rule, Severity};
 use crate::pattern::{self, Language, Unchecked};
 use crate::rules::proof::{self, Question, Witness, quoted};
@@ -16,6 +16,20 @@ enum Flaw {
     Empty,
     Refused,
     Traversal,
+}
+
+impl Flaw {
+    fn when_certain(self) -> Rule {
+        if self == Self::Empty { Rule::EmptyArgument } else { Rule::ArgumentMismatch }
+    }
+
+    fn when_possible(self) -> Rule {
+        match self {
+            Self::Empty => Rule::EmptyArgument,
+            Self::Refused => Rule::LoosePattern,
+            Self::Traversal => Rule::PathTraversal,
+        }
+    }
 }
 
 /// One form of a word, as the value of one of the contract's arguments.
@@ -65,9 +79,8 @@ impl Use<'_> {
             Some(_) => scope.can_hold(&self.when).ok().filter(|runs| *runs).map(drop)?,
             None => proof::deployed(scope, &self.when, text).map(drop)?,
         }
-        let rule = if flaw == Flaw::Empty { Rule::EmptyArgument } else { Rule::ArgumentMismatch };
         let help = self.guard(flaw).unwrap_or_else(|| self.advice(flaw));
-        let mut finding = self.finding(rule, flaw, "is", &value, help);
+        let mut finding = self.finding(flaw.when_certain(), flaw, "is", &value, help);
         for variable in text.variables() {
             if let Some((parameter, value)) = variable.parameters().next().zip(variable.known()) {
                 let label = if variable.declarations.is_empty() {
@@ -88,28 +101,39 @@ impl Use<'_> {
             let answer =
                 self.bad(flaw).map_err(Undecided::from).and_then(|bad| self.call.prover.prove(self.question(&bad)));
             match answer {
-                Ok(Some(witness)) => return Some(self.warning(flaw, flaws, &witness)),
+                Ok(Some(witness)) => return Some(self.admitted(flaw, flaws, &witness)),
                 Ok(None) => {}
                 Err(Undecided::Unknown(_)) if flaw == Flaw::Empty && is_looked_up(&self.form.text) => {}
                 Err(reason) => doubt = doubt.or(Some(reason)),
             }
         }
-        let finding = self.call.unchecked(&self.form.at, &format!("the {}", self.argument.name), doubt?);
+        let finding = self.call.unchecked(&self.form.at, &format!("the {}", title(self.argument)), doubt?);
         Some(self.form.text.parameters().iter().fold(finding, |finding, parameter| finding.parameter(&parameter.name)))
     }
 
-    fn warning(&self, flaw: Flaw, flaws: &[Flaw], witness: &Witness) -> Finding {
-        let rule = match flaw {
-            Flaw::Empty => Rule::EmptyArgument,
-            Flaw::Refused => Rule::LoosePattern,
-            Flaw::Traversal => Rule::PathTraversal,
-        };
-        let help = self.mend(flaws, witness).or_else(|| self.guard(flaw)).unwrap_or_else(|| self.advice(flaw));
-        witness.cite(self.finding(rule, flaw, "can be", &witness.text, help)).severity(Severity::Warning)
+    fn admitted(&self, flaw: Flaw, flaws: &[Flaw], witness: &Witness) -> Finding {
+        let any_flaw =
+            flaws.iter().try_fold(Language::one_of([""; 0]), |all, flaw| Some(all.or(&self.bad(*flaw).ok()?)));
+        if any_flaw.as_ref().is_some_and(|bad| self.is_always(bad)) {
+            let finding = self.finding(flaw.when_certain(), flaw, "can be", &witness.text, self.advice(flaw));
+            let message = format!("{}, and never one that it accepts", finding.message);
+            return witness.cite(Finding { message, ..finding });
+        }
+        let mend = any_flaw.and_then(|bad| self.mend(&bad, witness));
+        let help = mend.or_else(|| self.guard(flaw)).unwrap_or_else(|| self.advice(flaw));
+        witness
+            .cite(self.finding(flaw.when_possible(), flaw, "can be", &witness.text, help))
+            .severity(Severity::Warning)
+    }
+
+    /// No deployment passes a good value. A number has more spellings than proofs consider.
+    fn is_always(&self, bad: &Language) -> bool {
+        self.form.text.parameters().iter().all(|parameter| !parameter.is_number())
+            && matches!(self.call.prover.prove(self.question(&bad.complement())), Ok(None))
     }
 
     fn finding(&self, rule: Rule, flaw: Flaw, verb: &str, value: &str, help: String) -> Finding {
-        let name = &self.argument.name;
+        let name = title(self.argument);
         let given = format!("{verb} given {} as its {name}", quoted(value));
         let (predicate, label) = match flaw {
             Flaw::Empty => (format!("{verb} given an empty {name}"), "the script needs a value here".into()),
@@ -142,13 +166,12 @@ impl Use<'_> {
         }
     }
 
-    fn mend(&self, flaws: &[Flaw], witness: &Witness) -> Option<String> {
-        let bad = flaws.iter().filter_map(|flaw| self.bad(*flaw).ok()).reduce(|all, next| all.or(&next))?;
+    fn mend(&self, bad: &Language, witness: &Witness) -> Option<String> {
         let quote =
             |values: &Vec<String>| values.iter().map(|value| pattern::quote(value)).collect::<Vec<_>>().join("|");
         let listed = self.argument.values.as_ref().map(quote);
         let hints: Vec<_> = self.argument.pattern.iter().chain(&listed).map(String::as_str).collect();
-        Some(self.call.prover.mend(self.question(&bad), witness, &hints)?.to_string())
+        Some(self.call.prover.mend(self.question(bad), witness, &hints)?.to_string())
     }
 
     fn guard(&self, flaw: Flaw) -> Option<String> {
@@ -161,12 +184,14 @@ impl Use<'_> {
     }
 
     fn advice(&self, flaw: Flaw) -> String {
-        let name = &self.argument.name;
+        let name = title(self.argument);
         match flaw {
-            Flaw::Empty if self.form.text.as_literal().is_some() => format!("give the {name} a value"),
-            Flaw::Empty => {
-                format!("see that the {name} has a value, or run the action only under a condition that it has")
-            }
+            Flaw::Empty => match self.form.text.parameters().first() {
+                Some(parameter) => {
+                    format!("give `{}` a value, or skip the action when it is empty", parameter.name)
+                }
+                None => format!("give the {name} a value"),
+            },
             Flaw::Refused => {
                 let usage = self.call.contract().filter(|contract| contract.arguments.len() > 1);
                 let order =
