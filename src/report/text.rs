@@ -8,7 +8,7 @@ use super::escape::printable;
 use super::excerpt::{Excerpt, Sources};
 use super::place::{self, Place};
 use super::summary;
-use crate::model::{Family, Finding, Report, Rule, Severity};
+use crate::model::{Family, Finding, Report, Severity};
 use crate::template::{Site, Step};
 
 /// Wide enough that the renderer does not cut an excerpt again.
@@ -71,17 +71,13 @@ fn group(finding: &Finding, sources: &mut Sources) -> Group<'static> {
     };
     let mut group =
         Group::with_title(level.primary_title(printable(&finding.message)).id(printable(finding.rule.id())));
-    // The line that holds a secret does not belong in a pipeline's log.
-    let mut frame_of =
-        |site, kind, label| frame(site, kind, label, sources).filter(|_| finding.rule != Rule::ScriptSecret);
-
-    let mut frames = Vec::from_iter(frame_of(&finding.site, AnnotationKind::Primary, finding.label.as_deref()));
+    let mut frames = Vec::from_iter(frame(&finding.site, AnnotationKind::Primary, finding.label.as_deref(), sources));
     if frames.is_empty() {
         group = group.elements(place::describe(&finding.site).map(Origin::path));
     }
     let mut unshown = Vec::new();
     for (site, label) in &finding.related {
-        match frame_of(site, AnnotationKind::Context, Some(label)) {
+        match frame(site, AnnotationKind::Context, Some(label), sources) {
             Some(frame) => add(&mut frames, frame),
             None => unshown.extend(place::describe(site).map(|at| format!("{at}: {label}"))),
         }

@@ -100,6 +100,16 @@ fn no_format_shows_the_default_of_a_no_echo_parameter() {
 }
 
 #[test]
+fn no_format_shows_a_secret_in_a_script() {
+    let project = Project::acceptance();
+    project.edit("scripts/needrestart-guard.sh", "echo ", "LDAP_PASSWORD='q7Zt-4mVx9-Lw2Rk'; reboot; echo ");
+    for format in FORMATS {
+        let run = project.cli("check --format").arg(format).run().says("script-secret").says("script-reboots");
+        assert!(!run.to_string().contains("4mVx9"), "{run}");
+    }
+}
+
+#[test]
 fn json_has_the_documented_shape() {
     let report = with_a_warning().run("check shorthand.yaml --format json").exits(0).json();
     let keys = |value: &Value| value.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ");
