@@ -14,6 +14,7 @@ mod limits;
 mod manifest;
 mod model;
 mod pattern;
+mod policy;
 mod publish;
 mod report;
 mod rules;

@@ -36,6 +36,14 @@ pub const FAILURE_LINE_BYTES: usize = 1_000;
 
 pub const PROOF_VARIABLES: usize = 16;
 
+pub const RULE_FILES: usize = 256;
+pub const RULE_FILE_BYTES: usize = 256 * 1024;
+/// All the cases of one template that a user's rules are run on.
+pub const POLICY_BYTES: usize = 32 * MIB;
+/// For one file of rules, which gets a second more for each MiB of cases.
+pub const RULE_TIME: Duration = Duration::from_secs(10);
+pub const RULE_MEMORY: usize = 512 * MIB;
+
 /// What the PCS API accepts.
 pub mod pcs {
     pub const ACTIONS_IN_STAGE: usize = 20;

@@ -11,6 +11,7 @@ use super::outcome::Stop;
 use crate::engine::{Engine, Host, Reach, Template};
 use crate::manifest::{self, Local};
 use crate::model::{Folder, Keyword, Report, Severity};
+use crate::policy::{Origin, Policy, Profile};
 use crate::template::Deployment;
 use crate::template::suggest::did_you_mean;
 use crate::{limits, store};
@@ -39,7 +40,7 @@ pub struct Shared {
     /// The least severity that fails [default: the template's FailOn, or error]
     #[arg(long, value_name = "SEVERITY", value_parser = severity())]
     pub fail_on: Option<Severity>,
-    /// Guard rules to enforce: a file, a folder, or `production`
+    /// Guard rules to enforce: a file, a folder, or `production`; may be repeated
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
 }
@@ -82,7 +83,21 @@ impl Shared {
             true => Reach::Online(store::for_command_line(self.region.as_deref()).await),
             false => Reach::Offline,
         };
-        Ok(Engine { local, deployment, fail_on: self.fail_on, ..Engine::new(Host::CommandLine, reach) })
+        let policy = self.policy().await?;
+        Ok(Engine { local, deployment, fail_on: self.fail_on, policy, ..Engine::new(Host::CommandLine, reach) })
+    }
+
+    async fn policy(&self) -> Result<Policy, Stop> {
+        let (mut profile, mut origins) = (Profile::default(), Vec::new());
+        for path in &self.rules {
+            match path.to_str().and_then(Profile::named) {
+                Some(named) => profile = profile.max(named),
+                None => origins.push(Origin::on_disk(path)),
+            }
+        }
+        let policy = Policy::new(profile, origins);
+        policy.load().await.map_err(|fault| Stop::Findings(Report::of(vec![*fault])))?;
+        Ok(policy)
     }
 
     /// A mistyped `--parameter` would leave the default in force. A file of them may serve other templates too.

@@ -8,6 +8,7 @@ use super::flags::Shared;
 use super::io;
 use super::outcome::{self, Outcome, Stop};
 use crate::engine::{Engine, Host};
+use crate::lambda::{Kind, UnknownEvent};
 use crate::template::File;
 use crate::{lambda, limits};
 
@@ -29,6 +30,14 @@ pub async fn run(Arguments { event: path, shared }: Arguments) -> Outcome {
     let event = File::decode(&name, &bytes).map_err(|_| unfit("is neither UTF-8 nor UTF-16".into()))?;
     serde_json::from_str::<serde::de::IgnoredAny>(&event.text)
         .map_err(|error| unfit(format!("is not JSON: {error}")))?;
+    match Kind::of(&event.text) {
+        Ok(Kind::Transform) => {}
+        Ok(Kind::Watch(_)) => {
+            let cause = format!("{name} is an event for the watch, which only the deployed function has sources for");
+            return Err(Stop::cannot_run(cause, "run `pcs-lifecycle verify SOURCE`, which is what the watch does"));
+        }
+        Err(unknown) => return Err(Stop::cannot_run(format!("{name}: {unknown}"), UnknownEvent::REMEDY)),
+    }
     let engine = Engine { host: Host::Macro, ..shared.engine(Some(&path)).await? };
     let (reply, report) = lambda::respond(&event.text, limits::INVOCATION, async || Ok(engine)).await;
     io::print_json(&reply)?;

@@ -69,6 +69,9 @@ impl Command {
 
 /// Runs `pcs-lifecycle` on the arguments of this process.
 pub fn run_command_line() -> ExitCode {
+    if let Some(status) = crate::policy::serve_if_asked() {
+        return status;
+    }
     let command = Cli::parse().command;
     outcome::exit_code(|| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

@@ -66,7 +66,7 @@ impl Engine {
         for (name, spec) in local.specs() {
             let template = user_of(&name, &spec, local);
             let scope = Scope::new(&template.document.root, &self.deployment);
-            let resolved = self.examine(&template, &scope, Purpose::Check).await.resolved;
+            let resolved = self.examine(&template, &scope, Purpose::TrySpec).await.resolved;
             let bodies = own_bodies(&resolved);
             let findings = resolved.findings.into_iter().filter(holds_in_any_template);
             let findings = findings.map(|mut finding| {

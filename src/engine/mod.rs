@@ -5,6 +5,7 @@ mod fetch;
 mod library;
 mod manifest;
 mod nested;
+mod policy;
 mod read;
 mod stages;
 mod verdict;
@@ -16,6 +17,7 @@ pub use read::Template;
 
 use crate::manifest::Local;
 use crate::model::{Report, Severity};
+use crate::policy::Policy;
 use crate::rules;
 use crate::store::Store;
 use crate::template::{Deployment, Node};
@@ -45,6 +47,7 @@ pub struct Engine {
     pub deployment: Deployment,
     /// Beats each template's `FailOn`.
     pub fail_on: Option<Severity>,
+    pub policy: Policy,
     pub memory: Memory,
 }
 
@@ -57,6 +60,8 @@ enum Purpose {
     /// To be published byte for byte, so the macro must be able to expand it.
     CheckForMacro,
     CheckAndExpand,
+    /// A template made up around a spec. Nobody deploys it, so no policy applies.
+    TrySpec,
 }
 
 impl Purpose {
@@ -77,7 +82,15 @@ pub struct Expansion {
 
 impl Engine {
     pub fn new(host: Host, reach: Reach) -> Self {
-        Self { host, reach, local: None, deployment: Deployment::default(), fail_on: None, memory: Memory::default() }
+        Self {
+            host,
+            reach,
+            local: None,
+            deployment: Deployment::default(),
+            fail_on: None,
+            policy: Policy::default(),
+            memory: Memory::default(),
+        }
     }
 
     pub async fn expand(&self, template: &Template) -> Expansion {

@@ -70,6 +70,9 @@ impl Engine {
         let stops = |finding: &Finding| finding.blocking && finding.fails();
         let output = (!findings.iter().any(stops)).then(|| expand::template(scope, groups, pins));
         findings.extend(output.iter().flat_map(|output| rules::of_output(scope.template(), output)));
+        if let Some(output) = &output {
+            findings.extend(self.apply_policy(&subject, output, purpose).await);
+        }
         Examined { resolved, output, objects: readings.len() }
     }
 

@@ -1,24 +1,21 @@
 //! The log: one JSON object on each line. Neither the event nor a parameter's value is written to it.
 
 use std::io::Write;
+use std::time::UNIX_EPOCH;
 
+use lambda_runtime::Context;
 use serde_json::{Value, json};
 
 use super::transform::Reply;
+use super::watch::Watched;
 use crate::model::{Report, Severity};
 use crate::report;
 
-/// CloudWatch cuts an event at 256 KiB, so each finding is a line of its own.
+/// The alarms in template.yaml name these.
+const METRIC: &str = "BrokenObjects";
+const DIMENSION: &str = "FunctionName";
+
 pub fn invocation(reply: &Reply, report: &Report) {
-    let Value::Array(findings) = report::findings(report) else { return };
-    let level = |severity: &Value| match severity.as_str() {
-        Some("error") => "ERROR",
-        Some("warning") => "WARN",
-        _ => "INFO",
-    };
-    let findings = findings.iter().map(
-        |finding| json!({"level": level(&finding["severity"]), "requestId": reply.request_id, "finding": finding}),
-    );
     let summary = json!({
         "level": if report.failed() { "ERROR" } else { "INFO" },
         "requestId": reply.request_id,
@@ -28,7 +25,42 @@ pub fn invocation(reply: &Reply, report: &Report) {
         "actions": report.actions,
         "objects": report.objects,
     });
-    write(findings.chain([summary]));
+    write(findings(&reply.request_id, report).chain([summary]));
+}
+
+/// The summary is in CloudWatch's embedded metric format. Where nothing was verified there is no count to give.
+pub fn watch(context: &Context, watched: &Watched, report: &Report) {
+    let mut summary = json!({
+        "level": if watched.broken_objects > 0 { "ERROR" } else { "INFO" },
+        "requestId": context.request_id,
+        "sources": watched.sources,
+        "objects": watched.objects,
+        "bucketChecked": report.bucket_checked,
+    });
+    if watched.sources > 0 {
+        let metrics = json!({
+            "Namespace": "PcsLifecycle",
+            "Dimensions": [[DIMENSION]],
+            "Metrics": [{"Name": METRIC, "Unit": "Count"}],
+        });
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        summary["_aws"] = json!({"Timestamp": now, "CloudWatchMetrics": [metrics]});
+        summary[DIMENSION] = json!(context.env_config.function_name);
+        summary[METRIC] = json!(watched.broken_objects);
+    }
+    write(findings(&context.request_id, report).chain([summary]));
+}
+
+/// CloudWatch cuts an event at 256 KiB, so each finding is a line of its own.
+fn findings(request_id: &str, report: &Report) -> impl Iterator<Item = Value> {
+    let findings = if let Value::Array(findings) = report::findings(report) { findings } else { Vec::new() };
+    let level = |severity: &Value| match severity.as_str() {
+        Some("error") => "ERROR",
+        Some("warning") => "WARN",
+        _ => "INFO",
+    };
+    let record = move |finding: Value| json!({"level": level(&finding["severity"]), "requestId": request_id, "finding": finding});
+    findings.into_iter().map(record)
 }
 
 pub fn error(message: &str) {

@@ -2,28 +2,42 @@
 
 mod event;
 mod guard;
+mod kind;
 mod log;
 mod setup;
 mod transform;
+mod watch;
 
-use std::convert::Infallible;
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
-use lambda_runtime::{LambdaEvent, service_fn};
+use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 pub use event::Request;
+pub use kind::{Kind, UnknownEvent};
 pub use transform::{Reply, respond};
 
-use crate::limits;
-use setup::Setup;
+use crate::{limits, policy};
+use setup::{Setup, WATCH};
+use watch::Watched;
 
 /// The time kept back from Lambda's own deadline, for sending the reply.
 const MARGIN: Duration = Duration::from_millis(500);
 
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Answer {
+    Transform(Reply),
+    Watch(Watched),
+}
+
 /// Serves invocations of the function until Lambda ends the process.
 pub fn run_lambda() -> ExitCode {
+    if let Some(status) = policy::serve_if_asked() {
+        return status;
+    }
     if std::env::var_os("AWS_LAMBDA_RUNTIME_API").is_none() {
         eprintln!(
             "pcs-lifecycle-macro runs inside AWS Lambda. To try an event here, use `pcs-lifecycle invoke EVENT`."
@@ -45,10 +59,30 @@ pub fn run_lambda() -> ExitCode {
     )
 }
 
-async fn handle(setup: &Setup, event: LambdaEvent<Box<RawValue>>) -> Result<Reply, Infallible> {
-    let left = event.context.deadline().duration_since(SystemTime::now()).unwrap_or_default();
+async fn handle(setup: &Setup, event: LambdaEvent<Box<RawValue>>) -> Result<Answer, Diagnostic> {
+    let LambdaEvent { payload, context } = event;
+    let left = context.deadline().duration_since(SystemTime::now()).unwrap_or_default();
     let time = left.saturating_sub(MARGIN).min(limits::INVOCATION);
-    let (reply, report) = respond(event.payload.get(), time, async || setup.engine().await).await;
-    log::invocation(&reply, &report);
-    Ok(reply)
+    match Kind::of(payload.get()) {
+        Ok(Kind::Transform) => {
+            let (reply, report) = respond(payload.get(), time, async || setup.engine()).await;
+            log::invocation(&reply, &report);
+            Ok(Answer::Transform(reply))
+        }
+        Ok(Kind::Watch(_)) if setup.watched().is_empty() => {
+            Err(refusal("NothingToWatch", format!("no source is watched; set WatchSources, which is {WATCH}")))
+        }
+        Ok(Kind::Watch(trigger)) => {
+            let (watched, report) = watch::run(setup, &trigger, time).await;
+            log::watch(&context, &watched, &report);
+            Ok(Answer::Watch(watched))
+        }
+        Err(unknown) => Err(refusal("UnknownEvent", format!("{unknown}; {}", UnknownEvent::REMEDY))),
+    }
+}
+
+/// Nobody reads the answer to an event that was sent without waiting, so the log has it too.
+fn refusal(kind: &str, message: String) -> Diagnostic {
+    log::error(&message);
+    Diagnostic { error_type: kind.into(), error_message: message }
 }

@@ -53,7 +53,8 @@ async fn expand(
         Report::of(vec![if fault.rule == Rule::InvalidTemplate { Finding { help, ..*fault } } else { *fault }])
     })?;
     let engine = Engine { deployment: request.deployment(), ..engine().await? };
-    Ok(engine.expand(&template).await)
+    // The rules are read side by side with the manifests. The expansion reports it if they cannot be.
+    Ok(futures::join!(engine.policy.load(), engine.expand(&template)).1)
 }
 
 fn request_id_in(event: &str) -> Option<String> {

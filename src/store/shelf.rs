@@ -76,8 +76,12 @@ impl Shelf {
         match address {
             Address::S3(folder) => Self::Bucket(Bucket { s3: s3.clone(), folder, is_https: false }),
             Address::Https(folder) => Self::Bucket(Bucket { s3: s3.clone(), folder, is_https: true }),
-            Address::Disk(root) => Self::Disk(Disk { root }),
+            Address::Disk(root) => Self::on_disk(root),
         }
+    }
+
+    pub fn on_disk(root: PathBuf) -> Self {
+        Self::Disk(Disk { root })
     }
 
     /// For what only S3 has: versions, access lists and lifecycle rules.

@@ -53,7 +53,8 @@ impl Scope {
         assumptions
     }
 
-    fn formula(&self, at: &Cursor) -> Condition {
+    /// A condition's definition.
+    pub fn formula(&self, at: &Cursor) -> Condition {
         let depth = &self.shared.condition_depth;
         let too_large = || Variable::unknown(format!("{TOO_LARGE}{}{}", self.shared.prefix, at.path));
         if depth.get() >= limits::TREE_DEPTH {
