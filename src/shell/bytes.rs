@@ -22,7 +22,7 @@ pub fn unreadable(bytes: &[u8], text: &str) -> Option<Observation> {
     ) {
         Some(Observation::new(Risk::Utf16, &start, "UTF-16"))
     } else if text.trim_start_matches(BOM).trim().is_empty() {
-        Some(Observation::new(Risk::Empty, &(0..0), if text.is_empty() { "no bytes" } else { "only white space" }))
+        Some(Observation::new(Risk::Empty, &(0..0), if text.is_empty() { "nothing" } else { "only white space" }))
     } else {
         None
     }

@@ -15,12 +15,16 @@ mod value;
 mod walk;
 
 use std::collections::HashSet;
+use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
 pub use analysis::{Analysis, Fetch, Input, Need, Observation, Piece, Risk, Usage};
 
 /// Trees are walked by recursion, to a depth that the parser and the walk both bound.
 const STACK_BYTES: usize = 64 << 20;
+/// The last resort. The other limits count work, so that the result is the same on every machine.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 pub fn analyse(bytes: &[u8]) -> Analysis {
     let text = String::from_utf8_lossy(bytes);
@@ -40,12 +44,12 @@ pub fn analyse(bytes: &[u8]) -> Analysis {
     analysis
 }
 
-/// On a thread of its own, so that neither the caller's stack nor a panic of the parser decides the result.
+/// On a thread of its own, so that a small stack, a panic or a parser that never ends cannot stop the caller.
 fn read_aside(text: &str) -> Analysis {
-    let read = thread::scope(|scope| {
-        thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || read(text)).ok()?.join().ok()
-    });
-    read.unwrap_or_else(|| Analysis::only(Observation::new(Risk::Unread, &(0..0), "the parser failed")))
+    let ((sender, receiver), text) = (mpsc::channel(), text.to_owned());
+    let reader = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(read(&text)));
+    let read = reader.ok().and_then(|_| receiver.recv_timeout(PATIENCE).ok());
+    read.unwrap_or_else(|| Analysis::only(Observation::new(Risk::Unread, &(0..0), "the parser gave no answer")))
 }
 
 fn read(text: &str) -> Analysis {

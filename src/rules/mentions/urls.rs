@@ -52,11 +52,19 @@ fn here_document(line: &str) -> Option<&str> {
 /// Whether what follows this much of a line is in a comment, or is printed.
 fn is_only_shown(before: &str) -> bool {
     let near = &before[before.floor_char_boundary(before.len().saturating_sub(REACH))..];
-    let in_quotes = |text: &str| ['"', '\''].iter().any(|quote| text.matches(*quote).count() % 2 == 1);
-    let is_comment = near.trim_start().starts_with('#') || near.find(" #").is_some_and(|at| !in_quotes(&near[..at]));
-    let printed = PRINTERS.iter().filter_map(|printer| near.rfind(printer)).max().map(|at| &near[at..]);
-    is_comment
-        || printed.is_some_and(|words| !words.contains("$(") && (in_quotes(words) || !words.contains([';', '|', '&'])))
+    let mut quote = None;
+    let mut command_start = 0;
+    for (at, c) in near.char_indices() {
+        match (quote, c) {
+            (None | Some('"'), '(') if near[..at].ends_with('$') => (quote, command_start) = (None, at),
+            (Some(open), _) => quote = quote.filter(|_| c != open),
+            (None, '"' | '\'') => quote = Some(c),
+            (None, '#') if at == 0 || near[..at].ends_with(char::is_whitespace) => return true,
+            (None, ';' | '|' | '&') if !near[..at].ends_with('>') => command_start = at,
+            _ => {}
+        }
+    }
+    PRINTERS.iter().any(|printer| near[command_start..].contains(printer))
 }
 
 /// A shell's variables become gaps.

@@ -17,7 +17,14 @@ pub fn too_large(text: &ScriptText, run_by_pcs: bool) -> Finding {
 pub fn finding(text: &ScriptText, Observation { risk, span, detail }: &Observation) -> Finding {
     let (rule, fault, help) = wording(*risk, detail);
     let finding = Finding::new(rule, text.site(span), format!("`{}` {fault}", text.name), help);
-    if *risk == Risk::Unread { finding.severity(Severity::Note) } else { finding }
+    match risk {
+        Risk::Unread => finding.severity(Severity::Note),
+        Risk::Empty => finding.note("nodes would boot without what it was meant to do"),
+        Risk::Crlf | Risk::Bom | Risk::Utf16 | Risk::Syntax => {
+            finding.note("it would fail on every node, and under OnError TERMINATE on every replacement too")
+        }
+        _ => finding,
+    }
 }
 
 fn wording(risk: Risk, detail: &str) -> (Rule, String, &'static str) {
@@ -33,7 +40,7 @@ fn wording(risk: Risk, detail: &str) -> (Rule, String, &'static str) {
             "save it as UTF-8 without a byte order mark",
         ),
         Risk::Utf16 => (Rule::ScriptEncoding, format!("is in {detail}, which no shell reads"), "save it as UTF-8"),
-        Risk::Empty => (Rule::ScriptSize, format!("is empty: it has {detail}"), "restore its text, or remove it"),
+        Risk::Empty => (Rule::ScriptSize, format!("holds {detail}"), "restore its text, or remove it"),
         Risk::Syntax => {
             (Rule::ScriptSyntax, format!("is not valid bash: {detail}"), "correct it; `bash -n` shows the fault too")
         }
@@ -91,7 +98,7 @@ fn wording(risk: Risk, detail: &str) -> (Rule, String, &'static str) {
         Risk::NetworkWithoutRetry => (
             Rule::TerminateWithoutRetry,
             format!("tries `{detail}` once, so under OnError TERMINATE a brief network fault costs the node"),
-            "try again in a loop, or with an option such as curl's `--retry 5`",
+            if detail == "curl" { "add `--retry 5`" } else { "run it in a loop that waits and tries again" },
         ),
         Risk::FixedTempPath => (
             Rule::FixedTempPath,

@@ -4,7 +4,7 @@ use shuck_ast as ast;
 use shuck_ast::{BinaryOp, BuiltinCommand, CompoundCommand, DeclOperand, RedirectKind, RedirectTarget};
 
 use super::words::all_arguments;
-use super::{Lower, range};
+use super::{Lower, quirks, range};
 use crate::shell::syntax::{Arm, Assignment, Command, Part, Redirect, Simple, Word, text};
 
 impl Lower<'_> {
@@ -144,12 +144,20 @@ impl Lower<'_> {
             CompoundCommand::Subshell(body) => Command::Subshell(self.sequence(body).into()),
             CompoundCommand::BraceGroup(body) => self.sequence(body),
             CompoundCommand::Arithmetic(it) => self.arithmetic_test(it.expr_ast.as_ref(), it.span),
-            CompoundCommand::Conditional(it) => self.test(&it.expression),
+            CompoundCommand::Conditional(it) => self.conditional(it),
             CompoundCommand::Time(it) => it.command.as_ref().map_or(Command::NOTHING, |timed| self.statement(timed)),
             CompoundCommand::Coproc(it) => Command::Subshell(self.statement(&it.body).into()),
             // Only zsh has these.
             CompoundCommand::Repeat(_) | CompoundCommand::Foreach(_) | CompoundCommand::Always(_) => Command::NOTHING,
         }
+    }
+
+    fn conditional(self, conditional: &ast::ConditionalCommand) -> Command {
+        let end = conditional.right_bracket_span.start.offset();
+        if self.text.get(end..).and_then(|rest| rest.strip_prefix("]] ")).is_some_and(quirks::runs_on) {
+            self.fault.set(self.fault.get().or(Some(end)));
+        }
+        self.test(&conditional.expression)
     }
 
     fn choice(self, choice: &ast::IfCommand) -> Command {

@@ -41,7 +41,7 @@ impl Lower<'_> {
 
     pub(super) fn arithmetic_test(self, expression: Option<&ArithmeticExprNode>, span: Span) -> Command {
         let side = |side: &ArithmeticExprNode| match &side.kind {
-            Arithmetic::Number(number) => text(number.slice(self.0)),
+            Arithmetic::Number(number) => text(number.slice(self.text)),
             Arithmetic::ShellWord(word) => self.word(word),
             _ => vec![self.arithmetic(Some(side))],
         };

@@ -20,7 +20,7 @@ pub fn any_argument() -> Part {
 
 impl<'a> Lower<'a> {
     pub(super) fn slice(self, span: ast::Span) -> &'a str {
-        self.0.get(range(span)).unwrap_or_default()
+        self.text.get(range(span)).unwrap_or_default()
     }
 
     pub(super) fn trimmed(self, span: ast::Span) -> Range<usize> {
@@ -41,8 +41,8 @@ impl<'a> Lower<'a> {
 
     fn part(self, node: &ast::WordPartNode, quoted: bool) -> Word {
         let (name, operator) = match &node.kind {
-            WordPart::Literal(literal) => return text(literal.as_str(self.0, node.span)),
-            WordPart::SingleQuoted { value, .. } => return text(value.slice(self.0)),
+            WordPart::Literal(literal) => return text(literal.as_str(self.text, node.span)),
+            WordPart::SingleQuoted { value, .. } => return text(value.slice(self.text)),
             WordPart::DoubleQuoted { parts, .. } if parts.is_empty() => return text(""),
             WordPart::DoubleQuoted { parts, .. } => return self.parts(parts, true),
             WordPart::CommandSubstitution { body, .. } | WordPart::ProcessSubstitution { body, .. } => {
@@ -96,7 +96,7 @@ impl<'a> Lower<'a> {
         let name = reference.name.as_str();
         match reference.subscript.as_deref() {
             Some(subscript) if subscript.is_array_selector() => (name, Operator::Items(0)),
-            Some(subscript) if subscript.syntax_text(self.0) != "0" => {
+            Some(subscript) if subscript.syntax_text(self.text) != "0" => {
                 (name, Operator::Other(self.subscript(subscript)))
             }
             _ => (name, plain(name)),
@@ -171,7 +171,7 @@ impl<'a> Lower<'a> {
 
     pub(super) fn pattern(self, pattern: &ast::Pattern) -> Word {
         let parts = pattern.parts.iter().flat_map(|node| match &node.kind {
-            PatternPart::Literal(literal) => text(literal.as_str(self.0, node.span)),
+            PatternPart::Literal(literal) => text(literal.as_str(self.text, node.span)),
             PatternPart::Word(word) => self.word(word),
             PatternPart::AnyString => text("*"),
             PatternPart::AnyChar | PatternPart::CharClass(_) => text("?"),
@@ -184,8 +184,8 @@ impl<'a> Lower<'a> {
 
     pub(super) fn glob(self, pattern: &ast::Pattern) -> String {
         let parts = pattern.parts.iter().map(|node| match &node.kind {
-            PatternPart::Literal(literal) => literal.as_str(self.0, node.span).into(),
-            PatternPart::Word(word) => word.try_static_text(self.0).unwrap_or("?".into()),
+            PatternPart::Literal(literal) => literal.as_str(self.text, node.span).into(),
+            PatternPart::Word(word) => word.try_static_text(self.text).unwrap_or("?".into()),
             PatternPart::AnyString => "*".into(),
             _ => "?".into(),
         });

@@ -16,8 +16,9 @@ pub fn undelivered_siblings(trace: &Trace) -> Vec<Observation> {
     let (mut found, mut named) = (Vec::new(), HashSet::new());
     let (mut at_home, mut unpacked) = (true, false);
     for call in trace.calls.iter().filter(|call| !call.context.unreached) {
+        let is_named = |segment: &str| !matches!(segment, "" | "." | "..") && named.contains(segment);
         let missing = file_run(call).and_then(|file| beside_script(file, at_home));
-        if let Some(path) = missing.filter(|path| !unpacked && !named.contains(file_name(path)) && !call.tolerated) {
+        if let Some(path) = missing.filter(|path| !(unpacked || call.tolerated || path.split('/').any(is_named))) {
             found.push(Observation::new(Risk::UndeliveredSibling, &call.span, path));
         }
         let goes_home = call.operands.last().is_some_and(|folder| in_own_folder(folder).is_some());

@@ -17,12 +17,29 @@ fn deep_nesting() {
     {
         is_unread(&format!("{}a{}", open.repeat(10_000), close.repeat(10_000)));
     }
-    is_unread(&format!("if a; then a; {} fi", "elif a; then a; ".repeat(5_000)));
+    is_unread(&format!("if a; then a; {} fi", "elif a; then a\n".repeat(5_000)));
+    is_unread(&format!("{}{}", "if a; then a\n".repeat(5_000), "fi\n".repeat(5_000)));
+}
+
+#[test]
+fn prefixes_without_end() {
+    for prefix in ["time ", "time\n", "coproc "] {
+        is_unread(&format!("{}a", prefix.repeat(3_000)));
+        assert_eq!(read(&format!("set -e; {}a", prefix.repeat(400))).observations, []);
+    }
 }
 
 #[test]
 fn great_length() {
-    is_unread(&"a\n".repeat(1 << 20));
+    for piece in ["a\n", "time ", "time \\\n", "{", "(", "<<E ", "$a"] {
+        is_unread(&piece.repeat((2 << 20) / piece.len()));
+    }
+}
+
+#[test]
+fn a_large_payload_is_no_obstacle() {
+    let data = format!("{}\n", "Ab0+".repeat(19)).repeat(20_000);
+    assert_eq!(read(&format!("set -e; base64 -d >/a <<'EOF'\n{data}EOF")).observations, []);
 }
 
 #[test]

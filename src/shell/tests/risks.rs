@@ -31,10 +31,25 @@ fn other_languages_are_not_parsed() {
 
 #[test]
 fn broken_syntax_is_found_unless_it_follows_the_end() {
-    for body in ["if true; then echo", "echo 'open", "case $1 in a) echo;;", "f() { echo", "echo a; fi", "echo $(ls"] {
+    for body in [
+        "if true; then echo",
+        "echo 'open",
+        "case $1 in a) echo;;",
+        "f() { echo",
+        "echo a; fi",
+        "echo $(ls",
+        "[[ -f a ]] echo",
+    ] {
         assert_eq!(risks(&read(body)), [Risk::Syntax], "{body}");
     }
     assert_eq!(risks(&read("set -e\ntail -n +5 \"$0\" | tar x\nexit 0\n)) data (")), []);
+}
+
+#[test]
+fn odd_but_valid_syntax_is_accepted() {
+    for body in ["f() { echo $A} b} \\{}; }", "for a in {1..3; do echo; done", "if [[ -f a ]] then echo; fi"] {
+        assert_eq!(risks(&read(body)), [], "{body}");
+    }
 }
 
 #[test]
@@ -42,9 +57,11 @@ fn secrets() {
     let key = format!("# {}{}", "AKIA", "0123456789ABCDEF");
     let rows = [
         (key.as_str(), "an AWS access key"),
-        ("export DB_PASSWORD='hunter22'", "a password or key"),
-        (r#"A="${LDAP_PASSWORD:-hunter22}""#, "a default password or key"),
+        ("export DB_PASSWORD='hunter22'", "a password"),
+        (r#"A="${LDAP_PASSWORD:-hunter22}""#, "a password"),
         ("git clone https://me:hunter22@example.org/x", "a password in a URL"),
+        ("API_KEY=9f8e7d6c5b4a", "a token or key"),
+        ("SECRET=cluster-login\nHEADER_TOKEN=X-aws-ec2-metadata-token", ""),
         (r#"TOKEN=$(curl x); PASSWORD="$1"; SECRET=arn:aws:x; TOKEN_TTL=21600"#, ""),
         ("PASSWORD=/etc/password\nUSE_TOKEN=true\nSECRET='<fill in>'\nPASSWORD=''", ""),
     ];
@@ -59,6 +76,7 @@ fn undelivered_siblings() {
         (r#"python3 "${0%/*}/lib/a.py"; bash ./b.sh"#, "lib/a.py, ./b.sh"),
         ("curl -fO https://h/a.sh; chmod +x a.sh; ./a.sh", ""),
         ("cd /opt/tool; ./install.sh", ""),
+        ("python3 -m venv env; . ./env/bin/activate", ""),
         ("tar xf /a.tar; ./tool/install.sh", ""),
         ("[ -f ./site.sh ] && . ./site.sh; . /etc/os-release; python3 -m http.server", ""),
     ];
