@@ -12,7 +12,7 @@ use crate::expand::{self, Reading, Readings};
 use crate::limits;
 use crate::manifest::Catalog;
 use crate::model::{Finding, Group, Location, Rule};
-use crate::store::{Fault, Request};
+use crate::store::{Fault, Fetched, Request, Store};
 
 /// Enough for one round trip with every script and helper of a large cluster.
 const AT_ONCE: usize = 128;
@@ -64,38 +64,43 @@ impl Engine {
                 limits::OBJECTS
             )));
         }
-        let too_much = || {
-            refuse(format!("the scripts and helpers are larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20))
-        };
-        let read = async |request: &Request, limit| {
-            let known = self.memory.readings.borrow().get(request).cloned();
-            let reading = match known {
-                Some(reading) if reading.is_ok() || limit == limits::SCRIPT_BYTES => reading,
-                _ => store.get(request, limit).await.map(Reading::from),
-            };
-            self.memory.readings.borrow_mut().insert(request.clone(), reading.clone());
-            (request.clone(), reading)
-        };
-        let (mut readings, mut room) = (Readings::new(), limits::FETCHED_BYTES);
-        let mut answers =
-            iter(wanted.keys()).map(|request| read(request, limits::SCRIPT_BYTES)).buffer_unordered(AT_ONCE);
-        while let Some((request, reading)) = answers.next().await {
-            room = room.checked_sub(reading.as_ref().map_or(0, |reading| reading.size)).ok_or_else(too_much)?;
-            readings.insert(request, reading);
+        let known = |request: &Request| self.memory.readings.borrow().contains_key(request);
+        let fetched = fetch_within_limit(store, wanted.iter().filter(|(request, _)| !known(request)).collect()).await;
+        let too_much =
+            || format!("the scripts and helpers are larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20);
+        let mut readings = self.memory.readings.borrow_mut();
+        // Hashing waits until all are here, so that it cannot make a request run out of time.
+        for (request, fetched) in fetched.ok_or_else(|| refuse(too_much()))? {
+            readings.insert(request.clone(), fetched.map(Reading::from));
         }
-        // A helper may be larger than a script. Those are read one at a time, to bound the memory.
-        for (request, is_helper) in &wanted {
-            if *is_helper && matches!(readings.get(request), Some(Err(Fault::TooLarge))) {
-                let (request, reading) = read(request, room).await;
-                let size = if matches!(reading, Err(Fault::TooLarge)) {
-                    usize::MAX
-                } else {
-                    reading.as_ref().map_or(0, |read| read.size)
-                };
-                room = room.checked_sub(size).ok_or_else(too_much)?;
-                readings.insert(request, reading);
-            }
-        }
-        Ok(readings)
+        Ok(wanted.into_keys().filter_map(|request| Some((request.clone(), readings.get(&request)?.clone()))).collect())
     }
+}
+
+/// Each request comes with whether it is for a helper. `None` if there are too many bytes.
+async fn fetch_within_limit<'a>(
+    store: &dyn Store,
+    wanted: Vec<(&'a Request, &bool)>,
+) -> Option<Vec<(&'a Request, Result<Fetched, Fault>)>> {
+    let size = |fetched: &Result<Fetched, Fault>| fetched.as_ref().map_or(0, |fetched| fetched.bytes.len());
+    let fetch = async |(request, is_helper): (&'a Request, &bool)| {
+        (request, *is_helper, store.get(request, limits::SCRIPT_BYTES).await)
+    };
+    let mut answers = iter(wanted).map(fetch).buffer_unordered(AT_ONCE);
+    let (mut all, mut large, mut room) = (Vec::new(), Vec::new(), limits::FETCHED_BYTES);
+    while let Some((request, is_helper, fetched)) = answers.next().await {
+        room = room.checked_sub(size(&fetched))?;
+        match fetched {
+            Err(Fault::TooLarge) if is_helper => large.push(request),
+            fetched => all.push((request, fetched)),
+        }
+    }
+    // A helper may be larger than a script. Those are read one at a time, to bound the memory.
+    for request in large {
+        let fetched =
+            Some(store.get(request, room).await).filter(|fetched| !matches!(fetched, Err(Fault::TooLarge)))?;
+        room -= size(&fetched);
+        all.push((request, fetched));
+    }
+    Some(all)
 }

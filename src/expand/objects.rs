@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use crate::model::{Action, Content, Digest, Group, Location, Object, Pin, Target};
-use crate::store::{Fault, Fetched, Request};
+use crate::model::{Action, Content, Digest, Fault, Fetched, Group, Location, Object, Request, Target};
 use crate::template::Scope;
 
 /// One GET, without its bytes.
@@ -76,14 +75,13 @@ pub fn companion_of(action: &Action) -> Option<Request> {
     Some(current(location))
 }
 
-/// Each object to read, once, and whether it is a helper. A pin needs its object whether or not the action runs.
+/// Each object to read, once, and whether it is a helper.
 pub fn wanted(groups: &[Group]) -> IndexMap<Request, bool> {
     let mut wanted = IndexMap::new();
     for (action, scope) in
         groups.iter().flat_map(|group| group.actions.iter().map(|action| (action, &group.resource.scope)))
     {
-        let is_needed = action.pin != Pin::None || action.when.known() != Some(false);
-        if is_needed && action.script.published().is_none_or(|(.., from_bucket)| from_bucket) {
+        if !action.is_idle() && action.script.published().is_none_or(|(.., from_bucket)| from_bucket) {
             wanted.extend(
                 object_of(action, scope).into_iter().chain(companion_of(action)).map(|request| (request, false)),
             );

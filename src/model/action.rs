@@ -74,6 +74,12 @@ impl Action {
         }
     }
 
+    /// It does not run with these values, and its location may be a blank that goes with that.
+    /// A script that is published or pinned is never idle: a later update may switch it on.
+    pub fn is_idle(&self) -> bool {
+        self.pin == Pin::None && self.script.published().is_none() && self.when.known() == Some(false)
+    }
+
     /// Whether a failure can terminate the node, in this deployment or for want of knowing it.
     pub fn terminates(&self, scope: &Scope) -> bool {
         stated(self.on_error.as_ref(), scope).is_none_or(|policy: OnError| policy == OnError::Terminate)

@@ -111,7 +111,7 @@ impl Finding {
         if first.span.file_name() == self.site.span.file_name() {
             return self.related(first, "the spec is used here");
         }
-        self.moved(first.clone(), "in this spec")
+        self.moved(first.clone(), "through this spec")
     }
 
     /// Puts the finding at another site, and keeps the present one as a related place.

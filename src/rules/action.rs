@@ -60,9 +60,8 @@ fn too_many(
     scope: &Scope,
 ) -> Option<Finding> {
     let excess = Condition::at_least(limit + 1, present);
-    let fault = |verb: &str| {
-        refused(site, format!("there {verb} more than {limit} {what}, which is all that PCS takes"), "use fewer")
-    };
+    let fault =
+        |verb: &str| refused(site, format!("there {verb} more {what} than the {limit} that PCS takes"), "use fewer");
     match scope.can_hold(&when.and(&excess)) {
         Ok(false) => None,
         Ok(true) => Some(fault(if matches!(excess, Condition::Constant(true)) { "are" } else { "can be" })),
@@ -116,7 +115,11 @@ fn keyword<K: Keyword>(at: Option<&Cursor>, key: &str, when: &Condition, scope: 
         let known =
             text.known().filter(|word| wrong(word) && (text.as_literal().is_some() || when.known() != Some(false)));
         if let Some(word) = known {
-            faults.push(refused(&case.at, format!("`{}` is no `{key}`", shown(&word)), one_of(&word, K::WORDS)));
+            faults.push(refused(
+                &case.at,
+                format!("`{}` is not a value of `{key}`", shown(&word)),
+                one_of(&word, K::WORDS),
+            ));
         } else if let Some((variable, parameter)) =
             text.as_variable().and_then(|variable| Some((variable, variable.declarations.first()?)))
         {
@@ -144,7 +147,7 @@ fn pin(action: &Action, scope: &Scope) -> Vec<Finding> {
         values(&action.checksum).into_iter().filter(|(_, text)| Digest::parse(text).is_none()).map(|(at, text)| {
             refused(
                 &at,
-                format!("`{}` is no `Checksum`", shown(&text)),
+                format!("`{}` is not a SHA-256", shown(&text)),
                 "write the 64 hex digits that `sha256sum` prints",
             )
         });

@@ -3,8 +3,7 @@
 use super::Subject;
 use crate::expand::{self, Reading};
 use crate::limits;
-use crate::model::{Action, Content, Finding, Location, Pin, Rule, Severity, Target};
-use crate::store::{Fault, Request};
+use crate::model::{Action, Content, Fault, Finding, Location, Pin, Request, Rule, Severity, Target};
 use crate::template::{Scope, Site};
 
 pub fn check(subject: &Subject) -> Vec<Finding> {
@@ -71,8 +70,7 @@ fn script(subject: &Subject, action: &Action, scope: &Scope) -> Option<Finding> 
 /// The summary speaks for the scripts that the local manifest stands in for.
 fn not_looked_up(subject: &Subject, action: &Action) -> Option<Finding> {
     let stands_in = action.script.published().is_some_and(|(.., from_bucket)| !from_bucket);
-    let is_idle = action.pin == Pin::None && action.when.known() == Some(false);
-    if stands_in || is_idle || matches!(action.script.target, Target::Unresolved) {
+    if stands_in || action.is_idle() || matches!(action.script.target, Target::Unresolved) {
         return None;
     }
     let (label, is_aws) = (&action.label, matches!(action.script.target, Target::Aws { .. }));
@@ -104,9 +102,7 @@ fn lost(subject: &Subject, action: &Action, Request { location, version_id }: &R
         (Fault::Denied(_), Target::Body { source, .. }) => {
             format!("run `pcs-lifecycle publish TEMPLATE --to {}`; {}", source.url, finding.help)
         }
-        (Fault::Missing, Target::Listed { .. }) if version_id.is_none() => {
-            "run `pcs-lifecycle publish` to bring it back".into()
-        }
+        (Fault::Missing, Target::Listed { .. }) if version_id.is_none() => "run `pcs-lifecycle publish`".into(),
         (Fault::Missing | Fault::NoBucket, Target::Aws { .. }) => {
             "check that AWS has this version in this Region".into()
         }
@@ -152,7 +148,7 @@ fn changed(subject: &Subject, action: &Action, request: &Request, reading: &Read
 }
 
 fn helpers(subject: &Subject, action: &Action) -> Vec<Finding> {
-    let (what, site) = (format!("a helper of `{}`", action.label), &action.script.site);
+    let (what, site) = (format!("what `{}` fetches", action.label), &action.script.site);
     let judge = |(request, helper): (Request, &Content)| match subject.pins.readings.get(&request)? {
         Ok(reading) if reading.digest == helper.sha256 => None,
         Ok(_) => {
@@ -167,7 +163,7 @@ fn helpers(subject: &Subject, action: &Action) -> Vec<Finding> {
         }
         Err(fault @ Fault::Missing) => {
             let finding = unread(fault, &what, &request.location, site, subject.in_macro);
-            Some(Finding { help: "run `pcs-lifecycle publish` to bring it back".into(), ..finding })
+            Some(Finding { help: "run `pcs-lifecycle publish`".into(), ..finding })
         }
         Err(fault) => Some(unread(fault, &what, &request.location, site, subject.in_macro)),
     };

@@ -128,7 +128,7 @@ impl<'a, 'b> Resolver<'a, 'b> {
     pub fn keyword<K: Keyword>(&mut self, at: &Cursor, key: &str) -> Result<K, Fault> {
         let word = self.chosen(at, &format!("`{key}`"))?;
         K::from_word(&word)
-            .ok_or_else(|| invalid(at, format!("`{word}` is no `{key}`"), one_of(&word, K::WORDS)).into())
+            .ok_or_else(|| invalid(at, format!("`{word}` is not a value of `{key}`"), one_of(&word, K::WORDS)).into())
     }
 
     /// Says why a value that is needed now is not known.

@@ -99,7 +99,7 @@ impl Resolver<'_, '_> {
                 let example =
                     self.shared.library.local().map_or("s3://BUCKET/FOLDER/".into(), |local| local.home.to_string());
                 (
-                    "this needs a source, and none is set".into(),
+                    "scripts are used by name or body, and no `Source` is set".into(),
                     format!("add `Source: {example}` under Metadata.PcsLifecycle"),
                 )
             }
@@ -115,7 +115,7 @@ impl Resolver<'_, '_> {
         let parameters = cases.parameters();
         let refuse = |message: String, help: &str| {
             let finding = Finding::new(Rule::UnresolvedSource, written, message, help).blocking();
-            parameters.iter().fold(finding, |finding, parameter| finding.related(&parameter.site, "takes part"))
+            parameters.iter().fold(finding, |finding, parameter| finding.related(&parameter.site, "is a part of it"))
         };
         let advice = "give a project's folder, such as s3://BUCKET/PREFIX/ with its final `/`";
         let (url, folder) = match cases.current() {

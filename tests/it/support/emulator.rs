@@ -30,7 +30,7 @@ impl Emulator {
             command.env("AWS_LAMBDA_FUNCTION_TIMEOUT", "100").envs(environment.iter().copied()).arg(emulator);
             command.args(["--runtime-interface-emulator-address", &address.to_string()]);
             command.args(["--runtime-api-address", &runtime_api.to_string()]);
-            command.args(["--", "/bin/sh", "-c", RECORD_PID, PROGRAM]);
+            command.args(["/bin/sh", "-c", RECORD_PID, PROGRAM]);
         });
         server.wait_until(|| TcpStream::connect(address).is_ok());
         Some(Self { address, server })

@@ -78,7 +78,8 @@ impl Minio {
 pub fn client(endpoint: &str) -> Client {
     let config = Config::builder()
         .behavior_version(BehaviorVersion::latest())
-        .http_client(Builder::new().build_http())
+        // Nothing runs between requests to notice that the server has closed an idle connection.
+        .http_client(Builder::new().pool_idle_timeout(std::time::Duration::ZERO).build_http())
         .retry_config(RetryConfig::disabled())
         .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
         .credentials_provider(Credentials::new(ACCESS_KEY, SECRET_KEY, None, None, "tests"))

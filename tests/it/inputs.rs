@@ -1,0 +1,191 @@
+//! Files as people save them, and text that must stay text.
+
+use std::io::Read;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::cli::PROGRAM;
+use crate::support::evaluate::actions;
+use crate::support::process;
+use crate::support::project::Project;
+use crate::support::stub::Stub;
+
+type Saving = fn(&str) -> Vec<u8>;
+
+fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(bytes).collect()
+}
+
+const ENCODINGS: [Saving; 5] = [
+    |text| text.replace('\n', "\r\n").into(),
+    |text| format!("\u{feff}{text}").into(),
+    |text| utf16(text, u16::to_le_bytes),
+    |text| utf16(text, u16::to_be_bytes),
+    |text| text.trim_end().into(),
+];
+const YAML_STYLES: [Saving; 2] =
+    [|text| format!("%YAML 1.1\n---\n{text}...\n").into(), |text| format!("---\n{text}---\n# nothing\n---\n").into()];
+
+fn fragment(project: &Project) -> Value {
+    project.run("expand shorthand.yaml --format json").exits(0).json()
+}
+
+#[test]
+fn templates_and_manifests_read_alike_however_they_are_saved() {
+    let expected = fragment(&Project::acceptance());
+    for save in ENCODINGS.iter().chain(&YAML_STYLES) {
+        let project = Project::acceptance();
+        for file in ["shorthand.yaml", "native.yaml", "publish-manifest.yml"] {
+            project.write(file, save(&project.read(file)));
+        }
+        assert_eq!(fragment(&project), expected);
+        project.run("check --fail-on warning").exits(0).says("2 templates");
+    }
+}
+
+#[test]
+fn json_reads_alike_however_it_is_saved() {
+    let project = Project::acceptance();
+    let (expected, event) = (fragment(&project), project.run("event shorthand.yaml").json());
+    let with_tabs: Saving = |text| text.replace("  ", "\t").into();
+    for save in ENCODINGS.iter().chain([&with_tabs]) {
+        project
+            .write("event.json", save(&format!("{event:#}\n")))
+            .write("template.json", save(&format!("{:#}\n", event["fragment"])));
+        assert_eq!(project.run("invoke event.json").exits(0).json()["fragment"], expected);
+        assert_eq!(project.run("expand template.json --format json").exits(0).json(), expected);
+    }
+}
+
+#[test]
+fn expand_keeps_line_ends_and_what_it_does_not_own() {
+    let project = Project::acceptance();
+    let plain = project.run("expand shorthand.yaml").exits(0).stdout;
+    let input = project.read("shorthand.yaml");
+    let unowned = &input[input.find("Parameters:").unwrap()..input.find("NodeLifecycleActions:").unwrap()];
+    assert!(plain.contains(unowned) && unowned.contains("# This comment survives"));
+    project.write("shorthand.yaml", input.replace('\n', "\r\n"));
+    assert_eq!(project.run("expand shorthand.yaml").stdout, plain.replace('\n', "\r\n"));
+    assert_eq!(project.run("expand native.yaml").stdout, project.read("native.yaml"));
+}
+
+#[test]
+fn anchors_merge_keys_and_both_forms_of_get_att() {
+    let project = Project::acceptance();
+    let start = "Metadata: {PcsLifecycle: {Source: 's3://example-hpc-assets/templates/aws-pcs/'}}\nResources:\n  Fs: {Type: X}\n";
+    let groups = "  A: &group
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties:
+      NodeLifecycleActions: &list
+        - mount-openzfs-home: [!GetAtt Fs.Id]
+  B: *group
+  C: {<<: *group}
+  D: {Type: AWS::PCS::ComputeNodeGroup, Properties: {NodeLifecycleActions: [*list]}}
+  E: {Type: AWS::PCS::ComputeNodeGroup, Properties: {NodeLifecycleActions: [mount-openzfs-home: [!GetAtt [Fs, Id]]]}}
+";
+    let expected = fragment(project.write("shorthand.yaml", format!("{start}{groups}")));
+    assert_eq!(actions(&expected, "A", &|_| true)[0]["Arguments"], json!([{"Fn::GetAtt": ["Fs", "Id"]}]));
+    for group in ["B", "C", "D", "E"] {
+        assert_eq!(expected["Resources"][group], expected["Resources"]["A"]);
+    }
+    assert_eq!(fragment(project.write("shorthand.yaml", project.run("expand shorthand.yaml").stdout)), expected);
+}
+
+#[test]
+fn folders_with_accents_and_spaces_and_standard_input() {
+    let (project, folder) = (Project::empty(), "Zoë's grappe de calcul");
+    project.copy("tests/fixtures/acceptance", folder);
+    let template = format!("{folder}/shorthand.yaml");
+    let by_path = project.cli("expand --format json").arg(&template).run().exits(0).json();
+    let piped = project.cli("expand - --format json --manifest").arg(format!("{folder}/publish-manifest.yml"));
+    assert_eq!(piped.stdin(project.read(&template)).run().exits(0).json(), by_path);
+    assert_eq!(by_path, fragment(&Project::acceptance()));
+}
+
+#[test]
+fn an_ambiguous_file_gets_its_cause_and_line() {
+    let edits = [
+        ("shorthand.yaml", "  SubnetId: {Type", "  ClusterId: {Type", "stands twice, first on line 10", 11),
+        ("shorthand.yaml", "  SubnetId: {Type", "\tSubnetId: {Type", "a tab is used as indentation", 11),
+        ("shorthand.yaml", "If: HasLustre", "if: HasLustre", "unknown option `if`", 46),
+        ("shorthand.yaml", "  PcsLifecycle:", "  PCSLifecycle:", "not read as settings", 5),
+        ("shorthand.yaml", "Resources:", "---\nResources:", "a second YAML document", 33),
+        ("publish-manifest.yml", "project: aws-pcs", "prefix: other/", "stands twice, first on line 2", 3),
+        ("publish-manifest.yml", "needs:", "Needs:", "unknown key `Needs`", 27),
+    ];
+    for (file, old, new, cause, line) in edits {
+        let findings =
+            Project::acceptance().edit(file, old, new).run("check shorthand.yaml --format json").exits(1).findings();
+        let found = findings.iter().find(|finding| finding.message.contains(cause));
+        assert_eq!(
+            found.map(|finding| (finding.file.as_deref(), finding.line)),
+            Some((Some(file), Some(line))),
+            "{findings:?}"
+        );
+    }
+}
+
+#[test]
+fn what_cannot_be_read_is_status_2_and_a_mistyped_parameter_too() {
+    let project = Project::acceptance();
+    project.run("expand missing.yaml").exits(2).says("cannot read missing.yaml");
+    project.run("expand scripts").exits(2).says("cannot read scripts");
+    project.run("invoke shorthand.yaml").exits(2).says("is not JSON");
+    project.run("check shorthand.yaml --parameter HomeID=x").exits(2).says("did you mean `HomeId`?");
+    project.run("check shorthand.yaml --online").exits(2).says("cannot be reached");
+    project.write("empty.yaml", "").run("check empty.yaml").exits(1).says("no CloudFormation template");
+}
+
+#[test]
+fn a_closed_pipe_is_quiet() {
+    let project = Project::empty();
+    project.write("big.yaml", format!("Resources: {{}}\n{}", "# more than a pipe holds\n".repeat(20_000)));
+    let mut command = process::isolated(PROGRAM);
+    command.args(["expand", "big.yaml"]).current_dir(project.path("")).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 8]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && said.starts_with("passed"), "{said}");
+}
+
+#[test]
+fn odd_characters_in_a_key_stay_text_in_templates_and_urls() {
+    let (project, stub) = (Project::acceptance(), Stub::in_memory());
+    project.edit(
+        "publish-manifest.yml",
+        "key: aws-pcs/scripts/needrestart-guard.sh",
+        "key: KEY\n    name: needrestart-guard",
+    );
+    project.edit("publish-manifest.yml", "  - source: native.yaml\n    key: aws-pcs/native.yaml\n  - source: parent.yaml\n    key: aws-pcs/parent.yaml\n", "");
+    project.edit("publish-manifest.yml", "KEY", r#""aws-pcs/${A} \"é'+%20#?.sh""#);
+    let location =
+        |template: &Value| actions(template, "Compute", &|_| true)[0]["ScriptSource"]["ScriptLocation"].to_string();
+    assert!(location(&fragment(&project)).ends_with(r#"/${!A} \"é'+%20#?.sh"}"#));
+    project.run("publish --to site").exits(0);
+    stub.put_folder("example-hpc-assets/templates/aws-pcs/", &project.path("site"));
+    let online =
+        || project.cli("expand shorthand.yaml --online --format json").endpoint(&stub.endpoint()).run().exits(0).json();
+    assert!(location(&online()).ends_with(r#"/${A} \"é'+%20#?.sh""#));
+    project.edit("shorthand.yaml", "s3://${S3BucketName}/", "https://${S3BucketName}.s3.amazonaws.com/");
+    assert!(location(&online()).ends_with(r#"/%24%7BA%7D%20%22%C3%A9%27%2B%2520%23%3F.sh""#));
+
+    project.edit("publish-manifest.yml", "${A}", "{{resolve:ssm:x}}");
+    project.run("expand shorthand.yaml").exits(1).says("invalid-manifest").says("holds `{{`");
+}
+
+#[test]
+fn a_file_action_cannot_reach_outside_the_tree() {
+    let project = Project::empty();
+    project.copy("tests/fixtures/acceptance", "tree").write("private.sh", "#!/bin/sh\n");
+    std::os::unix::fs::symlink(project.path("private.sh"), project.path("tree/link.sh")).unwrap();
+    for path in ["../private.sh", "link.sh"] {
+        let template = project.read("tree/shorthand.yaml").replace("- needrestart-guard", &format!("- File: {path}"));
+        project
+            .write("tree/hook.yaml", template)
+            .run("expand tree/hook.yaml")
+            .exits(1)
+            .says("not a file under the template's folder");
+    }
+}
