@@ -18,6 +18,7 @@ mod publish;
 mod releases;
 mod sam;
 mod soak;
+mod scripts;
 mod store;
 mod support;
 mod transform;
