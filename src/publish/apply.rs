@@ -2,18 +2,34 @@
 
 use super::bundle::{Item, Phase};
 use super::plan::{Change, Plan, Step};
+use super::survey::look;
 use super::{Stopped, progress};
+use crate::limits;
 use crate::store::{Fault, Precondition, Put, Upload};
 
 impl Plan<'_> {
     pub async fn apply(&self) -> Result<(), Stopped> {
         let (kept, deleted) = self.steps.split_at(self.steps.partition_point(|step| step.item.phase < Phase::Deletion));
         for phase in kept.chunk_by(|a, b| a.item.phase == b.item.phase) {
+            if phase.iter().any(|step| step.item.phase == Phase::Scripts && step.writes()) {
+                self.ensure_not_overtaken().await?;
+            }
             let steps = phase.iter().filter(|step| step.change.is_some() || step.makes_public);
             progress::try_all("Writing", steps.map(|step| self.take(step))).await?;
         }
         progress::try_all("Reading back", kept.iter().map(|step| self.read_back(&step.item))).await?;
         progress::try_all("Deleting", deleted.iter().map(|step| self.take(step))).await.map(drop)
+    }
+
+    /// A publisher that has lost already would only spoil the winner's plain keys.
+    async fn ensure_not_overtaken(&self) -> Result<(), Stopped> {
+        let Some(step) = self.steps.iter().find(|step| step.item.phase == Phase::Manifest) else { return Ok(()) };
+        let now = look(&step.item.spot, limits::MANIFEST_BYTES).await?.precondition();
+        match &step.change {
+            Some(Change::Create) if now == Precondition::Absent => Ok(()),
+            Some(Change::Replace(planned)) if now == *planned => Ok(()),
+            _ => holds(&step.item).await,
+        }
     }
 
     async fn take(&self, step: &Step<'_>) -> Result<(), Stopped> {

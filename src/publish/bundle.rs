@@ -29,6 +29,8 @@ pub enum Phase {
     Content,
     Release,
     Scripts,
+    /// Apart from their scripts, or else two publishers could each win one of a pair and both stop.
+    Companions,
     Manifest,
     Templates,
     Deletion,
@@ -106,7 +108,7 @@ impl<'a> Bundle<'a> {
             let has_companion = entry.role == Role::Script && local.entry(&companion_key(&entry.stated.key)).is_none();
             if has_companion {
                 let bytes = companion(&spot.key, entry.digest).into();
-                bundle.items.push(Item { spot: spot.companion(), bytes, phase: Phase::Scripts });
+                bundle.items.push(Item { spot: spot.companion(), bytes, phase: Phase::Companions });
             }
             bundle.add_entry(entry, spot, checked.expanded.get(&entry.stated.key).unwrap_or(&entry.bytes));
         }

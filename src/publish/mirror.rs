@@ -51,7 +51,7 @@ impl Bundle<'static> {
         }
         for script in index.manifest.iter().flat_map(|manifest| &manifest.published.scripts) {
             let (spot, bytes) = (Spot::new(to, &*script.key).companion(), companion(&script.key, script.sha256).into());
-            items.extend(taken.insert(spot.key.clone()).then_some(Item { spot, bytes, phase: Phase::Scripts }));
+            items.extend(taken.insert(spot.key.clone()).then_some(Item { spot, bytes, phase: Phase::Companions }));
         }
         findings.extend(index.findings);
         let Index { manifest, releases, .. } = index;

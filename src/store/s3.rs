@@ -77,13 +77,14 @@ impl S3 {
     ) -> Result<T, Fault> {
         let settings = self.settings().await;
         let _turn = self.in_flight.acquire().await;
-        retry::persist(async || {
+        // Boxed, since the SDK's futures are large and thousands of calls may be waiting their turn.
+        Box::pin(retry::persist(async || {
             let result = request(self.client(settings, bucket, caller)?).await;
             if let Err(Failure::Moved(region)) = &result {
                 self.regions.borrow_mut().insert(bucket.into(), region.clone());
             }
             result
-        })
+        }))
         .await
     }
 

@@ -38,7 +38,7 @@ impl Address {
 }
 
 /// What must be at a key for a write to go ahead.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Precondition {
     Absent,
     Tag(String),

@@ -56,7 +56,9 @@ fn stopped_after_any_request_it_keeps_every_pin_and_a_rerun_completes_it() {
 
 #[test]
 fn of_two_publishers_at_once_the_loser_says_so() {
-    for (loser, held_at) in Publisher::both().zip([PUBLISHED_MANIFEST, SCRIPT]) {
+    for (loser, held_at) in
+        Publisher::both().chain(Publisher::versioned()).zip([PUBLISHED_MANIFEST, SCRIPT, "/sha256/"])
+    {
         loser.publish();
         let earlier = loser.pins();
         let winner = Project::acceptance();
@@ -81,7 +83,10 @@ fn of_two_publishers_at_once_the_loser_says_so() {
         late.join().unwrap().exits(2).says("another publisher got there first");
         assert_eq!(loser.bucket.get(&home(PUBLISHED_MANIFEST)), won);
         loser.assert_readable(&earlier);
-        winner.cli("publish").endpoint(&loser.bucket.endpoint()).run().exits(0);
+        // Only a loser that had written its plain keys before the winner came leaves anything to set right.
+        if held_at == PUBLISHED_MANIFEST {
+            winner.cli("publish").endpoint(&loser.bucket.endpoint()).run().exits(0);
+        }
         assert_eq!(loser.verify().exits(0).faults(), [""; 0]);
     }
 }

@@ -35,7 +35,7 @@ fn writes_in_the_order_that_keeps_every_name_valid() {
     let requests = site.stub.requests();
     let mut kinds: Vec<_> = requests.iter().map(kind).collect();
     kinds.dedup();
-    assert_eq!(kinds, ["read", "content", "release", "script", "manifest", "template", "read", "deletion"]);
+    assert_eq!(kinds, ["read", "content", "release", "read", "script", "manifest", "template", "read", "deletion"]);
     for write in requests.iter().filter(|request| request.method == "PUT") {
         let read_back = |read: &Request| read.number > write.number && read.key == write.key;
         assert!(requests.iter().any(read_back), "{} was not read back", write.key);
