@@ -89,6 +89,9 @@ impl Inventory {
         if !(in_s3 || url.starts_with(GAP)) || tail.contains(OWN_FOLDER) {
             return Place::Elsewhere;
         }
+        // What follows a gap in the host is no part of the key.
+        let path = url.split_once("://").and_then(|(_, rest)| rest.split_once('/')).map(|(_, path)| path);
+        let tail = path.filter(|path| !path.contains(GAP)).unwrap_or(tail);
         let end = format!("/{}", tail.trim_start_matches('/'));
         let base = self.folders.last().map_or("", |(folder, _)| &folder.prefix);
         let same_file = self.by_file.get(file_name(&end)).into_iter().flatten();
