@@ -162,11 +162,13 @@ impl<'a> Walk<'a> {
         }
         let mut findings = nesting.check(&examined.resolved);
         let own = if inner.is_empty() { Rc::default() } else { self.own_findings(child, template).await };
-        let is_news = |finding: &Finding| match position_among(&own, finding) {
-            Some(position) => !child.is_checked_alone && self.said.insert((Rc::as_ptr(child), position)),
-            None => true,
-        };
-        findings.extend(inner.into_iter().filter(is_news).map(|finding| nesting.at_parent(finding)));
+        for finding in inner {
+            let position = position_among(&own, &finding);
+            let is_first = |position| !child.is_checked_alone && self.said.insert((Rc::as_ptr(child), position));
+            if position.is_none_or(is_first) {
+                findings.push(nesting.at_parent(finding, position.is_some()));
+            }
+        }
         findings
     }
 

@@ -11,6 +11,8 @@ mod golden;
 mod inputs;
 mod limits;
 mod mirror;
+mod nested;
+mod node_role;
 mod parameter_files;
 mod patterns;
 mod properties;

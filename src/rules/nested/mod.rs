@@ -42,11 +42,12 @@ impl<'a> Nesting<'a> {
     }
 
     /// Puts a finding in the child at the parent's line: at the value that led to it, or else at the stack.
-    pub fn at_parent(&self, finding: Finding) -> Finding {
+    /// No value leads to one that the child has by itself.
+    pub fn at_parent(&self, finding: Finding, is_own: bool) -> Finding {
         if finding.site.span.file_name() != self.file {
             return finding;
         }
-        let (site, label) = match self.cause(&finding) {
+        let (site, label) = match self.cause(&finding).filter(|_| !is_own) {
             Some(site) => (site, format!("passed to {}", self.file)),
             None => (self.stack.site.clone(), format!("made from {}", self.file)),
         };
