@@ -106,6 +106,12 @@ fn ranges_are_compared_and_types_alone_are_not() {
 }
 
 #[test]
+fn a_name_that_must_exist_in_the_account_gets_no_made_up_example() {
+    is_clean(&passing("Key: {Type: 'AWS::EC2::KeyPair::KeyName'}", "LustreMountName: !Ref Key"));
+    only(&passing("Key: {Type: String}", "LustreMountName: !Ref Key"), "parent-looser", "!Ref Key");
+}
+
+#[test]
 fn rules_can_make_a_parent_strict_enough() {
     let rules = "Rules: {R: {Assertions: [{Assert: !Not [!Equals [!Ref ClusterHomeId, '']]}]}}\nResources:";
     let project = parent(&[("'^fs-", "'^$|^fs-")]);

@@ -67,6 +67,9 @@ impl Passing<'_> {
         let bad = self.refused()?;
         let question = Question { scope: &self.nesting.stack.scope, when: &self.when, text: self.text, bad: &bad };
         let Some(witness) = self.prover.prove(question)? else { return Ok(None) };
+        if let Some(own) = self.text.parameters().iter().find(|own| names_something_in_the_account(own)) {
+            return Err(Undecided::Unknown(format!("`{}`", own.name)));
+        }
         let finding = self.refusal(Rule::ParentLooser, "can pass", &witness.text, self.remedy(question, &witness))?;
         let finding = finding.ok_or_else(|| Undecided::Other("the child's type is not analysed".into()))?;
         Ok(Some(witness.cite(finding)))
@@ -132,4 +135,10 @@ impl Passing<'_> {
             format!("what `{stack}` passes as `{name}` was not checked against the child's constraints: {reason}");
         Finding::new(Rule::UncheckedPattern, self.at, message, "CloudFormation checks it when it reaches this stack")
     }
+}
+
+/// CloudFormation admits only a name that exists, such as a key pair's or a zone's, so an example would be made up.
+fn names_something_in_the_account(parameter: &Parameter) -> bool {
+    let kind = parameter.kind();
+    kind.contains("AWS::") && !(kind.contains("AWS::EC2::") && kind.contains("::Id"))
 }
