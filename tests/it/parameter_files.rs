@@ -44,7 +44,7 @@ const FORMS: &[(&str, &str)] = &[
     ("no-suffix", "version = 0.1\n[lab.deploy.parameters]\nparameter_overrides = \"Name=lab Motto='a=1, café'\"\n"),
     (
         "samconfig.yaml",
-        "version: 0.1\ndefault:\n  deploy:\n    parameters:\n      parameter_overrides: [Name=lab, {Motto: 'a=1, café'}]\n",
+        "default:\n  deploy:\n    parameters:\n      parameter_overrides: [Name=lab, {Motto: 'a=1, café'}]\n",
     ),
 ];
 

@@ -16,7 +16,8 @@ const SECRET: Edit = InBoth("\nParameters:\n", "\nParameters:\n  Token: {Type: S
 const RIGHT_CHECKSUM: Edit = In(
     NATIVE,
     AFTER_GUARD_LOCATION,
-    "needrestart-guard.sh\n                Checksum: 5a577aafff55b109c9196fb5ee9f2233ee5fae2db991d92ada57a75f0fde1e6d\n",
+    "needrestart-guard.sh
+                Checksum: 5a577aafff55b109c9196fb5ee9f2233ee5fae2db991d92ada57a75f0fde1e6d\n",
 );
 const WITH_257_CHARACTERS: [Edit; 3] =
     [Append(SHORTHAND, "        - ldap-add-user: "), Repeat(SHORTHAND, 257, "x"), Append(SHORTHAND, "\n")];
@@ -31,7 +32,7 @@ pub const CASES: &[Case] = &[
         BOTH,
         &[InBoth(
             "\nResources:",
-            "\nOutputs:\n  Hint: {Value: !Sub 'aws s3 cp s3://${S3BucketName}/${S3KeyPrefix}scripts/tune.py .'}\nResources:",
+            "\nOutputs:\n  Hint: {Value: !Sub 's3://${S3BucketName}/${S3KeyPrefix}scripts/tune.py'}\nResources:",
         )],
     ),
     Case("unknown-script", &[CHECK_NATIVE], &[In(NATIVE, "${S3KeyPrefix}scripts/needr", "scripts/needr")]),
@@ -56,7 +57,8 @@ pub const CASES: &[Case] = &[
             In(
                 NATIVE,
                 GUARD_LOCATION,
-                "!Sub s3://aws-pcs-repo-${AWS::Region}/aws-pcs-node-lifecycle-scripts/configure-cloudwatch-logs-v1-latest.sh",
+                "!Sub s3://aws-pcs-repo-${AWS::Region}/aws-pcs-node-lifecycle-scripts/\
+                 configure-cloudwatch-logs-v1-latest.sh",
             ),
         ],
     ),
