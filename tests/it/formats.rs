@@ -122,8 +122,13 @@ fn json_has_the_documented_shape() {
     assert_eq!(keys(finding), "rule severity message help file line column path note node_group action related");
     let place = ["file", "line", "column", "node_group", "action"].map(|key| &finding[key]);
     assert_eq!(json!(place), json!(["shorthand.yaml", 45, 42, "Compute", "mount-lustre-fsx"]));
-    assert_eq!(finding["path"], "Resources/Compute/Properties/NodeLifecycleActions/2/mount-lustre-fsx/mount-name");
     assert_eq!(keys(&finding["related"][0]), "message file line column path");
+    assert_eq!(finding["related"][0]["path"], "Parameters/LustreMountName");
+
+    let project = Project::acceptance();
+    let run = project.edit("shorthand.yaml", "[!Ref HomeId]", "[home]").run("check shorthand.yaml --format json");
+    let path = "Resources/Compute/Properties/NodeLifecycleActions/1/mount-openzfs-home/0";
+    assert_eq!(run.finding("argument-mismatch").path, path);
 }
 
 #[test]
