@@ -100,6 +100,10 @@ impl<'a> Shelves<'a> {
                 format!("release {version} is not the local manifest's version"),
                 "pass --online to read it from the bucket".into(),
             ),
+            (Some(local), _) if let Some(project) = project_for(source, local) => (
+                format!("{url} is not the local manifest's folder, {}", local.home),
+                format!("add `project: {project}` to the manifest, or name that folder"),
+            ),
             (Some(local), _) => (
                 format!("{url} is not the local manifest's folder, {}", local.home),
                 format!(
@@ -109,6 +113,13 @@ impl<'a> Shelves<'a> {
         };
         Finding::new(Rule::UnresolvedSource, site, message, help).blocking().into()
     }
+}
+
+/// The `project` that would make a source the home of a manifest that has none.
+fn project_for(source: &Source, local: &Local) -> Option<String> {
+    let project = local.base.relative(&source.folder.as_ref()?.join(""))?.to_owned();
+    let has_entries = local.entries.iter().any(|entry| entry.stated.key.starts_with(&project));
+    (local.project.is_empty() && has_entries).then(|| project.trim_end_matches('/').into())
 }
 
 fn is_home(source: &Source, local: &Local) -> bool {

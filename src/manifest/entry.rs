@@ -92,7 +92,7 @@ fn role(stated: &schema::Entry, bytes: &[u8]) -> Role {
 fn read_inside(root: &Path, path: &Path) -> Result<Vec<u8>, (Rule, String, String)> {
     let base = Path::new(".").join(root);
     let unreadable = |error: io::Error| {
-        let help = format!("give the path of a file, relative to {}", base.components().collect::<PathBuf>().display());
+        let help = "give the path of a file, relative to the manifest's folder (its parent, for `.github`)".into();
         (Rule::InvalidManifest, format!("cannot be read: {error}"), help)
     };
     let real = path.canonicalize().map_err(unreadable)?;

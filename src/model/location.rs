@@ -25,7 +25,7 @@ impl Key {
             _ if text.len() > 1024 => "is longer than 1,024 bytes",
             _ => return Ok(Self(text.into())),
         };
-        Err(format!("the key `{text}` {fault}"))
+        Err(format!("the key `{text}` {fault}: write a plain path, such as `scripts/setup.sh`"))
     }
 }
 

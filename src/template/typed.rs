@@ -1,9 +1,11 @@
 //! Reads serde types from the tree, with errors that point at the value at fault.
 
 use std::fmt;
+use std::rc::Rc;
 
-use serde::de::value::{MapDeserializer, SeqDeserializer};
-use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
+use serde::de::{
+    self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
+};
 
 use super::cursor::{Cursor, Site};
 use super::node::Kind;
@@ -42,7 +44,43 @@ impl Cursor {
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
         let entries = self.entries().into_iter().filter(|(key, _)| keep(key));
-        self.locate(visitor.visit_map(MapDeserializer::new(entries.map(|(key, value)| (key.to_string(), value)))))
+        self.locate(visitor.visit_map(Entries { map: self, entries, value: self.clone() }))
+    }
+
+    fn items_access(&self) -> Items {
+        Items(self.items().into_iter())
+    }
+}
+
+/// A type that checks its string fails after the string has been read, so the site is added here too.
+struct Entries<'a, I> {
+    map: &'a Cursor,
+    entries: I,
+    value: Cursor,
+}
+
+impl<'de, I: Iterator<Item = (Rc<str>, Cursor)>> MapAccess<'de> for Entries<'_, I> {
+    type Error = Mismatch;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Mismatch> {
+        let Some((key, value)) = self.entries.next() else { return Ok(None) };
+        self.value = value;
+        let read = seed.deserialize(key.as_ref().into_deserializer());
+        read.map(Some).map_err(|error| Mismatch { site: Some(self.map.key_site(&key)), ..error })
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Mismatch> {
+        self.value.locate(seed.deserialize(self.value.clone()))
+    }
+}
+
+struct Items(std::vec::IntoIter<Cursor>);
+
+impl<'de> SeqAccess<'de> for Items {
+    type Error = Mismatch;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Mismatch> {
+        self.0.next().map(|item| item.locate(seed.deserialize(item.clone()))).transpose()
     }
 }
 
@@ -60,14 +98,6 @@ impl de::Error for Mismatch {
     }
 }
 
-impl IntoDeserializer<'_, Mismatch> for Cursor {
-    type Deserializer = Self;
-
-    fn into_deserializer(self) -> Self {
-        self
-    }
-}
-
 impl<'de> Deserializer<'de> for Cursor {
     type Error = Mismatch;
 
@@ -78,7 +108,7 @@ impl<'de> Deserializer<'de> for Cursor {
             Kind::Typed { json, .. } => serde_json::from_str::<serde_json::Value>(json)
                 .and_then(|value| value.deserialize_any(visitor))
                 .map_err(de::Error::custom),
-            Kind::List(_) => visitor.visit_seq(SeqDeserializer::new(self.items().into_iter())),
+            Kind::List(_) => visitor.visit_seq(self.items_access()),
             Kind::Map(_) => self.visit_entries(|_| true, visitor),
         })
     }
@@ -102,7 +132,7 @@ impl<'de> Deserializer<'de> for Cursor {
         if self.as_list().is_none() && !self.is_null() {
             return self.unexpected("a list");
         }
-        self.locate(visitor.visit_seq(SeqDeserializer::new(self.items().into_iter())))
+        self.locate(visitor.visit_seq(self.items_access()))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(

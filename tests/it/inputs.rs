@@ -112,6 +112,7 @@ fn an_ambiguous_file_gets_its_cause_and_line() {
         ("shorthand.yaml", "  PcsLifecycle:", "  PCSLifecycle:", "not read as settings", 5),
         ("shorthand.yaml", "Resources:", "---\nResources:", "a second YAML document", 33),
         ("publish-manifest.yml", "project: aws-pcs", "prefix: other/", "stands twice, first on line 2", 3),
+        ("publish-manifest.yml", "key: aws-pcs/native", "key: aws-pcs/../native", "`..` segment", 39),
         ("publish-manifest.yml", "needs:", "Needs:", "unknown key `Needs`", 27),
     ];
     for (file, old, new, cause, line) in edits {
@@ -134,6 +135,8 @@ fn what_cannot_be_read_is_status_2_and_a_mistyped_parameter_too() {
     project.run("invoke shorthand.yaml").exits(2).says("is not JSON");
     project.run("check shorthand.yaml --parameter HomeID=x").exits(2).says("did you mean `HomeId`?");
     project.run("check shorthand.yaml --online").exits(2).says("cannot be reached");
+    project.edit("publish-manifest.yml", "project: aws-pcs\n", "");
+    project.run("expand shorthand.yaml").exits(1).says("add `project: aws-pcs` to the manifest");
     project.write("empty.yaml", "").run("check empty.yaml").exits(1).says("no CloudFormation template");
 }
 

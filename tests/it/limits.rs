@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::cli::{Cli, PROGRAM, Run};
 use crate::support::project::Project;
-use crate::support::stub::Stub;
+use crate::support::stub::{Answer, Stub};
 
 /// Past either cap the process is killed, which fails the test. The address space includes the program itself.
 const CAPPED: &str = r#"ulimit -v 1000000 && ulimit -t 30 && exec "$0" "$@""#;
@@ -169,9 +169,9 @@ fn too_many_objects_or_bytes() {
     };
     expand(501).exits(1).says("limit-exceeded").says("501 objects");
     assert!(stub.requests().is_empty());
-    (0..65).for_each(|number| stub.put(&format!("vendor/s{number}.sh"), vec![b'x'; 2 << 20]));
+    stub.answer("", Answer::object(vec![b'x'; 2 << 20]));
     expand(65).exits(1).says("limit-exceeded").says("128 MiB");
-    stub.put("vendor/s0.sh", vec![b'x'; (2 << 20) + 1]);
+    stub.answer("", Answer::object(vec![b'x'; (2 << 20) + 1]));
     expand(1).exits(1).says("script-size");
 }
 
