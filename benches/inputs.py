@@ -1,0 +1,62 @@
+"""Generated projects and templates."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+BUCKET = "example-hpc-assets"
+ID = "fs-[0-9a-f]{8,17}"
+
+
+def project(folder: Path, scripts: int) -> Path:
+    """A manifest of scripts named s0, s1 and so on, which each take an id."""
+    folder.mkdir()
+    entries = []
+    for number in range(scripts):
+        name = f"s{number}.sh"
+        (folder / name).write_text(f'#!/bin/bash\nset -eu\necho {number} "${{1:?}}"\n')
+        entries.append({"source": name, "key": name, "arguments": [{"name": "id", "pattern": ID}]})
+    manifest = {"bucket": BUCKET, "prefix": f"{folder.name}/", "entries": entries}
+    (folder / "publish-manifest.yml").write_text(json.dumps(manifest, indent=1))
+    return folder
+
+
+def template(folder: Path, groups: list[list[Any]], **sections: Json) -> Path:
+    """A template in a project, with a node group for each list of actions."""
+    resources = {
+        f"G{number}": {"Type": "AWS::PCS::ComputeNodeGroup", "Properties": {"NodeLifecycleActions": actions}}
+        for number, actions in enumerate(groups)
+    }
+    settings = {"Source": f"s3://{BUCKET}/{folder.name}/"} | sections.pop("Settings", {})
+    parameters = {"Id": {"Type": "String", "AllowedPattern": f"^{ID}$"}} | sections.pop("Parameters", {})
+    whole = {"Transform": "PcsLifecycle", "Metadata": {"PcsLifecycle": settings}, "Parameters": parameters}
+    path = folder / f"template-{len(list(folder.glob('template-*')))}.json"
+    path.write_text(json.dumps(whole | sections | {"Resources": resources}, indent=1))
+    return path
+
+
+def actions(count: int, tag: int = 0) -> list[Json]:
+    """`tag` makes one group's actions differ from another's, so that no work can be shared."""
+    stages = ["NodeBootstrapped", "NodeReady"]
+    return [{f"s{n}": [{"Ref": "Id"}], "Name": f"a{tag}-{n}", "Stage": stages[n % 2]} for n in range(count)]
+
+
+def hostile(folder: Path) -> dict[str, Path]:
+    def with_pattern(pattern: str) -> Path:
+        parameter = {"Type": "String", "AllowedPattern": pattern, "Default": "a" * 60 + "!"}
+        return template(folder, [actions(1)], Parameters={"Id": parameter})
+
+    parameters = {f"P{n}": {"Type": "String"} for n in range(200)}
+    conditions: Json = {"C0": {"Fn::Equals": [{"Ref": "P0"}, ""]}}
+    for n in range(1, 200):
+        earlier = [{"Condition": f"C{n - 1}"}, {"Fn::Not": [{"Condition": f"C{n // 2}"}]}]
+        conditions[f"C{n}"] = {["Fn::And", "Fn::Or"][n % 2]: [*earlier, {"Fn::Equals": [{"Ref": f"P{n}"}, ""]}]}
+    gated = [[{"s0": [{"Ref": f"P{n}"}], "If": f"C{n}"}] for n in range(200)]
+    specs = {f"f{n}": [f"f{n + 1}"] * 100 for n in range(7)} | {"f7": actions(1)}
+    return {
+        "a pattern of 2^40 states": with_pattern("(a|b)*a(a|b){40}"),
+        "a pattern that backtracks": with_pattern("((a*)*)*(?=(a+)+b)(.{1,99}){1,99}"),
+        "200 chained conditions": template(folder, gated, Parameters=parameters, Conditions=conditions),
+        "a spec of 10^14 actions": template(folder, [["f0"]], Settings={"Specs": specs}),
+    }
