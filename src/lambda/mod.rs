@@ -52,7 +52,10 @@ pub fn run_lambda() -> ExitCode {
         });
     served.map_or_else(
         |error| {
-            log::error(&format!("the function cannot run: {error}"));
+            // `sam local` stops the runtime under the function after each invocation.
+            if !setup::is_sam_local() {
+                log::error(&format!("the function cannot run: {error}"));
+            }
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

@@ -30,10 +30,14 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+pub fn is_sam_local() -> bool {
+    variable("AWS_SAM_LOCAL").as_deref() == Some("true")
+}
+
 impl Setup {
     pub fn from_environment() -> Self {
         let has_endpoint = ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"].into_iter().any(|name| variable(name).is_some());
-        let is_sample = variable("AWS_SAM_LOCAL").as_deref() == Some("true") && !has_endpoint;
+        let is_sample = is_sam_local() && !has_endpoint;
         let bundled =
             || Path::new(&variable("LAMBDA_TASK_ROOT").unwrap_or_default()).join("manifest/publish-manifest.yml");
         Self {

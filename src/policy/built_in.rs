@@ -60,7 +60,7 @@ fn draft(action: &Action, group: &Group, profile: Profile, subject: &Subject) ->
     let scope = &group.resource.scope;
     let mut native = subject.pins.action(action, scope);
     subject.stand_in_checksum(action, &mut native);
-    ["Arguments", "ExecutionPolicy"].iter().for_each(|unread| native.remove(unread));
+    ["Name", "Arguments", "ExecutionPolicy"].iter().for_each(|unread| native.remove(unread));
     if let Some(source) = native.get_mut("ScriptSource").filter(|_| profile == Profile::Baseline) {
         ["Checksum", "S3VersionId"].iter().for_each(|unread| source.remove(unread));
     }
