@@ -95,7 +95,9 @@ impl Reader<'_> {
 
     fn close(&mut self, closer: Range<usize>) -> Result<(), Unreadable> {
         let Some(open) = self.open.pop() else { return Ok(()) };
-        let bracket = open.notation == Notation::Flow && self.file.text[closer.start..].starts_with([']', '}']);
+        // The mapping in `[key: value]` has no braces, and the bracket after it is the list's.
+        let own = if open.is_map { '}' } else { ']' };
+        let bracket = open.notation == Notation::Flow && self.file.text[closer.start..].starts_with(own);
         let last = open.children.last().map_or(open.start, |child| child.node.span.end);
         let span = Span::new(self.file, open.start..if bracket { closer.start + 1 } else { last });
         let weight = 8 + open.children.iter().map(|child| child.weight).sum::<usize>();
