@@ -1,6 +1,6 @@
 //! The tree as YAML text with short tags.
 
-use super::node::{Kind, Node};
+use super::node::{Kind, Node, Notation};
 use super::scalar;
 
 /// Lists and intrinsics up to this long stay on one line.
@@ -35,6 +35,16 @@ pub fn entry(key: &str, node: &Node, column: usize) -> String {
     format!("{}:{}", string(key, false), value(node, column))
 }
 
+/// Marks a collection to be written on one line, if that takes no more than `room` bytes.
+pub fn one_line_within(node: Node, room: usize) -> Node {
+    let fits = (node.as_list().is_some() || node.as_map().is_some()) && flow(&node).len() <= room;
+    if fits { Node { notation: Notation::Flow, ..Node::new(node.kind) } } else { node }
+}
+
+fn is_marked(node: &Node) -> bool {
+    node.notation == Notation::Flow && node.span.file.is_none()
+}
+
 fn block(node: &Node, column: usize) -> String {
     let lines: Vec<String> = match &node.kind {
         Kind::List(items) => items.iter().map(|node| format!("- {}", item(node, column + 2))).collect(),
@@ -48,6 +58,7 @@ fn one_line(node: &Node) -> Option<String> {
     match (&node.kind, short_form(node)) {
         (Kind::Text(text), _) => Some(string(text, false)),
         (_, Some((tag, Node { kind: Kind::Text(text), .. }))) => Some(format!("{tag} {}", string(text, false))),
+        _ if is_marked(node) => Some(flow(node)),
         (Kind::Map(map), None) if !map.is_empty() => None,
         (Kind::Map(_) | Kind::List(_), _) if has_mapping(node) => None,
         (Kind::Map(_) | Kind::List(_), _) => Some(flow(node)).filter(|line| line.len() <= ONE_LINE),
@@ -123,8 +134,9 @@ fn short_form(node: &Node) -> Option<(String, &Node)> {
 }
 
 fn string(text: &str, in_flow: bool) -> String {
+    // Older parsers of YAML 1.1 refuse a plain `:` inside brackets.
     let plain_character =
-        |c: char| c.is_ascii_alphanumeric() || "_-./:=+@ ".contains(c) || (!in_flow && "${},".contains(c));
+        |c: char| c.is_ascii_alphanumeric() || "_-./=+@ ".contains(c) || (!in_flow && ":${},".contains(c));
     let plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
         && text.chars().all(plain_character)
         && !text.ends_with([' ', ':'])
