@@ -7,17 +7,21 @@
 #![recursion_limit = "256"]
 
 mod cli;
+mod diff;
 mod engine;
 mod expand;
 mod lambda;
 mod limits;
 mod manifest;
+mod migrate;
 mod model;
 mod pattern;
 mod policy;
 mod publish;
 mod report;
 mod rules;
+#[cfg(test)]
+mod schemas;
 mod shell;
 mod shorthand;
 mod store;

@@ -2,12 +2,15 @@
 
 mod check;
 mod completions;
+mod diff;
 mod event;
 mod expand;
 mod explain;
 mod flags;
+mod init;
 mod invoke;
 mod io;
+mod migrate;
 mod mirror;
 mod outcome;
 mod parameters;
@@ -41,6 +44,12 @@ enum Command {
     Verify(verify::Arguments),
     /// Copy a published folder, or one release, to another bucket, Region or local folder
     Mirror(mirror::Arguments),
+    /// Say which node groups an update would drain, and why
+    Diff(diff::Arguments),
+    /// Print a template with its native blocks as shorthand that expands to the same blocks
+    Migrate(migrate::Arguments),
+    /// Write a manifest and a starter template for a folder of scripts
+    Init(init::Arguments),
     /// Print the event that CloudFormation would send to the macro
     Event(event::Arguments),
     /// Run the macro on an event
@@ -59,6 +68,9 @@ impl Command {
             Self::Publish(arguments) => publish::run(arguments).await,
             Self::Verify(arguments) => verify::run(arguments).await,
             Self::Mirror(arguments) => mirror::run(arguments).await,
+            Self::Diff(arguments) => diff::run(arguments).await,
+            Self::Migrate(arguments) => migrate::run(arguments).await,
+            Self::Init(arguments) => init::run(&arguments),
             Self::Event(arguments) => event::run(&arguments),
             Self::Invoke(arguments) => invoke::run(arguments).await,
             Self::Explain(arguments) => explain::run(&arguments),

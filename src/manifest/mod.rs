@@ -20,3 +20,5 @@ pub use infer::infer;
 pub use inventory::{GAP, Inventory, Place};
 pub use local::Local;
 pub use published::{OWN_FOLDER, Published, manifest_key, release_at};
+#[cfg(test)]
+pub use schema::Manifest;

@@ -17,7 +17,7 @@ pub use contract::{Argument, Contract};
 pub use digest::Digest;
 pub use finding::{Finding, Report};
 pub use gate::{Gate, Test};
-pub use location::{Folder, Key, Location, Object};
+pub use location::{Folder, Key, Location, Object, encode_key};
 pub use name::{Name, Version, file_name};
 pub use object::{Fault, Fetched, Request};
 pub use options::{CachingPolicy, ExecutionPolicy, Keyword, OnError, Pin, Stage};

@@ -21,7 +21,9 @@ mod sources;
 use std::rc::Rc;
 
 pub use library::{Fault, Library};
-pub use settings::{Ignore, SETTINGS, Stated as StatedSettings, Verdicts};
+#[cfg(test)]
+pub use settings::Stated as StatedSettings;
+pub use settings::{Ignore, SETTINGS, Verdicts};
 
 use crate::manifest::Catalog;
 use crate::model::{Finding, Group, Source};

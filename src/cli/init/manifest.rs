@@ -1,0 +1,38 @@
+//! The text of a first manifest.
+
+use super::scripts::Script;
+use crate::model::{Argument, Folder, Keyword, Name, Stage};
+use crate::template::{Document, File, Node, write};
+
+const OPENING: &str = "\
+# What `pcs-lifecycle publish` writes, and where.
+# Each `arguments` was inferred from its script. Correct it, and give each argument a `pattern`.
+";
+
+pub fn text(folder: &Folder, scripts: &[Script]) -> String {
+    let manifest = Node::map([
+        ("bucket", Node::text(folder.bucket.as_str())),
+        ("prefix", Node::text(folder.prefix.as_str())),
+        ("entries", Node::list(scripts.iter().map(entry))),
+    ]);
+    format!("{OPENING}{}", write::document(&manifest))
+}
+
+fn entry(script: &Script) -> Node {
+    let Script { key, name, contract, .. } = script;
+    // A stated contract is complete, so that of a script that may read more is left to be inferred each time.
+    let contract = contract.as_ref().filter(|contract| !contract.open);
+    let fields = [
+        ("source", Some(Node::text(&**key))),
+        ("key", Some(Node::text(&**key))),
+        ("name", (*name != Name::of_file(key)).then(|| Node::text(&**name))),
+        ("stage", (script.stage() == Stage::Ready).then(|| Node::text(Stage::Ready.word()))),
+        ("arguments", contract.map(|contract| Node::list(contract.arguments.iter().filter_map(argument)))),
+    ];
+    Node::map(fields.into_iter().filter_map(|(key, value)| Some((key, value?))))
+}
+
+fn argument(argument: &Argument) -> Option<Node> {
+    let document = Document::parse(File::new("", serde_json::to_string(argument).ok()?)).ok()?;
+    Some(write::one_line_within(document.root.node, usize::MAX))
+}

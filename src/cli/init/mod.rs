@@ -1,0 +1,64 @@
+//! `init`: a manifest and a starter template for a folder of scripts.
+
+mod manifest;
+mod scripts;
+mod starter;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::outcome::{Outcome, Status, Stop};
+use super::{flags, io};
+use crate::model::Folder;
+use crate::report::printable;
+
+const MANIFEST: &str = "publish-manifest.yml";
+const TEMPLATE: &str = "node-group.yaml";
+/// AWS keeps this name for examples, so nobody can own the bucket.
+const PLACEHOLDER: &str = "s3://amzn-s3-demo-bucket/boot-scripts/";
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The folder that holds the scripts, and gets the two files
+    folder: PathBuf,
+    /// The S3 folder to publish to
+    #[arg(long, value_name = "FOLDER", value_parser = flags::folder, default_value = PLACEHOLDER)]
+    source: Folder,
+}
+
+pub fn run(Arguments { folder, source }: &Arguments) -> Outcome {
+    let paths = [MANIFEST, TEMPLATE].map(|name| folder.join(name));
+    if let Some(path) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
+        return Err(Stop::cannot_run(format!("{} exists", path.display()), "move it away: init overwrites nothing"));
+    }
+    let mut notes = Vec::new();
+    let scripts = scripts::find(folder, &mut notes).map_err(|error| {
+        Stop::cannot_run(format!("cannot read {}: {error}", folder.display()), "give a folder of scripts")
+    })?;
+    let texts = [manifest::text(source, &scripts), starter::text(source, &scripts, &mut notes)];
+    if source.to_string() == PLACEHOLDER {
+        notes.push(format!("put your own bucket in place of `{}` in both files", source.bucket));
+    }
+    if scripts.is_empty() {
+        let remedy = "give a folder with files that start with `#!`, or end in .sh, .bash, .py, .pl or .rb";
+        return Err(Stop::cannot_run(format!("{} holds no script that can be published", folder.display()), remedy));
+    }
+    for (path, text) in paths.iter().zip(texts) {
+        create(path, &text)?;
+        io::print(format!("{}\n", printable(&path.display().to_string())))?;
+    }
+    notes.push(
+        "contracts and order are guesses: review both files, then run `pcs-lifecycle check` on the template".into(),
+    );
+    notes.iter().for_each(|note| io::tell(format!("note: {}", printable(note))));
+    Ok(Status::Passed)
+}
+
+fn create(path: &Path, text: &str) -> Result<(), Stop> {
+    fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
+        Stop::cannot_run(format!("cannot write {}: {error}", path.display()), "give a folder that you can write to")
+    })
+}

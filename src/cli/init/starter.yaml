@@ -1,0 +1,42 @@
+AWSTemplateFormatVersion: '2010-09-09'
+Description: An AWS PCS compute node group and its boot scripts
+Transform: PcsLifecycle
+
+Metadata:
+  PcsLifecycle:
+    Source: !Sub s3://${ScriptBucket}/${ScriptPrefix}
+
+Parameters:
+  ClusterId:
+    Type: String
+  LaunchTemplateId:
+    Type: String
+  LaunchTemplateVersion:
+    Type: String
+  InstanceProfileArn:
+    Type: String
+    Description: Its role needs s3:GetObject and s3:GetObjectVersion on the scripts
+  SubnetIds:
+    Type: List<AWS::EC2::Subnet::Id>
+  ScriptBucket:
+    Type: String
+    Default: BUCKET
+  ScriptPrefix:
+    Type: String
+    Default: PREFIX
+  # PARAMETERS
+
+Resources:
+  Compute:
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties:
+      ClusterId: !Ref ClusterId
+      CustomLaunchTemplate:
+        TemplateId: !Ref LaunchTemplateId
+        Version: !Ref LaunchTemplateVersion
+      IamInstanceProfileArn: !Ref InstanceProfileArn
+      SubnetIds: !Ref SubnetIds
+      InstanceConfigs: [{InstanceType: c6i.xlarge}]
+      ScalingConfiguration: {MinInstanceCount: 0, MaxInstanceCount: 4}
+      # They run in this order, as root. Remove those that are no boot scripts.
+      NodeLifecycleActions: []

@@ -1,0 +1,83 @@
+//! One side of a comparison: a template as CloudFormation would hold it, in one deployment.
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+
+use super::expansion::expand_despite;
+use super::unread::Unread;
+use crate::engine::{Engine, Reach, Template};
+use crate::manifest::Local;
+use crate::model::{Digest, Family, Report, Rule, encode_key};
+use crate::shorthand::{PROPERTY, SETTINGS};
+use crate::template::{Cursor, NODE_GROUP, Node, Resource, Scope};
+
+pub struct Side {
+    pub(super) scope: Scope,
+    pub(super) unread: Unread,
+    local: Option<Rc<Local>>,
+}
+
+impl Side {
+    /// The error says why the template does not expand.
+    pub async fn expand(engine: &Engine, template: &Template) -> Result<Self, Report> {
+        let root = &template.document.root;
+        if Self::is_plain(template) {
+            return Ok(Self::of(engine, root.node.clone(), Unread::default()));
+        }
+        let harmless: Vec<_> = Rule::ALL.iter().filter(|rule| leaves_actions_whole(rule)).cloned().collect();
+        let expansion = expand_despite(engine, template, root.node.clone(), &harmless).await;
+        let unread = match engine.reach {
+            Reach::Offline => Unread::of(&Scope::new(root, &engine.deployment), engine.local.as_deref()),
+            _ => Unread::default(),
+        };
+        expansion.output.map(|output| Self::of(engine, output, unread)).ok_or(expansion.report)
+    }
+
+    /// Whether expanding would leave its node groups as they are.
+    pub fn is_plain(template: &Template) -> bool {
+        let root = &template.document.root;
+        let states_pin = |owner: &Cursor| owner.dig(&["Metadata", SETTINGS, "Pin"]).is_some();
+        let has_list = |group: &Resource| {
+            group.property(PROPERTY).is_some_and(|at| at.leaves().iter().any(|value| value.as_list().is_some()))
+        };
+        let groups = groups(&Scope::new(root, &Default::default()));
+        !states_pin(root) && !groups.values().any(|group| states_pin(&group.at) || has_list(group))
+    }
+
+    fn of(engine: &Engine, tree: Node, unread: Unread) -> Self {
+        Self { scope: Scope::new(&Cursor::root(tree), &engine.deployment), unread, local: engine.local.clone() }
+    }
+
+    pub(super) fn groups(&self) -> IndexMap<Rc<str>, Resource> {
+        groups(&self.scope)
+    }
+
+    pub(super) fn stacks(&self) -> Vec<Rc<str>> {
+        let is_stack = |kind: &str| matches!(kind, "AWS::CloudFormation::Stack" | "AWS::Serverless::Application");
+        self.scope.resources().into_iter().filter(|it| is_stack(it.kind())).map(|stack| stack.name).collect()
+    }
+
+    /// The bytes that this side's manifest publishes at a plain location, in any copy of its folder.
+    pub(super) fn bytes_at(&self, url: &str) -> Option<Digest> {
+        let keys = self.local.iter().flat_map(|local| &local.entries).filter_map(|entry| {
+            let key = entry.relative.as_ref()?;
+            let is_there = [key.to_string(), encode_key(key)]
+                .iter()
+                .any(|key| url.strip_suffix(key).is_some_and(|folder| folder.ends_with(['/', '}'])));
+            is_there.then_some((key.len(), entry.digest))
+        });
+        keys.max().map(|(_, digest)| digest)
+    }
+}
+
+fn groups(scope: &Scope) -> IndexMap<Rc<str>, Resource> {
+    let groups = scope.resources().into_iter().filter(|resource| resource.kind() == NODE_GROUP);
+    groups.map(|group| (group.name.clone(), group)).collect()
+}
+
+/// An old template may well have the fault that the new one mends.
+fn leaves_actions_whole(rule: &Rule) -> bool {
+    matches!(rule.family(), Family::Patterns | Family::Arguments)
+        || matches!(rule, Rule::WrongOrder | Rule::DuplicateName | Rule::UnquotedValue)
+}
