@@ -7,7 +7,7 @@ use crate::model::Keyword;
 use crate::template::{Node, write};
 
 /// What is left of a line for an item's first key and its arguments.
-const ROOM: usize = 120;
+const ROOM: usize = 108;
 
 pub struct Item {
     pub action: Action,

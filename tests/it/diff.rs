@@ -71,7 +71,11 @@ fn another_spelling_of_the_same_block_drains_nothing() {
     for template in ["native.yaml", "shorthand.yaml"] {
         project.edit(template, "Default: none, ", "").edit(template, "Default: '', AllowedPattern", "AllowedPattern");
     }
-    project.run("diff native.yaml shorthand.yaml").exits(0).says(STAYS).says("taken to stay as they are: DirectoryRole, HomeId");
+    project
+        .run("diff native.yaml shorthand.yaml")
+        .exits(0)
+        .says(STAYS)
+        .says("taken to stay as they are: DirectoryRole, HomeId");
 }
 
 #[test]

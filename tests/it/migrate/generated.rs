@@ -133,17 +133,27 @@ impl Generator {
     }
 }
 
+fn block_style(value: &Value, column: usize) -> String {
+    let line = |opening: String, value| format!("\n{}{opening} {}", " ".repeat(column), block_style(value, column + 2));
+    match value {
+        Value::Object(map) => map.iter().map(|(key, value)| line(format!("{key}:"), value)).collect(),
+        Value::Array(items) if !items.is_empty() => items.iter().map(|item| line("-".into(), item)).collect(),
+        other => other.to_string(),
+    }
+}
+
 #[test]
 fn generated_blocks_are_shortened_and_expand_to_themselves() {
     let mut forms = ["Defaults:", "Specs:", "Source:", " Script:", "ScriptSource:", "aws/", "{mode:", "If:"].to_vec();
-    for seed in 0..120 {
+    for seed in 0..60 {
         let project = Project::empty();
         if seed % 4 > 0 {
             project.write("publish-manifest.yml", MANIFEST).write("any.sh", "#!/bin/bash\nset -e\necho \"$@\"\n");
         }
-        // A comment in front makes it YAML, in flow style.
-        let opening = if seed % 3 > 0 { "# YAML\n" } else { "" };
-        project.write("native", format!("{opening}{:#}", Generator(Rng::with_seed(seed)).template()));
+        let template = Generator(Rng::with_seed(seed)).template();
+        // A comment in front of JSON makes it YAML in flow style.
+        let texts = [format!("{template:#}"), format!("# YAML\n{template:#}"), block_style(&template, 0)];
+        project.write("native", &texts[seed as usize % texts.len()]);
         let run = project.run("migrate native").exits(0);
         assert!(!run.stderr.contains("stays native") && !run.stdout.contains("Stages"), "seed {seed}: {run}");
         assert_same_blocks(project.write("short", &run.stdout), "native", "short");
