@@ -34,6 +34,8 @@ impl Engine {
             // An `Ignore` may be meant for a child.
             report.findings.retain(|finding| finding.rule != Rule::UnusedIgnore);
         }
+        let own = report.findings.iter_mut().filter(|finding| finding.site.span.file_name() == input.span.file_name());
+        own.for_each(|finding| finding.site.path = input.path_of(&finding.site));
         report.tidy();
         let mut output = output.filter(|_| !report.failed());
         if let Some(output) = output.as_mut().filter(|_| self.host == Host::Macro || expand::has_transform(input)) {

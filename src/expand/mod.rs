@@ -44,7 +44,7 @@ pub fn has_transform(template: &Node) -> bool {
     template.get("Transform").is_some_and(|all| transforms(all).iter().any(is_ours))
 }
 
-fn transforms(section: &Node) -> &[Node] {
+pub fn transforms(section: &Node) -> &[Node] {
     section.as_list().unwrap_or(std::slice::from_ref(section))
 }
 

@@ -44,6 +44,7 @@ pub fn meaning(at: &Cursor, manifest: &Manifest) -> Vec<Finding> {
     faults.keys(at, manifest, &entries);
     faults.names(at, manifest, &entries);
     for (entry, at) in entries {
+        faults.blanks(at);
         faults.contract(entry.arguments.as_deref().unwrap_or_default(), &child(at, "arguments"));
         for (ignore, at) in entry.ignore.iter().zip(child(at, "ignore").items()) {
             if Rule::parse(&ignore.rule).is_none() {
@@ -66,6 +67,15 @@ struct Faults(Vec<Finding>);
 impl Faults {
     fn add(&mut self, at: &Cursor, message: impl Into<String>, help: impl Into<String>) {
         self.0.push(Finding::new(Rule::InvalidManifest, at, message, help).blocking());
+    }
+
+    /// A blank `on_error` would mean TERMINATE without a word.
+    fn blanks(&mut self, entry: &Cursor) {
+        for key in ["name", "stage", "on_error", "execution_policy"] {
+            if let Some(blank) = entry.get(key).filter(|value| value.is_null()) {
+                self.add(&blank, format!("`{key}` has no value"), "give it one, or remove the key");
+            }
+        }
     }
 
     fn destination(&mut self, at: &Cursor, manifest: &Manifest) {

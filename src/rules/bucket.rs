@@ -70,7 +70,7 @@ fn script(subject: &Subject, action: &Action, scope: &Scope) -> Option<Finding> 
 /// The summary speaks for the scripts that the local manifest stands in for.
 fn not_looked_up(subject: &Subject, action: &Action) -> Option<Finding> {
     let stands_in = action.script.published().is_some_and(|(.., from_bucket)| !from_bucket);
-    if stands_in || action.is_idle() || matches!(action.script.target, Target::Unresolved) {
+    if stands_in || matches!(action.script.target, Target::Unresolved) {
         return None;
     }
     let (label, is_aws) = (&action.label, matches!(action.script.target, Target::Aws { .. }));
@@ -83,6 +83,10 @@ fn not_looked_up(subject: &Subject, action: &Action) -> Option<Finding> {
     let effect = if lacks_pin { ", so it lacks the checksum that the macro gives it" } else { "" };
     Some(match subject.can_read {
         false => finding(effect, "pass --online to check it").severity(Severity::Note),
+        true if action.is_idle() => {
+            finding(", since it does not run with these values", "check it with values that switch it on")
+                .severity(Severity::Note)
+        }
         true if is_aws && !subject.in_macro => finding(effect, "pass --region, the stack's Region"),
         true => finding(
             ", since its location is not known yet",

@@ -55,6 +55,7 @@ pub fn of_template(subject: &Subject) -> Vec<Finding> {
         action::check,
         order::check,
         unquoted::check,
+        output::misspelt_transform,
         bucket::check,
         pins::check,
         node_role::check,

@@ -26,6 +26,24 @@ pub fn missing_transform(subject: &Subject) -> Option<Finding> {
     Some(finding.note(effect).in_group(&group.resource.name))
 }
 
+/// Such a name would stay in the expansion, where CloudFormation finds no macro for it.
+pub fn misspelt_transform(subject: &Subject) -> Vec<Finding> {
+    let Some(section) = subject.scope.template().get("Transform") else { return Vec::new() };
+    let names = expand::transforms(&section).iter().filter_map(Node::as_str);
+    let is_slip =
+        |name: &&str| *name != TRANSFORM && strsim::osa_distance(&name.to_lowercase(), &TRANSFORM.to_lowercase()) <= 1;
+    let finding = |name| {
+        let finding = Finding::new(
+            Rule::MissingTransform,
+            &section,
+            format!("`{name}` is not this macro's name"),
+            format!("write `{TRANSFORM}`"),
+        );
+        finding.severity(Severity::Warning)
+    };
+    names.filter(is_slip).map(finding).collect()
+}
+
 pub fn of_output(input: &Cursor, output: &Node) -> Option<Finding> {
     if input.node == *output {
         return None;

@@ -122,6 +122,27 @@ impl Cursor {
         Site { span: self.node.span.clone(), path: self.path.clone() }
     }
 
+    /// The path that a site has in this document. An expression that was rebuilt, as named arguments
+    /// are, has a path that leads nowhere, so from where that ends the way is found by the site's span.
+    pub fn path_of(&self, site: &Site) -> Path {
+        let mut at = self.clone();
+        for step in site.path.steps() {
+            let next = match step {
+                Step::Key(key) => at.get(key),
+                Step::Index(index) => at.as_list().and_then(|items| Some(at.child(step.clone(), items.get(*index)?))),
+            };
+            let Some(next) = next else { return at.around(&site.span).path };
+            at = next;
+        }
+        at.path
+    }
+
+    fn around(self, span: &Span) -> Self {
+        let holds = |child: &Self| child.span.start <= span.start && span.end <= child.span.end;
+        let is_whole = self.span.start == span.start && self.span.end == span.end;
+        self.children().into_iter().find(|child| !is_whole && holds(child)).map_or(self, |child| child.around(span))
+    }
+
     /// The site of one of this mapping's keys, as opposed to its value.
     pub fn key_site(&self, key: &str) -> Site {
         let span = self.as_map().and_then(|map| map.get(key)).map(|entry| &entry.key);

@@ -96,7 +96,7 @@ fn defaults_and_two_releases_run_in_the_order_written() {
     let readme = project.use_bucket(&ours.name).read("examples/README.md");
     let commands = readme.lines().filter_map(|line| line.strip_prefix("pcs-lifecycle "));
     let run = |words: &str| project.cli(words).endpoint(&ours.endpoint()).run().exits(0);
-    lint::assert_clean(&commands.map(run).last().unwrap().stdout);
+    lint::assert_clean(&commands.map(run).collect::<Vec<_>>().pop().unwrap().stdout);
 
     let expand = || run("expand examples/two-sources/node-group.yaml --online --format json").json();
     let first = expand();

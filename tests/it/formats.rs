@@ -129,6 +129,7 @@ fn json_has_the_documented_shape() {
     let run = project.edit("shorthand.yaml", "[!Ref HomeId]", "[home]").run("check shorthand.yaml --format json");
     let path = "Resources/Compute/Properties/NodeLifecycleActions/1/mount-openzfs-home/0";
     assert_eq!(run.finding("argument-mismatch").path, path);
+    assert_eq!(finding["path"], "Resources/Compute/Properties/NodeLifecycleActions/2/mount-lustre-fsx/mount-name");
 }
 
 #[test]

@@ -113,6 +113,8 @@ fn an_ambiguous_file_gets_its_cause_and_line() {
         ("shorthand.yaml", "Resources:", "---\nResources:", "a second YAML document", 33),
         ("publish-manifest.yml", "project: aws-pcs", "prefix: other/", "stands twice, first on line 2", 3),
         ("publish-manifest.yml", "key: aws-pcs/native", "key: aws-pcs/../native", "`..` segment", 39),
+        ("publish-manifest.yml", "stage: NodeReady", "stage:", "`stage` has no value", 32),
+        ("shorthand.yaml", "Transform: PcsLifecycle", "Transform: PCSLifecycle", "not this macro's name", 2),
         ("publish-manifest.yml", "needs:", "Needs:", "unknown key `Needs`", 27),
     ];
     for (file, old, new, cause, line) in edits {
@@ -137,6 +139,11 @@ fn what_cannot_be_read_is_status_2_and_a_mistyped_parameter_too() {
     project.run("check shorthand.yaml --online").exits(2).says("cannot be reached");
     project.edit("publish-manifest.yml", "project: aws-pcs\n", "");
     project.run("expand shorthand.yaml").exits(1).says("add `project: aws-pcs` to the manifest");
+    project
+        .write("none.json", "\n")
+        .run("check shorthand.yaml --parameters none.json")
+        .exits(2)
+        .says("the file is empty");
     project.write("empty.yaml", "").run("check empty.yaml").exits(1).says("no CloudFormation template");
 }
 

@@ -128,9 +128,9 @@ fn a_later_file_beats_an_earlier_one_and_a_flag_beats_both() {
 }
 
 #[test]
-fn an_empty_file_sets_nothing() {
+fn a_file_may_set_nothing() {
     let project = project();
-    for text in ["", "# None yet.\n", "[]", "{}", r#"{"Tags": {"Name": "other"}}"#] {
+    for text in ["# None yet.\n", "[]", "{}", r#"{"Tags": {"Name": "other"}}"#] {
         let run = project.write("empty", text).run("event template.yaml --parameters empty");
         assert_eq!(values(run), json!({"Name": "unset", "Motto": "unset"}), "{text}");
     }

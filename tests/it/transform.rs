@@ -160,6 +160,20 @@ fn a_changed_helper_is_a_listed_warning_and_a_missing_one_fails() {
 }
 
 #[test]
+fn a_script_that_user_data_fetches_must_be_published_too() {
+    let Some(stage) = Stage::versioned() else { return };
+    let fetching = |file: &str| {
+        let (mut event, command) =
+            (stage.event(), format!("aws s3 cp s3://${{S3BucketName}}/${{S3KeyPrefix}}scripts/{file} /opt/"));
+        let data = json!({"LaunchTemplateData": {"UserData": {"Fn::Base64": {"Fn::Sub": command}}}});
+        event["fragment"]["Resources"]["Launch"] = json!({"Type": "AWS::EC2::LaunchTemplate", "Properties": data});
+        event
+    };
+    stage.succeeds(&fetching("ldap-add-user.sh"));
+    stage.fails(&fetching("ldap-add-users.sh"), &["unknown-script", "ldap-add-user.sh"]);
+}
+
+#[test]
 fn each_answer_of_s3_is_told_apart() {
     let Some(stage) = Stage::versioned() else { return };
     let (event, pinned) = (stage.event(), stage.succeeds(&stage.event()));

@@ -42,6 +42,10 @@ fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Setting>, Fault> {
     }
     let file = File::decode(name, bytes)
         .map_err(|span| Fault::new(&span, "the file is neither UTF-8 nor UTF-16 from here on", "save it as UTF-8"))?;
+    // A failed export leaves such a file, and the defaults would then be checked in its place.
+    if file.text.trim().is_empty() {
+        return Err(Fault::new(&Span::whole(name), "the file is empty", "write the values, or leave --parameters out"));
+    }
     if samconfig::is_toml(&file) {
         samconfig::settings(&samconfig::parse_toml(&file)?)
     } else if pairs::is_lines(&file) {

@@ -73,11 +73,7 @@ pub const CASES: &[Case] = &[
     Case("unpublished-source", &["check shorthand.yaml --online"], &[]),
     Case("missing-object", &["check native.yaml --online"], &[]),
     Case("missing-object", ONLINE, &[Publish, DeleteObjects("needrestart-guard.sh")]),
-    Case(
-        "missing-object",
-        &["check shorthand.yaml --online", "check native.yaml --online --parameter DirectoryRole=server"],
-        &[Publish, DeleteObjects("ldap-add-user.sh")],
-    ),
+    Case("missing-object", ONLINE, &[Publish, DeleteObjects("ldap-add-user.sh")]),
     Case("stale-object", ONLINE, &[Publish, OverwriteObjects("needrestart-guard.sh")]),
     Case("unreadable-object", ONLINE, &[Publish, DenyObjects("needrestart-guard.sh")]),
     // The scripts.
