@@ -61,9 +61,13 @@ async fn compare(arguments: Arguments) -> Result<Comparison, Stop> {
     }
     let (old, new) = (Input::read(old)?, Input::read(new)?);
     shared.check_parameters([&old.template, &new.template])?;
+    let is_pinned_anew = shared.online && !Side::is_plain(&old.template);
     let old = old.side(shared, arguments.old_manifest, arguments.old_parameter, arguments.old_parameters).await?;
     let new = new.side(shared, arguments.new_manifest, arguments.new_parameter, arguments.new_parameters).await?;
-    Ok(diff::compare(&old, &new))
+    let mut comparison = diff::compare(&old, &new);
+    let caveat = "OLD was pinned to what is published now; to see changed scripts, give the stack's processed template";
+    comparison.notes.extend(is_pinned_anew.then(|| caveat.into()));
+    Ok(comparison)
 }
 
 struct Input<'a> {

@@ -163,6 +163,7 @@ fn a_processed_template_with_version_ids_is_held_against_a_local_one() {
 
     project.run("diff stack.json shorthand.yaml").exits(0).says(STAYS).says("S3VersionId is taken to stay");
     assert_eq!(online("diff stack.json shorthand.yaml --online").exits(0).stdout, format!("{STAYS}\n"));
+    online("diff shorthand.yaml shorthand.yaml --online").exits(0).says("OLD was pinned to what is published now");
     project.edit("scripts/needrestart-guard.sh", "set -", "# Changed.\nset -");
     project.run("diff stack.json shorthand.yaml").exits(1).says("the script's bytes change");
     project.edit("shorthand.yaml", "    Source:", "    Pin: Content\n    Source:");
