@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Action, Finding, Keyword, Rule, Stage};
+use crate::model::{Action, Finding, Keyword, Rule, Stage, Target};
 use crate::shorthand::PROPERTY;
 use crate::template::Site;
 
@@ -101,6 +101,14 @@ fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// An inline script is cited by its name, since a report would print its text, and any secret in that.
+fn site_of(action: &Action) -> Site {
+    match &action.script.target {
+        Target::Body { body, .. } if body.path.is_none() => action.name.site(),
+        _ => action.site.clone(),
+    }
+}
+
 /// Where a violation is in the template.
 pub enum Place<'a> {
     Action(&'a Action),
@@ -124,8 +132,8 @@ impl<'a> Findings<'a> {
     pub fn add(&mut self, violation: &Violation, place: Place, departures: impl FnOnce() -> Option<String>) {
         let (fault, fix) = violation.wording();
         let (site, owner, mut message) = match &place {
-            Place::Action(action) => (&action.site, Some(&action.group), format!("`{}`: {fault}", action.label)),
-            Place::Other(site, resource) => (site, *resource, fault),
+            Place::Action(action) => (site_of(action), Some(&action.group), format!("`{}`: {fault}", action.label)),
+            Place::Other(site, resource) => (site.clone(), *resource, fault),
         };
         let at = format!("{}:{}:{}", owner.map_or("", |owner| owner), site.span.start, site.path);
         if !self.seen.insert((violation.rule.clone(), message.clone(), at)) {
