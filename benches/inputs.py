@@ -44,7 +44,7 @@ def actions(count: int, tag: int = 0) -> list[Json]:
 
 def hostile(folder: Path) -> dict[str, Path]:
     def with_pattern(pattern: str) -> Path:
-        parameter = {"Type": "String", "AllowedPattern": pattern, "Default": "a" * 60 + "!"}
+        parameter = {"Type": "String", "AllowedPattern": pattern, "MaxLength": 200}
         return template(folder, [actions(1)], Parameters={"Id": parameter})
 
     parameters = {f"P{n}": {"Type": "String"} for n in range(200)}
@@ -55,7 +55,7 @@ def hostile(folder: Path) -> dict[str, Path]:
     gated = [[{"s0": [{"Ref": f"P{n}"}], "If": f"C{n}"}] for n in range(200)]
     specs = {f"f{n}": [f"f{n + 1}"] * 100 for n in range(7)} | {"f7": actions(1)}
     return {
-        "a pattern of 2^40 states": with_pattern("(a|b)*a(a|b){40}"),
+        "a pattern of 2^40 states": with_pattern("(?=.*a.{40}$)(?!.*[ab].{40}$).*"),
         "a pattern that backtracks": with_pattern("((a*)*)*(?=(a+)+b)(.{1,99}){1,99}"),
         "200 chained conditions": template(folder, gated, Parameters=parameters, Conditions=conditions),
         "a spec of 10^14 actions": template(folder, [["f0"]], Settings={"Specs": specs}),

@@ -85,7 +85,7 @@ def round_trips(work: Path, port: int, scripts: int) -> None:
 
         slow, fast = in_turn(31, lambda: call(DELAY), lambda: call(0))
     ratio = f"{(slow - fast) / DELAY:.1f} delays more, in {len(proxy.requests)} requests"
-    row(f"{scripts} scripts in 3 groups, S3 30 ms slower, against no delay", slow * 1000, fast * 1000, "ms", ratio)
+    row(f"3 groups of {scripts}, S3 30 ms slower, against no delay", slow * 1000, fast * 1000, "ms", ratio)
 
 
 def against_cfn_lint(repository: Path | None) -> None:

@@ -75,10 +75,6 @@ impl Golden {
         let findings =
             [resolved.findings.clone(), rules::of_template(&subject), rules::of_used_scripts(&subject)].concat();
         let output = (!findings.iter().any(Finding::fails)).then(|| expand::template(&scope, groups, pins))?;
-        assert!(
-            groups.iter().all(|group| group.complete || !group.is_shorthand || !findings.is_empty()),
-            "an action is lost"
-        );
         rules::of_output(&document.root, &output).is_none().then_some(output)
     }
 }

@@ -9,7 +9,7 @@ use crate::manifest::{Local, Role};
 use crate::model::{Body, Family, Finding, Key, Report, Rule};
 use crate::rules;
 use crate::shorthand::{PROPERTY, SETTINGS};
-use crate::template::{Cursor, Document, NODE_GROUP, Node, Scope};
+use crate::template::{Cursor, Document, File, NODE_GROUP, Node, Scope};
 
 /// What is needed to publish the local manifest.
 #[derive(Default)]
@@ -109,5 +109,5 @@ fn user_of(name: &str, spec: &Cursor, local: &Local) -> Template {
     let group = Node::map([("Type", Node::text(NODE_GROUP)), ("Properties", Node::map([(PROPERTY, actions)]))]);
     let settings = Node::map([(SETTINGS, Node::map([("Source", Node::text(local.home.to_string()))]))]);
     let root = Cursor::root(Node::map([("Metadata", settings), ("Resources", Node::map([(name, group)]))]));
-    Template { document: Document { file: crate::template::File::new(name, ""), root, is_json: false }, path: None }
+    Template { document: Document { file: File::new(name, ""), root, is_json: false }, path: None }
 }

@@ -206,7 +206,9 @@ fn position_among(own: &[Finding], nested: &Finding) -> Option<usize> {
     let alike = || own.iter().enumerate().filter(|(_, own)| identity(own) == identity(nested));
     let has_example = nested.severity == Severity::Warning && nested.action.is_some() && !nested.parameters.is_empty();
     let same = alike().find(|(_, own)| own.message == nested.message);
-    same.or_else(|| alike().find(|_| has_example)).map(|(position, _)| position)
+    // So does the case that a Guard finding names.
+    same.or_else(|| alike().find(|_| has_example || matches!(nested.rule, Rule::Guard(_))))
+        .map(|(position, _)| position)
 }
 
 /// The file is not quoted: a `TemplateURL` can name any file on the machine, and a report may be public.

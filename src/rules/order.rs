@@ -62,13 +62,9 @@ fn unmet_needs(group: &Group) -> Vec<Finding> {
             let before = earlier.get(need).map_or(&[][..], Vec::as_slice);
             findings.extend(unmet(action, need, &before[..before.len().min(COMPARED)], group, &group.resource.scope));
         }
-        earlier
-            .entry(match action.script.name() {
-                Some(name) => name,
-                None => continue,
-            })
-            .or_default()
-            .push(action);
+        if let Some(name) = action.script.name() {
+            earlier.entry(name).or_default().push(action);
+        }
     }
     findings
 }

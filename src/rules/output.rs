@@ -4,6 +4,7 @@ use super::Subject;
 use crate::expand::{self, TRANSFORM};
 use crate::limits;
 use crate::model::{Action, Finding, Pin, Rule, Severity, Target};
+use crate::shorthand::PROPERTY;
 use crate::template::{Cursor, Node};
 
 /// For a template that will be deployed as it is. One with a `File` can only be meant for `expand`.
@@ -21,7 +22,7 @@ pub fn missing_transform(subject: &Subject) -> Option<Finding> {
         false => ("states `Pin`", "its scripts would not be pinned"),
     };
     let message = format!("the template {what}, but does not name the transform");
-    let site = group.resource.at.get("Properties")?.key_site(crate::shorthand::PROPERTY);
+    let site = group.resource.at.get("Properties")?.key_site(PROPERTY);
     let finding = Finding::new(Rule::MissingTransform, site, message, format!("add `Transform: {TRANSFORM}`"));
     Some(finding.note(effect).in_group(&group.resource.name))
 }

@@ -36,10 +36,28 @@ impl Context {
 impl Resolver<'_, '_> {
     pub fn shorthand(&mut self, list: &Cursor, gate: Gate) -> Vec<Action> {
         let (context, gaps, mut drafts) = (Context { gate, ..Context::default() }, self.gaps, Vec::new());
+        let findings = self.shared.findings.len();
         for list in self.settings.get("Defaults").iter().chain([list]) {
             self.walk(list, &context, &mut drafts);
         }
-        self.place(drafts, gaps == self.gaps)
+        let actions = self.place(drafts, gaps == self.gaps);
+        if gaps != self.gaps {
+            self.forbid_expanding(list, findings);
+        }
+        actions
+    }
+
+    /// A list that has lost an action must never be written out, so no error in it can be ignored.
+    fn forbid_expanding(&mut self, list: &Cursor, first_finding: usize) {
+        let errors = self.shared.findings[first_finding..].iter_mut().filter(|finding| finding.fails());
+        errors.for_each(|finding| finding.blocking = true);
+        let is_stopped = self.shared.budget.is_spent() || self.shared.findings.iter().any(|finding| finding.blocking);
+        if !is_stopped && !self.shared.library.only_checks() {
+            self.report(
+                invalid(list, "an action of this list could not be resolved", "run `pcs-lifecycle check`"),
+                &[],
+            );
+        }
     }
 
     /// A list inside a list is spliced in, as when a `Fn::If` or a YAML alias stands for several actions.

@@ -9,7 +9,7 @@ use crate::limits;
 use crate::manifest::{AwsScript, GAP, Local, Place};
 use crate::model::{Content, Finding, Gate, Location, Rule, Script, Source, Target, file_name};
 use crate::template::suggest::closest;
-use crate::template::{Cursor, Node, Text, Value};
+use crate::template::{Cursor, Node, Part, Text, Value};
 
 impl Resolver<'_, '_> {
     pub fn locate(&mut self, at: &Cursor, gate: &Gate) -> Result<Script, Fault> {
@@ -27,8 +27,7 @@ impl Resolver<'_, '_> {
             Some(_) => return Err(unfit(at, &format!("is {}", at.describe()), ADVICE).into()),
         };
         // A parameter is often left empty while its action is switched off.
-        let is_idle = matches!(text.parts().last(), Some(crate::template::Part::Variable(_)))
-            && self.when(gate).known() == Some(false);
+        let is_idle = matches!(text.parts().last(), Some(Part::Variable(_))) && self.when(gate).known() == Some(false);
         let location = match text.known().map(|url| parse(&url, at)).transpose() {
             Err(_) if text.as_literal().is_none() && self.when(gate).known() == Some(false) => return Ok(external),
             location => location?,
@@ -44,8 +43,9 @@ impl Resolver<'_, '_> {
         }
         match self.listed(at, text, external.location.as_ref()) {
             Ok(Some(Script { target, contract, .. })) => Ok(Script { target, contract, ..external }),
-            Err(fault) if !is_idle => Err(fault),
-            _ => Ok(external),
+            Err(Fault::Found(finding)) if is_idle && finding.rule == Rule::UnknownScript => Ok(external),
+            Err(fault) => Err(fault),
+            Ok(None) => Ok(external),
         }
     }
 

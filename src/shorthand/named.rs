@@ -5,11 +5,12 @@ use std::rc::Rc;
 use super::item::invalid;
 use super::library::Fault;
 use super::list::Context;
+use super::locate::obsolete;
 use super::reference::{AWS, Reference, is_location};
 use super::resolver::Resolver;
 use super::sources::{Origin, spell};
 use crate::manifest::{AwsScript, LATEST};
-use crate::model::{Finding, Name, Rule, Script, Target};
+use crate::model::{Finding, Location, Name, Rule, Script, Target};
 use crate::template::suggest::{did_you_mean, one_of};
 use crate::template::{Cursor, Node, Value};
 
@@ -89,9 +90,9 @@ impl Resolver<'_, '_> {
 
     fn not_listed(&self, name: &Name, at: &Cursor, origin: &Origin) -> Finding {
         let local = self.shared.library.local().filter(|_| origin.release.is_none());
-        let mut obsolete = local.iter().flat_map(|local| &local.obsolete);
-        if let Some(key) = obsolete.find(|key| Name::of_file(key) == *name) {
-            return super::locate::obsolete(at, key);
+        let mut retired = local.iter().flat_map(|local| &local.obsolete);
+        if let Some(key) = retired.find(|key| Name::of_file(key) == *name) {
+            return obsolete(at, key);
         }
         let help = if local.is_some_and(|local| local.catalog().names().any(|listed| listed == &**name)) {
             "the local manifest lists it: run `pcs-lifecycle publish` first".into()
@@ -121,7 +122,7 @@ impl Resolver<'_, '_> {
         })?;
         let script = AwsScript { name: name.clone(), version };
         let written = at.holding(Node::call("Fn::Sub", Node::text(script.location())));
-        let location = self.scope().evaluate(&written).known().and_then(|url| crate::model::Location::parse(&url).ok());
+        let location = self.scope().evaluate(&written).known().and_then(|url| Location::parse(&url).ok());
         Ok(Script {
             site: at.site(),
             written: Some(written),

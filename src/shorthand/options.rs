@@ -12,7 +12,9 @@ use super::place::{Anchor, Draft};
 use super::resolver::{Resolver, check_depth};
 use super::sources::spell;
 use crate::limits;
-use crate::model::{Action, Finding, Form, Gate, Keyword, Listing, Location, Name, Pin, Rule, Script, Stage, Target};
+use crate::model::{
+    Action, Finding, Form, Gate, Keyword, Listing, Location, Name, Pin, Rule, Script, Stage, Target, file_name,
+};
 use crate::template::{Cursor, Node, Site, Value};
 
 /// The options that settings can state too.
@@ -129,10 +131,10 @@ impl Resolver<'_, '_> {
                 };
                 let url = spell(text);
                 let path = url.split(['?', '#']).next().unwrap_or_default();
-                if crate::model::file_name(path).contains("${") {
+                if file_name(path).contains("${") {
                     return needs_name("the script's file name is not known");
                 }
-                if cases.0.len() > 1 || crate::model::file_name(&text.to_string()).contains("${") {
+                if cases.0.len() > 1 || file_name(&text.to_string()).contains("${") {
                     self.chosen_by.extend(cases.parameters());
                 }
                 Ok(Name::of_file(path))

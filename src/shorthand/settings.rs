@@ -11,7 +11,7 @@ use super::reference::AWS;
 use crate::limits;
 use crate::model::{CachingPolicy, ExecutionPolicy, Finding, Name, OnError, Pin, Rule, Severity};
 use crate::template::suggest::did_you_mean;
-use crate::template::{Cursor, Node, Site};
+use crate::template::{Cursor, Entry, Kind, Node, Site};
 
 pub const SETTINGS: &str = "PcsLifecycle";
 
@@ -143,9 +143,9 @@ impl Settings {
 /// A mapping for each key, so that one fault hides no other.
 fn parts(at: &Cursor) -> Vec<Cursor> {
     let Some(map) = at.as_map() else { return vec![at.clone()] };
-    let alone = |(key, entry): (&Rc<str>, &crate::template::Entry)| {
+    let alone = |(key, entry): (&Rc<str>, &Entry)| {
         let map = [(key.clone(), entry.clone())].into_iter().collect();
-        at.holding(Node::new(crate::template::Kind::Map(Rc::new(map))))
+        at.holding(Node::new(Kind::Map(Rc::new(map))))
     };
     map.iter().map(alone).collect()
 }

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use super::is_interpreter;
-use crate::model::file_name;
 use crate::shell::syntax::Redirect;
 use crate::shell::trace::{Call, Trace};
 use crate::shell::value::{Atom, Origin, Value};
@@ -32,7 +31,7 @@ pub fn undelivered_siblings(trace: &Trace) -> Vec<Observation> {
             "chmod" | "echo" if call.outputs.is_empty() => {}
             _ => {
                 let paths = call.operands.iter().chain(call.outputs.iter().map(|(_, path)| path));
-                named.extend(paths.flat_map(Value::alternatives).map(|path| file_name(path.end())));
+                named.extend(paths.flat_map(Value::alternatives).filter_map(|path| path.end().rsplit('/').next()));
             }
         }
     }

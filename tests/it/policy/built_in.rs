@@ -114,6 +114,13 @@ fn actions_that_cannot_be_read_do_not_pass_production() {
 }
 
 #[test]
+fn a_childs_violation_is_not_said_again_at_its_parent() {
+    let findings = Project::acceptance().run("check --rules production --format json").exits(1).findings();
+    let errors = findings.iter().filter(|finding| finding.severity == "error");
+    assert_eq!(errors.map(|finding| finding.file.as_deref().unwrap()).collect::<Vec<_>>(), ["native.yaml"; 5]);
+}
+
+#[test]
 fn publish_writes_nothing_that_breaks_the_policy() {
     let project = Project::acceptance();
     project.run("publish --to out --rules production").exits(1).says("guard:script_has_checksum");
