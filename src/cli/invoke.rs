@@ -7,10 +7,10 @@ use clap::Args;
 use super::flags::Shared;
 use super::io;
 use super::outcome::{self, Outcome, Stop};
-use crate::engine::{Engine, Host};
+use crate::engine::{Engine, Host, Reach};
 use crate::lambda::{Kind, UnknownEvent};
 use crate::template::File;
-use crate::{lambda, limits};
+use crate::{lambda, limits, store};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -38,7 +38,12 @@ pub async fn run(Arguments { event: path, shared }: Arguments) -> Outcome {
         }
         Err(unknown) => return Err(Stop::cannot_run(format!("{name}: {unknown}"), UnknownEvent::REMEDY)),
     }
-    let engine = Engine { host: Host::Macro, ..shared.engine(Some(&path)).await? };
+    let mut engine = Engine { host: Host::Macro, ..shared.engine(Some(&path)).await? };
+    if shared.online {
+        // As in Lambda, there is then no local manifest, and no host but S3.
+        engine.local = None;
+        engine.reach = Reach::Online(store::for_command_line(shared.region.as_deref()).await.s3.clone());
+    }
     let (reply, report) = lambda::respond(&event.text, limits::INVOCATION, async || Ok(engine)).await;
     io::print_json(&reply)?;
     Ok(outcome::show(report))

@@ -34,7 +34,7 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
     let store = store::for_command_line(shared.region.as_deref()).await;
     let engine = shared.engine(templates.first().map(PathBuf::as_path)).await?;
     let engine = Engine { reach: Reach::Publishing(store.clone()), ..engine };
-    let local = engine.local.as_deref().ok_or_else(flags::no_manifest)?;
+    let local = engine.local.as_deref().ok_or_else(|| no_manifest(&templates))?;
     if let Some(Address::Disk(folder)) = &to {
         keep_sources_safe(local, folder)?;
     }
@@ -48,6 +48,17 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
     }
     let home = Shelf::new(&store.s3, to.unwrap_or_else(|| Address::S3(local.home.clone())));
     transfer.run(Bundle::of_local(local, &checked, &home, base.as_ref()), report, shared.fail_on).await
+}
+
+fn no_manifest(templates: &[PathBuf]) -> Stop {
+    match flags::no_manifest() {
+        Stop::CannotRun { cause, .. } if !templates.is_empty() => {
+            let remedy = "name the source's own with --manifest; for a new source that holds only bodies, write \
+                          publish-manifest.yml with `bucket`, `prefix` and `entries: []`";
+            Stop::cannot_run(cause, remedy)
+        }
+        stop => stop,
+    }
 }
 
 fn keep_sources_safe(local: &Local, folder: &Path) -> Result<(), Stop> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::escape::is_unsafe;
+use crate::shell;
 use crate::template::{Document, File, Parameter};
 
 /// How much of a line is shown on each side of what is underlined.
@@ -41,15 +42,16 @@ fn masked(file: &Rc<File>) -> Option<Rc<str>> {
     Some(shown.into())
 }
 
-/// Where the values of `NoEcho` parameters stand, in order. None if that cannot be told.
+/// Where the values of `NoEcho` parameters and the credentials in `Inline` bodies stand, in order.
+/// None if that cannot be told.
 fn secrets(file: &Rc<File>) -> Option<Vec<Range<usize>>> {
-    if !file.text.contains("NoEcho") {
-        return Some(Vec::new());
+    let mut ranges = if file.text.contains("Inline") { shell::credentials(&file.text) } else { Vec::new() };
+    if file.text.contains("NoEcho") {
+        let parameters = Parameter::all(&Document::parse(file.clone()).ok()?.root);
+        let secret = parameters.iter().filter(|parameter| parameter.is_secret());
+        let values = secret.flat_map(|parameter| ["Default", "AllowedValues"].map(|key| parameter.at.get(key)));
+        ranges.extend(values.flatten().map(|value| value.span.start..value.span.end));
     }
-    let parameters = Parameter::all(&Document::parse(file.clone()).ok()?.root);
-    let secret = parameters.iter().filter(|parameter| parameter.is_secret());
-    let values = secret.flat_map(|parameter| ["Default", "AllowedValues"].map(|key| parameter.at.get(key))).flatten();
-    let mut ranges: Vec<_> = values.map(|value| value.span.start..value.span.end).collect();
     ranges.sort_by_key(|range| range.start);
     Some(ranges)
 }

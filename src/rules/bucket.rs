@@ -101,10 +101,13 @@ fn lost(subject: &Subject, action: &Action, Request { location, version_id }: &R
     let finding = unread(fault, &what, location, &action.script.site, subject.in_macro);
     let help = match (fault, &action.script.target) {
         (Fault::Missing, Target::Body { source, .. }) => {
-            format!("run `pcs-lifecycle publish TEMPLATE --to {}`", source.url)
+            format!("run `pcs-lifecycle publish TEMPLATE --to {}` with that folder's manifest", source.url)
         }
         (Fault::Denied(_), Target::Body { source, .. }) => {
-            format!("run `pcs-lifecycle publish TEMPLATE --to {}`; {}", source.url, finding.help)
+            format!(
+                "run `pcs-lifecycle publish TEMPLATE --to {}` with that folder's manifest; {}",
+                source.url, finding.help
+            )
         }
         (Fault::Missing, Target::Listed { .. }) if version_id.is_none() => "run `pcs-lifecycle publish`".into(),
         (Fault::Missing | Fault::NoBucket, Target::Aws { .. }) => {

@@ -15,6 +15,7 @@ mod value;
 mod walk;
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -42,6 +43,11 @@ pub fn analyse(bytes: &[u8]) -> Analysis {
     analysis.observations.extend(bytes::observe(&text).into_iter().chain(secrets::observe(&text)));
     analysis.observations.sort_by_key(|observation| observation.span.start);
     analysis
+}
+
+/// Where any text holds what looks like a credential. Nothing is parsed.
+pub fn credentials(text: &str) -> Vec<Range<usize>> {
+    secrets::observe(text).into_iter().map(|secret| secret.span).collect()
 }
 
 /// On a thread of its own, so that a small stack, a panic or a parser that never ends cannot stop the caller.

@@ -6,6 +6,9 @@ use super::scalar;
 /// Lists and intrinsics up to this long stay on one line.
 const ONE_LINE: usize = 90;
 
+/// YAML takes a key of more than 1,024 characters only after `? `.
+const PLAIN_KEY: usize = 1000;
+
 /// A whole document.
 pub fn document(node: &Node) -> String {
     format!("{}\n", item(node, 0))
@@ -32,7 +35,10 @@ pub fn item(node: &Node, column: usize) -> String {
 }
 
 pub fn entry(key: &str, node: &Node, column: usize) -> String {
-    format!("{}:{}", string(key, false), value(node, column))
+    match string(key, false) {
+        long if long.len() > PLAIN_KEY => format!("? {long}\n{}:{}", " ".repeat(column), value(node, column)),
+        key => format!("{key}:{}", value(node, column)),
+    }
 }
 
 /// Marks a collection to be written on one line, if that takes no more than `room` bytes.
@@ -93,7 +99,8 @@ pub fn flow(node: &Node) -> String {
 }
 
 pub fn flow_entry(key: &str, node: &Node) -> String {
-    format!("{}: {}", string(key, true), flow(node))
+    let key = string(key, true);
+    format!("{}{key}: {}", if key.len() > PLAIN_KEY { "? " } else { "" }, flow(node))
 }
 
 fn dotted(tag: &str, argument: &Node) -> Option<String> {
@@ -157,5 +164,20 @@ fn string(text: &str, in_flow: bool) -> String {
         format!("\"{}\"", text.chars().map(escape).collect::<String>())
     } else {
         format!("'{}'", text.replace('\'', "''"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::template::{Document, File};
+
+    #[test]
+    fn a_key_that_grows_long_when_escaped_reads_back() {
+        let key = "\t".repeat(200);
+        let tree = Node::map([(key.as_str(), Node::map([(key.as_str(), Node::text("x")), ("next", Node::text("y"))]))]);
+        for text in [document(&tree), flow(&tree)] {
+            assert_eq!(Document::parse(File::new("", text)).unwrap().root.node, tree);
+        }
     }
 }

@@ -63,6 +63,22 @@ fn hooks_stand_around_a_spec_and_must_be_published() {
 }
 
 #[test]
+fn a_source_can_hold_bodies_alone() {
+    let Some(minio) = Minio::shared() else { return };
+    let (project, bucket) = (Project::empty(), minio.versioned());
+    let settings = format!("Metadata: {{PcsLifecycle: {{Source: '{}'}}}}\nParameters:", bucket.url("hooks/"));
+    project.copy("examples/aws-scripts", "").edit("node-group.yaml", "Parameters:", &settings);
+    let template = project.read("node-group.yaml");
+    let start = &template[..template.find("        # Logs").unwrap()];
+    project.write("node-group.yaml", format!("{start}        - {{Name: hello, Inline: echo hello}}\n"));
+    let run = |words: &str| project.cli(words).endpoint(&bucket.endpoint()).run();
+    run("publish node-group.yaml").exits(2).says("`entries: []`");
+    project.write("publish-manifest.yml", format!("bucket: {}\nprefix: hooks/\nentries: []\n", bucket.name));
+    run("publish node-group.yaml").exits(0);
+    run("expand node-group.yaml --online").exits(0).says("S3VersionId");
+}
+
+#[test]
 fn the_scripts_of_aws_need_no_manifest() {
     let project = Project::empty();
     project.copy("examples/aws-scripts", "");

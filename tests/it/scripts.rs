@@ -118,6 +118,9 @@ fn no_report_shows_a_secret() {
         let run = project.run(&format!("check group.yaml --format {format}")).says("script-secret");
         assert!(!run.to_string().contains("hunter22"), "{run}");
     }
+    let run =
+        project.edit("group.yaml", "Name: hook", "Stage: NodeReady").run("expand group.yaml").says("needs a name");
+    assert!(run.stderr.contains("DB_PASSWORD=********;"), "{run}");
 }
 
 #[test]

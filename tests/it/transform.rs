@@ -1,5 +1,6 @@
 //! The built Lambda under AWS's emulator, reading the acceptance project from MinIO.
 
+use std::net::TcpListener;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -192,6 +193,19 @@ fn each_answer_of_s3_is_told_apart() {
     stage.stub.answer_times("needrestart-guard.sh", 1, Answer::CutShort);
     stage.stub.answer_times("manifest.json", 2, Answer::error(503, "SlowDown"));
     assert_eq!(stage.succeeds(&event), pinned);
+}
+
+#[test]
+fn neither_the_function_nor_invoke_contacts_a_host_but_s3() {
+    let Some(stage) = Stage::versioned() else { return };
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://localhost:{}/x.sh", listener.local_addr().unwrap().port());
+    stage.project.edit("shorthand.yaml", "needrestart-guard", &url);
+    assert_eq!(stage.succeeds(&stage.event())["Metadata"]["PcsLifecycleWarnings"][0]["Rule"], "unverified-script");
+    let invoke = stage.project.cli("invoke - --online").stdin(stage.event().to_string());
+    invoke.endpoint(&stage.bucket.endpoint()).run().exits(0).says("the macro contacts only S3");
+    listener.set_nonblocking(true).unwrap();
+    assert!(listener.accept().is_err());
 }
 
 #[test]
