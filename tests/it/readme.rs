@@ -75,8 +75,8 @@ fn every_link_in_the_manual_leads_somewhere() {
         for link in links.filter(|link| !link.starts_with("https://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
-            let slug =
-                |heading: &str| heading.trim().to_lowercase().replace(' ', "-").replace(['`', '\'', ',', ':', '.'], "");
+            let is_dropped = |c: char| !c.is_alphanumeric() && !"-_".contains(c);
+            let slug = |heading: &str| heading.trim().to_lowercase().replace(' ', "-").replace(is_dropped, "");
             let has_anchor = |text: String| {
                 text.lines().any(|line| line.starts_with('#') && slug(line.trim_start_matches('#')) == anchor)
             };
