@@ -7,7 +7,6 @@ use clap::{Args, ValueEnum};
 use super::flags::Shared;
 use super::io;
 use super::outcome::{self, Outcome};
-use crate::template::Encoding;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -34,12 +33,10 @@ pub async fn run(Arguments { template: path, format, shared }: Arguments) -> Out
     shared.check_parameters([&template])?;
     let expansion = shared.engine(Some(&path)).await?.expand(&template).await;
     if let Some(output) = &expansion.output {
-        let has_mark = template.document.file.encoding == Encoding::Utf8WithBom;
-        io::print(match format {
-            Format::Text if has_mark => Encoding::Utf8WithBom.encode(&template.text_of(output)),
-            Format::Text => template.text_of(output).into(),
-            Format::Json => format!("{}\n", output.to_pretty_json()).into(),
-        })?;
+        match format {
+            Format::Text => io::print_template(&template.text_of(output), template.document.file.encoding)?,
+            Format::Json => io::print_json(output)?,
+        }
     }
     Ok(outcome::show(expansion.report))
 }

@@ -47,7 +47,7 @@ pub struct Shared {
 
 /// An S3 folder, with or without its final `/`.
 pub fn folder(text: &str) -> Result<Folder, String> {
-    Folder::parse(&format!("{}/", text.strip_suffix('/').unwrap_or(text))).map_err(|fault| format!("it {fault}"))
+    Folder::parse_typed(text).map_err(|fault| format!("it {fault}"))
 }
 
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -80,7 +80,7 @@ impl Shared {
     pub async fn engine(&self, template: Option<&Path>) -> Result<Engine, Stop> {
         let (local, deployment) = (self.local(template)?, self.deployment()?);
         let reach = match self.online {
-            true => Reach::Online(store::for_command_line(self.region.as_deref()).await),
+            true => Reach::Online(store::for_command_line(self.region.as_deref())),
             false => Reach::Offline,
         };
         let policy = self.policy().await?;

@@ -42,7 +42,7 @@ pub async fn run(Arguments { event: path, shared }: Arguments) -> Outcome {
     if shared.online {
         // As in Lambda, there is then no local manifest, and no host but S3.
         engine.local = None;
-        engine.reach = Reach::Online(store::for_command_line(shared.region.as_deref()).await.s3.clone());
+        engine.reach = Reach::Online(store::for_command_line(shared.region.as_deref()).s3.clone());
     }
     let (reply, report) = lambda::respond(&event.text, limits::INVOCATION, async || Ok(engine)).await;
     io::print_json(&reply)?;

@@ -9,6 +9,7 @@ use crate::engine::Template;
 use crate::limits;
 use crate::manifest::read_limited;
 use crate::model::Report;
+use crate::template::Encoding;
 
 pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
@@ -43,6 +44,11 @@ pub fn print(result: impl AsRef<[u8]>) -> Result<(), Stop> {
         }
         _ => Ok(()),
     }
+}
+
+/// As UTF-8 whatever the template's encoding, with its byte order mark if that was UTF-8's.
+pub fn print_template(text: &str, encoding: Encoding) -> Result<(), Stop> {
+    if encoding == Encoding::Utf8WithBom { print(encoding.encode(text)) } else { print(text) }
 }
 
 pub fn print_json(result: &impl serde::Serialize) -> Result<(), Stop> {

@@ -11,7 +11,6 @@ use super::io;
 use super::outcome::{Outcome, Status, Stop};
 use crate::migrate::{self, Migration};
 use crate::report::printable;
-use crate::template::Encoding;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -38,8 +37,7 @@ pub async fn run(Arguments { template: path, write, shared }: Arguments) -> Outc
         (true, encoding) => replace(&path, &encoding.encode(&migration.text)).map_err(|error| {
             Stop::cannot_run(format!("cannot write {}: {error}", path.display()), "leave --write out to print it")
         })?,
-        (false, Encoding::Utf8WithBom) => io::print(Encoding::Utf8WithBom.encode(&migration.text))?,
-        (false, _) => io::print(&migration.text)?,
+        (false, encoding) => io::print_template(&migration.text, encoding)?,
     }
     summary(&migration).iter().for_each(|line| io::tell(printable(line)));
     Ok(Status::Passed)

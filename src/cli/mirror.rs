@@ -31,7 +31,7 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { from, to, release, transfer, fail_on, region }: Arguments) -> Outcome {
-    let store = store::for_command_line(region.as_deref()).await;
+    let store = store::for_command_line(region.as_deref());
     let [from, to] = [from, to].map(|address| Shelf::new(&store.s3, address));
     let (bundle, mut findings) = Bundle::of_folder(&from, &to, release).await?;
     findings.iter_mut().for_each(|finding| finding.fail_on = fail_on);

@@ -31,7 +31,7 @@ pub struct Arguments {
 pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -> Outcome {
     let to = to.or_else(|| shared.source.clone().map(Address::S3));
     shared.source = shared.source.or_else(|| to.as_ref()?.folder().cloned());
-    let store = store::for_command_line(shared.region.as_deref()).await;
+    let store = store::for_command_line(shared.region.as_deref());
     let engine = shared.engine(templates.first().map(PathBuf::as_path)).await?;
     let engine = Engine { reach: Reach::Publishing(store.clone()), ..engine };
     let local = engine.local.as_deref().ok_or_else(|| no_manifest(&templates))?;

@@ -26,7 +26,7 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { source, format, fail_on, region }: Arguments) -> Outcome {
-    let store = store::for_command_line(region.as_deref()).await;
+    let store = store::for_command_line(region.as_deref());
     let mut report = publish::verify(&Shelf::new(&store.s3, source)).await.report;
     report.findings.iter_mut().for_each(|finding| finding.fail_on = fail_on);
     outcome::conclude(Ok(report), format)

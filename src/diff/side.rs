@@ -9,8 +9,8 @@ use super::unread::Unread;
 use crate::engine::{Engine, Reach, Template};
 use crate::manifest::Local;
 use crate::model::{Digest, Family, Report, Rule, encode_key};
-use crate::shorthand::{PROPERTY, SETTINGS};
-use crate::template::{Cursor, NODE_GROUP, Node, Resource, Scope};
+use crate::shorthand::{PROPERTY, SETTINGS, is_shorthand};
+use crate::template::{Cursor, Node, Resource, Scope};
 
 pub struct Side {
     pub(super) scope: Scope,
@@ -28,7 +28,7 @@ impl Side {
         let harmless: Vec<_> = Rule::ALL.iter().filter(|rule| leaves_actions_whole(rule)).cloned().collect();
         let expansion = expand_despite(engine, template, root.node.clone(), &harmless).await;
         let unread = match engine.reach {
-            Reach::Offline => Unread::of(&Scope::new(root, &engine.deployment), engine.local.as_deref()),
+            Reach::Offline => Unread::of(&expansion.groups),
             _ => Unread::default(),
         };
         expansion.output.map(|output| Self::of(engine, output, unread)).ok_or(expansion.report)
@@ -38,9 +38,7 @@ impl Side {
     pub fn is_plain(template: &Template) -> bool {
         let root = &template.document.root;
         let states_pin = |owner: &Cursor| owner.dig(&["Metadata", SETTINGS, "Pin"]).is_some();
-        let has_list = |group: &Resource| {
-            group.property(PROPERTY).is_some_and(|at| at.leaves().iter().any(|value| value.as_list().is_some()))
-        };
+        let has_list = |group: &Resource| group.property(PROPERTY).is_some_and(|at| is_shorthand(&at));
         let groups = groups(&Scope::new(root, &Default::default()));
         !states_pin(root) && !groups.values().any(|group| states_pin(&group.at) || has_list(group))
     }
@@ -72,8 +70,7 @@ impl Side {
 }
 
 fn groups(scope: &Scope) -> IndexMap<Rc<str>, Resource> {
-    let groups = scope.resources().into_iter().filter(|resource| resource.kind() == NODE_GROUP);
-    groups.map(|group| (group.name.clone(), group)).collect()
+    scope.node_groups().map(|group| (group.name.clone(), group)).collect()
 }
 
 /// An old template may well have the fault that the new one mends.

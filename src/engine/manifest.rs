@@ -15,7 +15,7 @@ use crate::template::{Cursor, Document, File, NODE_GROUP, Node, Scope};
 #[derive(Default)]
 pub struct Checked {
     pub report: Report,
-    /// The `Inline` and `File` bodies of its specs and templates, and of the further templates.
+    /// The `Inline` and `File` bodies of its specs and templates, and of the further templates: sorted, and each once.
     pub bodies: Vec<Rc<Body>>,
     /// What to publish for each entry with `expand`, by its key.
     pub expanded: HashMap<Key, Vec<u8>>,

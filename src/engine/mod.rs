@@ -16,7 +16,7 @@ pub use manifest::Checked;
 pub use read::Template;
 
 use crate::manifest::Local;
-use crate::model::{Report, Severity};
+use crate::model::{Group, Report, Severity};
 use crate::policy::Policy;
 use crate::rules;
 use crate::store::Store;
@@ -78,6 +78,7 @@ pub struct Expansion {
     pub report: Report,
     /// Plain CloudFormation, unless a finding fails the run.
     pub output: Option<Node>,
+    pub groups: Vec<Group>,
 }
 
 impl Engine {

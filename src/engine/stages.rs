@@ -41,7 +41,7 @@ impl Engine {
         if let Some(output) = output.as_mut().filter(|_| self.host == Host::Macro || expand::has_transform(input)) {
             expand::list_warnings(output, input, &report.findings);
         }
-        (Expansion { report, output }, bodies)
+        (Expansion { report, output, groups }, bodies)
     }
 
     pub(super) async fn examine(&self, template: &Template, scope: &Scope, purpose: Purpose) -> Examined {

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::choice::{self, Gated};
-use super::pin::{Pins, mapping};
+use super::pin::Pins;
 use super::presence::{Conditions, behind, take_common};
 use crate::model::{Action, Form, Gate, Group, Keyword, Pin, Stage, Test};
 use crate::template::{Cursor, Node};
@@ -72,7 +72,7 @@ fn block(group: &Group, around: &[Test], pins: Pins, conditions: &mut Conditions
     });
     let stages = Node::map(stages.collect::<Vec<_>>());
     let caching = group.caching.as_ref().filter(|policy| !policy.is_no_value()).map(|policy| policy.node.clone());
-    let block = mapping([("ScriptCachingPolicy", caching), ("Stages", Some(stages))]);
+    let block = Node::fields([("ScriptCachingPolicy", caching), ("Stages", Some(stages))]);
     behind(&common, conditions.if_any(&gates, block), &Node::no_value())
 }
 

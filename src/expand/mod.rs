@@ -14,7 +14,7 @@ pub use warnings::list_warnings;
 
 use crate::model::Group;
 use crate::shorthand::SETTINGS;
-use crate::template::{Cursor, NODE_GROUP, Node, Scope};
+use crate::template::{Cursor, Node, Scope};
 use presence::Conditions;
 
 pub const TRANSFORM: &str = "PcsLifecycle";
@@ -28,7 +28,7 @@ pub fn template(scope: &Scope, groups: &[Group], pins: Pins) -> Node {
             *value = group::property(group, pins, &mut conditions);
         }
     }
-    for resource in scope.resources().iter().filter(|resource| resource.kind() == NODE_GROUP) {
+    for resource in scope.node_groups() {
         remove_settings(&resource.at, &mut output);
     }
     remove_settings(root, &mut output);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::objects::{Reading, Readings, object_of};
-use crate::model::{Action, Group, Pin, Target};
+use crate::model::{Action, Group, Pin};
 use crate::template::{Cursor, Node, Parameter, Scope, sub};
 
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ pub struct Pins<'a> {
 
 impl Pins<'_> {
     pub fn action(self, action: &Action, scope: &Scope) -> Node {
-        mapping([
+        Node::fields([
             ("Name", Some(action.name.node.clone())),
             ("ScriptSource", Some(self.script_source(action, scope))),
             ("Arguments", stated(&action.arguments)),
@@ -45,7 +45,7 @@ impl Pins<'_> {
         } else if let Some(reading) = self.fixed_by_aws(action, scope) {
             checksum = Some(Node::text(reading.digest.to_string()));
         }
-        mapping([("ScriptLocation", location), ("Checksum", checksum), ("S3VersionId", version_id)])
+        Node::fields([("ScriptLocation", location), ("Checksum", checksum), ("S3VersionId", version_id)])
     }
 
     /// The parameters whose values the group's expansion has taken in.
@@ -69,12 +69,8 @@ impl Pins<'_> {
             && action.script.published().is_some_and(|(.., from_bucket)| from_bucket)
     }
 
-    /// A fixed version of AWS's gets the checksum that was read, unless the template states one.
     fn fixed_by_aws(&self, action: &Action, scope: &Scope) -> Option<&Reading> {
-        let is_fixed = matches!(action.script.target, Target::Aws { fixed: true, .. });
-        (is_fixed && action.pin != Pin::None && action.checksum.is_none())
-            .then(|| self.reading(action, scope))
-            .flatten()
+        action.takes_read_checksum().then(|| self.reading(action, scope)).flatten()
     }
 
     fn reading(&self, action: &Action, scope: &Scope) -> Option<&Reading> {
@@ -84,9 +80,4 @@ impl Pins<'_> {
 
 fn stated(at: &Option<Cursor>) -> Option<Node> {
     at.as_ref().map(|at| at.node.clone())
-}
-
-/// A field that nobody states is left out.
-pub fn mapping<const N: usize>(fields: [(&str, Option<Node>); N]) -> Node {
-    Node::map(fields.into_iter().filter_map(|(key, value)| Some((key, value?))))
 }

@@ -9,7 +9,7 @@ use crate::engine::{Engine, Host, Reach};
 use crate::manifest::Local;
 use crate::model::{Finding, Folder, Location, Object, Report, Rule};
 use crate::policy::{self, Origin, Policy, Profile};
-use crate::store::{self, Address, S3, Shelf};
+use crate::store::{self, Address, S3, Shelf, variable};
 use crate::template::Span;
 
 const PROFILE: &str = "PCS_LIFECYCLE_PROFILE";
@@ -25,19 +25,13 @@ pub struct Setup {
     watch: String,
 }
 
-/// SAM passes a variable with no value as an empty one.
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
 pub fn is_sam_local() -> bool {
     variable("AWS_SAM_LOCAL").as_deref() == Some("true")
 }
 
 impl Setup {
     pub fn from_environment() -> Self {
-        let has_endpoint = ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"].into_iter().any(|name| variable(name).is_some());
-        let is_sample = is_sam_local() && !has_endpoint;
+        let is_sample = is_sam_local() && store::lambda_endpoint().is_none();
         let bundled =
             || Path::new(&variable("LAMBDA_TASK_ROOT").unwrap_or_default()).join("manifest/publish-manifest.yml");
         Self {

@@ -37,7 +37,7 @@ pub async fn respond(
         }
         Err(_) => Err(Report::of(vec![no_request()])),
     };
-    let Expansion { report, output } = expansion.unwrap_or_else(|report| Expansion { report, output: None });
+    let (report, output) = expansion.map_or_else(|report| (report, None), |done| (done.report, done.output));
     let (status, error_message) =
         if output.is_some() { ("success", None) } else { ("failure", Some(report::failure_line(&report))) };
     let fragment = output.unwrap_or_else(|| Node::map::<&str>([]));

@@ -7,11 +7,11 @@ use super::native::{Block, CACHING, POLICIES};
 use super::script::Namer;
 use super::share::{Entry, Shared};
 use super::{Form, Group};
-use crate::expand::{TRANSFORM, has_transform};
+use crate::expand::{TRANSFORM, has_transform, transforms};
 use crate::manifest::Local;
 use crate::model::{Keyword, Pin};
-use crate::shorthand::{PROPERTY, SETTINGS};
-use crate::template::{Cursor, NODE_GROUP, Node, Scope, write};
+use crate::shorthand::{PROPERTY, SETTINGS, is_shorthand};
+use crate::template::{Cursor, Node, Scope, write};
 
 /// What is left of a line after `PcsLifecycle:`.
 const ROOM: usize = 104;
@@ -136,7 +136,7 @@ impl Layout {
         let ours = Node::text(TRANSFORM);
         let all = match self.tree.get("Transform").filter(|others| !others.is_null()) {
             _ if has_transform(&self.tree) => return,
-            Some(others) => Node::list([&[ours], others.as_list().unwrap_or(std::slice::from_ref(others))].concat()),
+            Some(others) => Node::list([&[ours], transforms(others)].concat()),
             None => ours,
         };
         set_after(&mut self.tree, "Transform", all, &["AWSTemplateFormatVersion", "Description"]);
@@ -146,10 +146,8 @@ impl Layout {
 /// Whether new settings on the template would reach nothing but the groups that are shortened now.
 fn settings_are_free(scope: &Scope) -> bool {
     let stated = scope.template().dig(&["Metadata", SETTINGS]).map(|at| at.entries()).unwrap_or_default();
-    let groups = scope.resources().into_iter().filter(|resource| resource.kind() == NODE_GROUP);
-    let mut values = groups.filter_map(|group| group.property(PROPERTY)).flat_map(|at| at.leaves());
-    stated.iter().all(|(key, _)| matches!(&**key, "Source" | "Sources" | "Ignore" | "FailOn"))
-        && values.all(|value| value.as_list().is_none())
+    let has_shorthand = scope.node_groups().filter_map(|group| group.property(PROPERTY)).any(|at| is_shorthand(&at));
+    stated.iter().all(|(key, _)| matches!(&**key, "Source" | "Sources" | "Ignore" | "FailOn")) && !has_shorthand
 }
 
 fn commonest_folder(groups: &[(&Group, &Block)], local: Option<&Local>) -> Option<Node> {

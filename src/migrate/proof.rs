@@ -10,7 +10,7 @@ use crate::diff::expand_despite;
 use crate::engine::{Engine, Expansion, Template};
 use crate::model::{Finding, Report, Rule};
 use crate::shorthand::PROPERTY;
-use crate::template::{Cursor, Kind, NODE_GROUP, Node, Scope};
+use crate::template::{Cursor, Kind, Node, Scope};
 
 /// What speaks against a shortened template, by node group where it is about one.
 pub type Objections = IndexMap<Option<Rc<str>>, String>;
@@ -32,7 +32,7 @@ impl<'a> Baseline<'a> {
         let stops = |name: &Rc<str>| errors.iter().any(|error| error.blocking && error.group.as_ref() == Some(name));
         let broken = scope.resources().into_iter().filter(|it| stops(&it.name)).map(|group| group.at).collect();
         let mut baseline = Self { engine, template, errors, broken, blocks: HashMap::new() };
-        let Expansion { report, output } = baseline.expand(&template.document.root).await;
+        let Expansion { report, output, .. } = baseline.expand(&template.document.root).await;
         let output = output.filter(|_| !baseline.errors.iter().any(|error| error.outage));
         let output = output.ok_or_else(|| Report { findings: baseline.errors.clone(), ..report })?;
         baseline.blocks = baseline.blocks_in(output).into_iter().map(|(name, _, block)| (name, block)).collect();
@@ -55,7 +55,7 @@ impl<'a> Baseline<'a> {
 
     /// The error is an outage.
     pub async fn objections(&self, tree: &Node) -> Result<Objections, Report> {
-        let Expansion { report, output } = self.expand(tree).await;
+        let Expansion { report, output, .. } = self.expand(tree).await;
         if report.has_outage() {
             return Err(report);
         }
@@ -95,8 +95,7 @@ impl<'a> Baseline<'a> {
     }
 
     fn blocks_in(&self, output: Node) -> Vec<(Rc<str>, Scope, Cursor)> {
-        let resources = Scope::new(&Cursor::root(output), &self.engine.deployment).resources();
-        let groups = resources.into_iter().filter(|resource| resource.kind() == NODE_GROUP);
+        let groups = Scope::new(&Cursor::root(output), &self.engine.deployment).node_groups();
         groups.filter_map(|it| it.property(PROPERTY).map(|block| (it.name, it.scope, block))).collect()
     }
 }

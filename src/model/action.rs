@@ -74,6 +74,13 @@ impl Action {
         }
     }
 
+    /// A fixed version of AWS's gets the checksum that is read from the bucket, unless the template states one.
+    pub fn takes_read_checksum(&self) -> bool {
+        matches!(self.script.target, Target::Aws { fixed: true, .. })
+            && self.pin != Pin::None
+            && self.checksum.is_none()
+    }
+
     /// It does not run with these values, and its location may be a blank that goes with that.
     /// A script that is published or pinned is never idle: a later update may switch it on.
     pub fn is_idle(&self) -> bool {

@@ -129,6 +129,11 @@ impl Folder {
         }
     }
 
+    /// As a flag takes it: with or without its final `/`.
+    pub fn parse_typed(text: &str) -> Result<Self, &'static str> {
+        Self::parse(&format!("{}/", text.strip_suffix('/').unwrap_or(text)))
+    }
+
     pub fn join(&self, key: &str) -> Object {
         Object { bucket: self.bucket.clone(), key: format!("{}{key}", self.prefix) }
     }

@@ -15,7 +15,7 @@ pub use files::Origin;
 pub use sandbox::serve_if_asked;
 
 use crate::expand::Pins;
-use crate::model::{Action, Finding, Group, Pin, Rule, Target};
+use crate::model::{Action, Finding, Group, Rule};
 use crate::template::{Node, Scope, Site};
 use case::Explorer;
 use files::RuleFile;
@@ -85,11 +85,8 @@ impl Policy {
 impl Subject<'_> {
     /// A fixed version of AWS's is pinned by reading it. A preview that did not read it must not call it unpinned.
     fn stand_in_checksum(&self, action: &Action, native: &mut Node) {
-        let is_fixed = matches!(action.script.target, Target::Aws { fixed: true, .. });
         if self.is_preview
-            && is_fixed
-            && action.pin != Pin::None
-            && action.checksum.is_none()
+            && action.takes_read_checksum()
             && let Some(source) = native.get_mut("ScriptSource").filter(|source| source.get("Checksum").is_none())
         {
             source.set("Checksum", Node::text("0".repeat(64)));

@@ -141,7 +141,5 @@ fn published(local: &Local, checked: &Checked) -> Published {
         file.sha256 = expanded.map_or(file.sha256, |bytes| Digest::of(bytes));
     }
     published.bodies = checked.bodies.iter().map(|body| body.content.clone()).collect();
-    published.bodies.sort();
-    published.bodies.dedup();
     published
 }

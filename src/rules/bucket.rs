@@ -77,10 +77,7 @@ fn not_looked_up(subject: &Subject, action: &Action) -> Option<Finding> {
     let finding = |why: &str, help: &str| {
         Finding::new(Rule::UnverifiedScript, &action.script.site, format!("`{label}` was not looked up{why}"), help)
     };
-    let lacks_pin = action.pin != Pin::None
-        && action.checksum.is_none()
-        && matches!(action.script.target, Target::Aws { fixed: true, .. });
-    let effect = if lacks_pin { ", so it lacks the checksum that the macro gives it" } else { "" };
+    let effect = if action.takes_read_checksum() { ", so it lacks the checksum that the macro gives it" } else { "" };
     Some(match subject.can_read {
         false => finding(effect, "pass --online to check it").severity(Severity::Note),
         true if action.is_idle() => {

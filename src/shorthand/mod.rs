@@ -27,7 +27,7 @@ pub use settings::{Ignore, SETTINGS, Verdicts};
 
 use crate::manifest::Catalog;
 use crate::model::{Finding, Group, Source};
-use crate::template::{NODE_GROUP, Scope};
+use crate::template::{Cursor, NODE_GROUP, Scope};
 use resolver::{Resolver, Shared};
 use settings::Settings;
 
@@ -39,6 +39,11 @@ pub struct Resolved {
     pub sources: Vec<(Rc<Source>, Rc<Catalog>)>,
     pub findings: Vec<Finding>,
     pub verdicts: Verdicts,
+}
+
+/// Whether the value of the property is a list, in at least one branch of its `Fn::If`s.
+pub fn is_shorthand(value: &Cursor) -> bool {
+    value.leaves().iter().any(|leaf| leaf.as_list().is_some())
 }
 
 pub fn resolve(scope: &Scope, library: &dyn Library) -> Resolved {

@@ -53,7 +53,7 @@ impl<'a, 'b> Resolver<'a, 'b> {
     }
 
     pub fn group(mut self, at: Cursor) -> Group {
-        let is_shorthand = at.leaves().iter().any(|value| value.as_list().is_some());
+        let is_shorthand = super::is_shorthand(&at);
         let caching = self.settings.get("ScriptCachingPolicy").filter(|_| is_shorthand);
         let actions = self.actions(&at).unwrap_or_else(|fault| {
             self.leave_out(fault, &[]);

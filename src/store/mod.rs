@@ -16,6 +16,7 @@ use futures::future::LocalBoxFuture;
 
 pub use expiry::Expiry;
 pub use s3::{S3, Tagged};
+pub use settings::{lambda_endpoint, variable};
 pub use shelf::{Address, Deleted, Precondition, Put, Shelf, Upload};
 
 use crate::model::Location;
@@ -44,7 +45,7 @@ impl Store for Online {
 }
 
 /// A store with the usual AWS settings, which are not looked for until the first request.
-pub async fn for_command_line(region: Option<&str>) -> Rc<Online> {
+pub fn for_command_line(region: Option<&str>) -> Rc<Online> {
     Rc::new(Online { s3: Rc::new(S3::new(Origin::Usual { region: region.map(Into::into) })), web: Web::default() })
 }
 

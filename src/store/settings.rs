@@ -63,8 +63,7 @@ impl Settings {
     }
 
     fn lambda() -> Self {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let endpoint = variable("AWS_ENDPOINT_URL_S3").or_else(|| variable("AWS_ENDPOINT_URL"));
+        let endpoint = lambda_endpoint();
         let http = aws_smithy_http_client::Builder::new();
         let http = match &endpoint {
             Some(url) if url.starts_with("http://") => http.build_http(),
@@ -86,6 +85,16 @@ impl Settings {
                 .ok_or_else(|| "the function has no AWS credentials in its environment".into()),
         }
     }
+}
+
+/// SAM passes a variable with no value as an empty one.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// The server that the function uses in place of S3, if any.
+pub fn lambda_endpoint() -> Option<String> {
+    variable("AWS_ENDPOINT_URL_S3").or_else(|| variable("AWS_ENDPOINT_URL"))
 }
 
 /// Such a server rarely has a host name for each bucket.

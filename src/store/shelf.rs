@@ -25,7 +25,7 @@ impl Address {
         if !text.contains("://") && !text.starts_with("s3:") {
             return if text.is_empty() { Err("is empty") } else { Ok(Self::Disk(text.into())) };
         }
-        let folder = Folder::parse(&format!("{}/", text.strip_suffix('/').unwrap_or(text)))?;
+        let folder = Folder::parse_typed(text)?;
         Ok(if text.starts_with("https://") { Self::Https(folder) } else { Self::S3(folder) })
     }
 

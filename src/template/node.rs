@@ -65,6 +65,11 @@ impl Node {
         Self::new(Kind::Map(Rc::new(entries.into_iter().map(entry).collect())))
     }
 
+    /// A mapping without the fields that have no value.
+    pub fn fields<const N: usize>(fields: [(&str, Option<Node>); N]) -> Self {
+        Self::map(fields.into_iter().filter_map(|(key, value)| Some((key, value?))))
+    }
+
     /// The intrinsic `{function: argument}`.
     pub fn call(function: &str, argument: Node) -> Self {
         Self::map([(function, argument)])

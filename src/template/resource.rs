@@ -44,6 +44,10 @@ impl Scope {
         found
     }
 
+    pub fn node_groups(&self) -> impl Iterator<Item = Resource> + use<> {
+        self.resources().into_iter().filter(|resource| resource.kind() == NODE_GROUP)
+    }
+
     fn collect_resources(&self, section: &Cursor, found: &mut Vec<Resource>) {
         for (name, at) in section.entries() {
             match at.tuple().filter(|_| name.starts_with("Fn::ForEach::")) {

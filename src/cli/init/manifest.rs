@@ -29,7 +29,7 @@ fn entry(script: &Script) -> Node {
         ("stage", (script.stage() == Stage::Ready).then(|| Node::text(Stage::Ready.word()))),
         ("arguments", contract.map(|contract| Node::list(contract.arguments.iter().filter_map(argument)))),
     ];
-    Node::map(fields.into_iter().filter_map(|(key, value)| Some((key, value?))))
+    Node::fields(fields)
 }
 
 fn argument(argument: &Argument) -> Option<Node> {
