@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::expand::{self, Pins, Readings};
-use crate::manifest::{Catalog, Local};
+use crate::expand::{self, Pins, FetchedObjects};
+use crate::manifest::{Catalog, LocalManifest};
 use crate::model::{Finding, Source, Version};
-use crate::pattern::{Analyst, Language, Pattern};
+use crate::pattern::{RegexSolver, Language, Pattern};
 use crate::shorthand::{self, Fault, Library};
 use crate::template::{Deployment, Document, Node, Scope, Site, rewrite, write};
 use crate::{limits, rules, shell};
@@ -33,7 +33,7 @@ pub fn template(bytes: &[u8]) {
     }
 }
 
-struct Golden(Local);
+struct Golden(LocalManifest);
 
 impl Library for Golden {
     fn catalog(&self, _: &Source, _: Option<&Version>, _: &Site) -> Result<Rc<Catalog>, Fault> {
@@ -48,7 +48,7 @@ impl Library for Golden {
         Ok((path.into(), b"#!/bin/sh\n".into()))
     }
 
-    fn local(&self) -> Option<&Local> {
+    fn local(&self) -> Option<&LocalManifest> {
         Some(&self.0)
     }
 
@@ -60,10 +60,10 @@ impl Library for Golden {
 impl Golden {
     fn expand(&self, document: &Document) -> Option<Node> {
         let scope = Scope::new(&document.root, &Deployment::default());
-        let (resolved, readings) = (shorthand::resolve(&scope, self), Readings::new());
+        let (resolved, readings) = (shorthand::resolve(&scope, self), FetchedObjects::new());
         let (groups, sources) = (&resolved.groups, &resolved.sources);
         let pins = Pins { readings: &readings, literal: false };
-        let subject = rules::Subject {
+        let subject = rules::RuleContext {
             scope: &scope,
             groups,
             sources,
@@ -82,7 +82,7 @@ impl Golden {
 /// The text of an expansion holds that expansion, and expanding it again changes nothing.
 pub fn shorthand(bytes: &[u8]) {
     thread_local! {
-        static GOLDEN: Golden = Golden(Local::load(Path::new(MANIFEST), &std::fs::read(MANIFEST).unwrap(), None).unwrap());
+        static GOLDEN: Golden = Golden(LocalManifest::load(Path::new(MANIFEST), &std::fs::read(MANIFEST).unwrap(), None).unwrap());
     }
     let Some(document) = read(bytes).filter(|document| document.root.as_map().is_some()) else { return };
     GOLDEN.with(|golden| {
@@ -99,10 +99,10 @@ pub fn pattern(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let (pattern, value) = text.split_once('\n').unwrap_or((&text, ""));
     let Ok(pattern) = Pattern::parse(pattern) else { return };
-    let analyst = Analyst::default();
-    let matches = analyst.matches(&pattern, value);
-    match pattern.language().and_then(|language| analyst.witness(&[language], &Language::any())) {
-        Ok(Some(example)) => assert_ne!(analyst.matches(&pattern, &example.concat()), Ok(false)),
+    let solver = RegexSolver::default();
+    let matches = solver.matches(&pattern, value);
+    match pattern.language().and_then(|language| solver.witness(&[language], &Language::any())) {
+        Ok(Some(example)) => assert_ne!(solver.matches(&pattern, &example.concat()), Ok(false)),
         Ok(None) => assert_ne!(matches, Ok(true)),
         Err(_) => {}
     }
@@ -110,7 +110,7 @@ pub fn pattern(bytes: &[u8]) {
 
 /// As a local manifest, whose published form must be readable; as a published one; and as a script.
 pub fn manifest(bytes: &[u8]) {
-    if let Ok(local) = Local::load(Path::new(MANIFEST), bytes, None) {
+    if let Ok(local) = LocalManifest::load(Path::new(MANIFEST), bytes, None) {
         assert!(Catalog::read("published", &local.published().to_bytes()).is_ok());
         rules::of_manifest(&local);
         rules::of_all_scripts(&local);

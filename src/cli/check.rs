@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::{self, Shared};
+use super::flags::{self, SharedOptions};
 use super::io;
-use super::outcome::{self, Outcome, Stop};
+use super::outcome::{self, CommandError, Outcome};
 use crate::model::Report;
 use crate::report::Format;
 
@@ -19,14 +19,14 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]
-    shared: Shared,
+    shared: SharedOptions,
 }
 
 pub async fn run(arguments: Arguments) -> Outcome {
     outcome::conclude(check(&arguments).await, arguments.format)
 }
 
-async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report, Stop> {
+async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report, CommandError> {
     if templates.is_empty() {
         let engine = shared.engine(None).await?;
         engine.local.as_ref().ok_or_else(flags::no_manifest)?;
@@ -55,10 +55,10 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
 }
 
 /// One faulty file does not hide the findings in the others.
-fn or_findings<T>(result: Result<T, Stop>, report: &mut Report) -> Result<Option<T>, Stop> {
+fn or_findings<T>(result: Result<T, CommandError>, report: &mut Report) -> Result<Option<T>, CommandError> {
     match result {
         Ok(value) => Ok(Some(value)),
-        Err(Stop::Findings(faults)) => {
+        Err(CommandError::Findings(faults)) => {
             report.merge(faults);
             Ok(None)
         }

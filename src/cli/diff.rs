@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::flags::{self, Shared};
+use super::flags::{self, SharedOptions};
 use super::io;
-use super::outcome::{self, Outcome, Status, Stop};
+use super::outcome::{self, CommandError, Outcome, Status};
 use crate::diff::{self, Comparison, Side, Verdict};
 use crate::engine::Template;
 use crate::limits;
@@ -39,25 +39,25 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     new_parameters: Vec<PathBuf>,
     #[command(flatten)]
-    shared: Shared,
+    shared: SharedOptions,
 }
 
 pub async fn run(arguments: Arguments) -> Outcome {
     match compare(arguments).await {
         Ok(comparison) => show(&comparison),
         // Status 1 would be read as a drain.
-        Err(Stop::Findings(report)) => {
+        Err(CommandError::Findings(report)) => {
             outcome::show(report);
-            Err(Stop::cannot_run("nothing was compared, since a side does not expand", "mend the errors above"))
+            Err(CommandError::cannot_run("nothing was compared, since a side does not expand", "mend the errors above"))
         }
         Err(stop) => Err(stop),
     }
 }
 
-async fn compare(arguments: Arguments) -> Result<Comparison, Stop> {
+async fn compare(arguments: Arguments) -> Result<Comparison, CommandError> {
     let (old, new, shared) = (&arguments.old, &arguments.new, &arguments.shared);
     if io::is_standard_input(old) && io::is_standard_input(new) {
-        return Err(Stop::cannot_run("both sides are standard input", "give one of them as a file"));
+        return Err(CommandError::cannot_run("both sides are standard input", "give one of them as a file"));
     }
     let (old, new) = (Input::read(old)?, Input::read(new)?);
     shared.check_parameters([&old.template, &new.template])?;
@@ -78,7 +78,7 @@ struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn read(path: &'a Path) -> Result<Self, Stop> {
+    fn read(path: &'a Path) -> Result<Self, CommandError> {
         let (name, bytes) = (io::name(path), io::read(path, limits::TEMPLATE_BYTES)?);
         let answer = Document::read(&name, &bytes, limits::TEMPLATE_BYTES).ok();
         let body = answer.and_then(|answer| answer.root.get("TemplateBody"));
@@ -87,24 +87,24 @@ impl<'a> Input<'a> {
             Some(text) => Template::read(&format!("{name}#TemplateBody"), None, text.as_bytes()),
             None => Template::read(&name, Some(path).filter(|path| !io::is_standard_input(path)), &bytes),
         };
-        let template = template.map_err(|fault| Stop::Findings(Report::of(vec![*fault])))?;
+        let template = template.map_err(|fault| CommandError::Findings(Report::of(vec![*fault])))?;
         if text.is_some() && !Side::is_plain(&template) {
             let cause = format!("{name} holds the stack's original template, which does not say what was pinned");
-            return Err(Stop::cannot_run(cause, "pass `--template-stage Processed` to get-template"));
+            return Err(CommandError::cannot_run(cause, "pass `--template-stage Processed` to get-template"));
         }
         Ok(Self { path, template, is_processed: text.is_some() })
     }
 
     async fn side(
         &self,
-        shared: &Shared,
+        shared: &SharedOptions,
         manifest: Option<PathBuf>,
         parameter: Vec<(String, String)>,
         parameters: Vec<PathBuf>,
-    ) -> Result<Side, Stop> {
-        let own = Shared { manifest, parameter, parameters, ..Shared::default() };
+    ) -> Result<Side, CommandError> {
+        let own = SharedOptions { manifest, parameter, parameters, ..SharedOptions::default() };
         own.check_parameters([&self.template])?;
-        let flags = Shared {
+        let flags = SharedOptions {
             manifest: own.manifest.clone().or(shared.manifest.clone()),
             parameter: [&shared.parameter[..], &own.parameter].concat(),
             parameters: [&shared.parameters[..], &own.parameters].concat(),
@@ -112,11 +112,11 @@ impl<'a> Input<'a> {
         };
         let mut engine = flags.engine(Some(self.path)).await?;
         engine.local.take_if(|_| self.is_processed && own.manifest.is_none());
-        Side::expand(&engine, &self.template).await.map_err(Stop::Findings)
+        Side::expand(&engine, &self.template).await.map_err(CommandError::Findings)
     }
 }
 
-impl Shared {
+impl SharedOptions {
     /// Without the options that judge a template, which have no say in what it expands to.
     pub(super) fn for_comparing(&self) -> Self {
         Self { fail_on: Some(Severity::Error), rules: Vec::new(), ..self.clone() }

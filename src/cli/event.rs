@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::Shared;
+use super::flags::SharedOptions;
 use super::io;
 use super::outcome::{Outcome, Status};
 use crate::lambda::Request;
@@ -15,7 +15,7 @@ pub struct Arguments {
     /// The template, or - for standard input
     template: PathBuf,
     #[command(flatten)]
-    shared: Shared,
+    shared: SharedOptions,
 }
 
 pub fn run(Arguments { template, shared }: &Arguments) -> Outcome {

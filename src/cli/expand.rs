@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::flags::Shared;
+use super::flags::SharedOptions;
 use super::io;
 use super::outcome::{self, Outcome};
 
@@ -16,7 +16,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]
-    shared: Shared,
+    shared: SharedOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -4,7 +4,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Command};
 
 use super::io;
-use super::outcome::{Outcome, Status, Stop};
+use super::outcome::{CommandError, Outcome, Status};
 use crate::model::Rule;
 use crate::report::explain;
 use crate::template::suggest;
@@ -23,14 +23,14 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(Status::Passed)
 }
 
-fn unknown(id: &str) -> Stop {
+fn unknown(id: &str) -> CommandError {
     let ids = || Rule::ids().chain([explain::ANY_GUARD_RULE]);
     let holders: Vec<_> = ids().filter(|known| known.contains(id)).map(|known| format!("`{known}`")).collect();
     let remedy = match holders.len() {
         1..=8 => format!("did you mean {}?", holders.join(" or ")),
         _ => suggest::did_you_mean(id, ids(), "`pcs-lifecycle explain` lists them"),
     };
-    Stop::cannot_run(format!("there is no rule `{id}`"), remedy)
+    CommandError::cannot_run(format!("there is no rule `{id}`"), remedy)
 }
 
 /// For completion only: the command itself also takes the ids of Guard rules.

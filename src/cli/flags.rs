@@ -7,18 +7,18 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::io;
-use super::outcome::Stop;
-use crate::engine::{Engine, Host, Reach, Template};
-use crate::manifest::{self, Local};
+use super::outcome::CommandError;
+use crate::engine::{Engine, Host, NetworkMode, Template};
+use crate::manifest::{self, LocalManifest};
 use crate::model::{Folder, Keyword, Report, Severity};
-use crate::policy::{Origin, Policy, Profile};
+use crate::policy::{Policy, Profile, RuleLocation};
 use crate::template::Deployment;
 use crate::template::suggest::did_you_mean;
 use crate::{limits, store};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Shared options")]
-pub struct Shared {
+pub struct SharedOptions {
     /// The publish manifest [default: the nearest one above the template]
     #[arg(long, value_name = "FILE")]
     pub manifest: Option<PathBuf>,
@@ -59,49 +59,49 @@ pub fn severity() -> impl TypedValueParser<Value = Severity> {
     PossibleValuesParser::new(Severity::WORDS).try_map(|word| Severity::from_word(&word).ok_or("no such severity"))
 }
 
-impl Shared {
+impl SharedOptions {
     /// The manifest that is named, or else the nearest one above a template or the working folder.
     pub fn manifest_path(&self, template: Option<&Path>) -> Option<PathBuf> {
         self.manifest.clone().or_else(|| manifest::find(template.and_then(Path::parent).unwrap_or(Path::new(""))))
     }
 
-    pub fn local(&self, template: Option<&Path>) -> Result<Option<Rc<Local>>, Stop> {
+    pub fn local(&self, template: Option<&Path>) -> Result<Option<Rc<LocalManifest>>, CommandError> {
         let Some(path) = self.manifest_path(template) else { return Ok(None) };
-        let local = Local::load(&path, &io::read(&path, limits::MANIFEST_BYTES)?, self.source.clone());
-        local.map(|local| Some(Rc::new(local))).map_err(|faults| Stop::Findings(Report::of(faults)))
+        let local = LocalManifest::load(&path, &io::read(&path, limits::MANIFEST_BYTES)?, self.source.clone());
+        local.map(|local| Some(Rc::new(local))).map_err(|faults| CommandError::Findings(Report::of(faults)))
     }
 
-    pub fn deployment(&self) -> Result<Deployment, Stop> {
+    pub fn deployment(&self) -> Result<Deployment, CommandError> {
         let files: Result<Vec<_>, _> = self.parameters.iter().map(|path| super::parameters::read(path)).collect();
         let parameters = files?.into_iter().flatten().chain(self.parameter.iter().cloned()).collect();
         Ok(Deployment { parameters, region: self.region.clone(), ..Deployment::default() })
     }
 
-    pub async fn engine(&self, template: Option<&Path>) -> Result<Engine, Stop> {
+    pub async fn engine(&self, template: Option<&Path>) -> Result<Engine, CommandError> {
         let (local, deployment) = (self.local(template)?, self.deployment()?);
-        let reach = match self.online {
-            true => Reach::Online(store::for_command_line(self.region.as_deref())),
-            false => Reach::Offline,
+        let network = match self.online {
+            true => NetworkMode::Online(store::for_command_line(self.region.as_deref())),
+            false => NetworkMode::Offline,
         };
         let policy = self.policy().await?;
-        Ok(Engine { local, deployment, fail_on: self.fail_on, policy, ..Engine::new(Host::CommandLine, reach) })
+        Ok(Engine { local, deployment, fail_on: self.fail_on, policy, ..Engine::new(Host::CommandLine, network) })
     }
 
-    async fn policy(&self) -> Result<Policy, Stop> {
+    async fn policy(&self) -> Result<Policy, CommandError> {
         let (mut profile, mut origins) = (Profile::default(), Vec::new());
         for path in &self.rules {
             match path.to_str().and_then(Profile::named) {
                 Some(named) => profile = profile.max(named),
-                None => origins.push(Origin::on_disk(path)),
+                None => origins.push(RuleLocation::on_disk(path)),
             }
         }
         let policy = Policy::new(profile, origins);
-        policy.load().await.map_err(|fault| Stop::Findings(Report::of(vec![*fault])))?;
+        policy.load().await.map_err(|fault| CommandError::Findings(Report::of(vec![*fault])))?;
         Ok(policy)
     }
 
     /// A mistyped `--parameter` would leave the default in force. A file of them may serve other templates too.
-    pub fn check_parameters<'a>(&self, templates: impl IntoIterator<Item = &'a Template>) -> Result<(), Stop> {
+    pub fn check_parameters<'a>(&self, templates: impl IntoIterator<Item = &'a Template>) -> Result<(), CommandError> {
         let sections =
             templates.into_iter().filter_map(|template| template.document.root.node.get("Parameters")?.as_map());
         let declared: Vec<_> = sections.flat_map(|section| section.keys().map(|name| &**name)).collect();
@@ -109,11 +109,11 @@ impl Shared {
             return Ok(());
         };
         let remedy = did_you_mean(name, declared, "leave it out, or declare it under `Parameters`");
-        Err(Stop::cannot_run(format!("--parameter names `{name}`, which no template declares"), remedy))
+        Err(CommandError::cannot_run(format!("--parameter names `{name}`, which no template declares"), remedy))
     }
 }
 
-pub fn no_manifest() -> Stop {
+pub fn no_manifest() -> CommandError {
     let remedy = "name one with --manifest, or write one with `pcs-lifecycle init FOLDER`";
-    Stop::cannot_run("there is no publish manifest in this folder or above it", remedy)
+    CommandError::cannot_run("there is no publish manifest in this folder or above it", remedy)
 }

@@ -4,10 +4,10 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use super::outcome::Stop;
+use super::outcome::CommandError;
 use crate::engine::Template;
+use crate::files::read_limited;
 use crate::limits;
-use crate::manifest::read_limited;
 use crate::model::Report;
 use crate::template::Encoding;
 
@@ -16,12 +16,14 @@ pub fn is_standard_input(path: &Path) -> bool {
 }
 
 /// A file, or standard input for `-`, up to one byte past `limit`.
-pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Stop> {
+pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, CommandError> {
     let bytes = match is_standard_input(path) {
         true => read_limited(io::stdin(), limit),
         false => fs::File::open(path).and_then(|file| read_limited(file, limit)),
     };
-    bytes.map_err(|error| Stop::cannot_run(format!("cannot read {}: {error}", name(path)), "give the path of a file"))
+    bytes.map_err(|error| {
+        CommandError::cannot_run(format!("cannot read {}: {error}", name(path)), "give the path of a file")
+    })
 }
 
 /// A path as messages name it.
@@ -29,31 +31,34 @@ pub fn name(path: &Path) -> String {
     if is_standard_input(path) { "<stdin>".into() } else { path.display().to_string() }
 }
 
-pub fn read_template(path: &Path) -> Result<Template, Stop> {
+pub fn read_template(path: &Path) -> Result<Template, CommandError> {
     let on_disk = Some(path).filter(|path| !is_standard_input(path));
     let template = Template::read(&name(path), on_disk, &read(path, limits::TEMPLATE_BYTES)?);
-    template.map_err(|fault| Stop::Findings(Report { templates: 1, ..Report::of(vec![*fault]) }))
+    template.map_err(|fault| CommandError::Findings(Report { templates: 1, ..Report::of(vec![*fault]) }))
 }
 
 /// A reader that has gone, as `head` does, is no error.
-pub fn print(result: impl AsRef<[u8]>) -> Result<(), Stop> {
+pub fn print(result: impl AsRef<[u8]>) -> Result<(), CommandError> {
     let mut output = io::stdout().lock();
     match output.write_all(result.as_ref()).and_then(|()| output.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Stop::cannot_run(format!("cannot write the result: {error}"), "send it somewhere else"))
+            Err(CommandError::cannot_run(format!("cannot write the result: {error}"), "send it somewhere else"))
         }
         _ => Ok(()),
     }
 }
 
 /// As UTF-8 whatever the template's encoding, with its byte order mark if that was UTF-8's.
-pub fn print_template(text: &str, encoding: Encoding) -> Result<(), Stop> {
+pub fn print_template(text: &str, encoding: Encoding) -> Result<(), CommandError> {
     if encoding == Encoding::Utf8WithBom { print(encoding.encode(text)) } else { print(text) }
 }
 
-pub fn print_json(result: &impl serde::Serialize) -> Result<(), Stop> {
+pub fn print_json(result: &impl serde::Serialize) -> Result<(), CommandError> {
     let text = serde_json::to_string_pretty(result);
-    print(text.map_err(|error| Stop::cannot_run(format!("cannot write JSON: {error}"), "please report this"))? + "\n")
+    print(
+        text.map_err(|error| CommandError::cannot_run(format!("cannot write JSON: {error}"), "please report this"))?
+            + "\n",
+    )
 }
 
 /// One line on standard error. If that fails there is nowhere left to say so.

@@ -1,14 +1,13 @@
 //! `migrate`: native blocks as shorthand that expands to the same blocks.
 
-use std::fs;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::Shared;
+use super::flags::SharedOptions;
 use super::io;
-use super::outcome::{Outcome, Status, Stop};
+use super::outcome::{CommandError, Outcome, Status};
+use crate::files;
 use crate::migrate::{self, Migration};
 use crate::report::printable;
 
@@ -20,37 +19,30 @@ pub struct Arguments {
     #[arg(long)]
     write: bool,
     #[command(flatten)]
-    shared: Shared,
+    shared: SharedOptions,
 }
 
 pub async fn run(Arguments { template: path, write, shared }: Arguments) -> Outcome {
     if write && io::is_standard_input(&path) {
-        return Err(Stop::cannot_run("--write needs a file", "name the template, or leave --write out"));
+        return Err(CommandError::cannot_run("--write needs a file", "name the template, or leave --write out"));
     }
     let template = io::read_template(&path)?;
     shared.check_parameters([&template])?;
     let engine = shared.for_comparing().engine(Some(&path)).await?;
-    let migration = migrate::migrate(&engine, &template).await.map_err(Stop::Findings)?;
+    let migration = migrate::migrate(&engine, &template).await.map_err(CommandError::Findings)?;
     let file = &template.document.file;
     match (write, file.encoding) {
         (true, _) if migration.text == file.text => {}
-        (true, encoding) => replace(&path, &encoding.encode(&migration.text)).map_err(|error| {
-            Stop::cannot_run(format!("cannot write {}: {error}", path.display()), "leave --write out to print it")
+        (true, encoding) => files::write_atomically(&path, &encoding.encode(&migration.text)).map_err(|error| {
+            CommandError::cannot_run(
+                format!("cannot write {}: {error}", path.display()),
+                "leave --write out to print it",
+            )
         })?,
         (false, encoding) => io::print_template(&migration.text, encoding)?,
     }
     summary(&migration).iter().for_each(|line| io::tell(printable(line)));
     Ok(Status::Passed)
-}
-
-/// A reader sees the old bytes or the new ones. A link goes on leading to the file.
-fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let real = path.canonicalize()?;
-    let mut file = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
-    file.write_all(bytes)?;
-    file.as_file().set_permissions(fs::metadata(&real)?.permissions())?;
-    file.as_file().sync_all()?;
-    file.persist(real).map(drop).map_err(|fault| fault.error)
 }
 
 fn summary(Migration { shortened, kept, uses_source, notes, .. }: &Migration) -> Vec<String> {

@@ -7,7 +7,7 @@ use super::outcome::Outcome;
 use super::transfer::{self, Transfer};
 use crate::model::{Report, Severity, Version};
 use crate::publish::Bundle;
-use crate::store::{self, Address, Shelf};
+use crate::store::{self, Address, ObjectStore};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -32,7 +32,7 @@ pub struct Arguments {
 
 pub async fn run(Arguments { from, to, release, transfer, fail_on, region }: Arguments) -> Outcome {
     let store = store::for_command_line(region.as_deref());
-    let [from, to] = [from, to].map(|address| Shelf::new(&store.s3, address));
+    let [from, to] = [from, to].map(|address| ObjectStore::new(&store.s3, address));
     let (bundle, mut findings) = Bundle::of_folder(&from, &to, release).await?;
     findings.iter_mut().for_each(|finding| finding.fail_on = fail_on);
     transfer.run(bundle, Report { bucket_checked: true, ..Report::of(findings) }, fail_on).await

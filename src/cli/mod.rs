@@ -22,7 +22,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use outcome::{Outcome, Stop};
+use outcome::{CommandError, Outcome};
 
 /// Expands, verifies and pins the node lifecycle actions of AWS PCS node groups.
 #[derive(Parser)]
@@ -87,7 +87,8 @@ pub fn run_command_line() -> ExitCode {
     let command = Cli::parse().command;
     outcome::exit_code(|| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|error| Stop::cannot_run(format!("cannot start: {error}"), "try again"))?;
+        let runtime =
+            runtime.map_err(|error| CommandError::cannot_run(format!("cannot start: {error}"), "try again"))?;
         let outcome = runtime.block_on(command.run());
         // A name lookup that hangs would hold up an orderly shutdown.
         runtime.shutdown_background();

@@ -6,7 +6,7 @@ use super::io;
 use crate::model::Report;
 use crate::report::{self, Format};
 
-pub type Outcome = Result<Status, Stop>;
+pub type Outcome = Result<Status, CommandError>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -16,7 +16,7 @@ pub enum Status {
 }
 
 /// Why a command ended before its result.
-pub enum Stop {
+pub enum CommandError {
     /// Its input has faults, such as a manifest that is not valid.
     Findings(Report),
     CannotRun {
@@ -25,7 +25,7 @@ pub enum Stop {
     },
 }
 
-impl Stop {
+impl CommandError {
     pub fn cannot_run(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::CannotRun { cause: cause.into(), remedy: remedy.into() }
     }
@@ -42,29 +42,30 @@ impl Status {
 }
 
 /// Ends a command whose result is the report. Faults in its input come in the same format.
-pub fn conclude(report: Result<Report, Stop>, format: Format) -> Outcome {
+pub fn conclude(report: Result<Report, CommandError>, format: Format) -> Outcome {
     let mut report = match report {
-        Ok(report) | Err(Stop::Findings(report)) => report,
+        Ok(report) | Err(CommandError::Findings(report)) => report,
         Err(stop) => return Err(stop),
     };
-    report.tidy();
+    report.sort_and_dedup();
     io::print(report::render(&report, format, io::takes_colour(&std::io::stdout())))?;
     Ok(Status::of(&report))
 }
 
 /// Shows a report beside the result of a command, on standard error.
 pub fn show(mut report: Report) -> Status {
-    report.tidy();
+    report.sort_and_dedup();
     io::tell(report::render(&report, Format::Text, io::takes_colour(&std::io::stderr())).trim_end());
     Status::of(&report)
 }
 
 pub fn exit_code(run: impl FnOnce() -> Outcome) -> ExitCode {
-    let panicked = || Err(Stop::cannot_run("pcs-lifecycle has a bug", "please report it, with the message above"));
+    let panicked =
+        || Err(CommandError::cannot_run("pcs-lifecycle has a bug", "please report it, with the message above"));
     let status = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|_| panicked()) {
         Ok(status) => status,
-        Err(Stop::Findings(report)) => show(report).max(Status::Failed),
-        Err(Stop::CannotRun { cause, remedy }) => {
+        Err(CommandError::Findings(report)) => show(report).max(Status::Failed),
+        Err(CommandError::CannotRun { cause, remedy }) => {
             io::tell(format!("error: {}\n  = help: {}", report::printable(&cause), report::printable(&remedy)));
             Status::CouldNotRun
         }

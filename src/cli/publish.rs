@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::flags::{self, Shared};
+use super::flags::{self, SharedOptions};
 use super::io;
-use super::outcome::{Outcome, Stop};
+use super::outcome::{CommandError, Outcome};
 use super::transfer::{self, Transfer};
-use crate::engine::{Engine, Reach};
-use crate::manifest::Local;
+use crate::engine::{Engine, NetworkMode};
+use crate::manifest::LocalManifest;
 use crate::publish::Bundle;
 use crate::report::printable;
-use crate::store::{self, Address, Shelf};
+use crate::store::{self, Address, ObjectStore};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -25,7 +25,7 @@ pub struct Arguments {
     #[command(flatten)]
     transfer: Transfer,
     #[command(flatten)]
-    shared: Shared,
+    shared: SharedOptions,
 }
 
 pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -> Outcome {
@@ -33,7 +33,7 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
     shared.source = shared.source.or_else(|| to.as_ref()?.folder().cloned());
     let store = store::for_command_line(shared.region.as_deref());
     let engine = shared.engine(templates.first().map(PathBuf::as_path)).await?;
-    let engine = Engine { reach: Reach::Publishing(store.clone()), ..engine };
+    let engine = Engine { network: NetworkMode::Publishing(store.clone()), ..engine };
     let local = engine.local.as_deref().ok_or_else(|| no_manifest(&templates))?;
     if let Some(Address::Disk(folder)) = &to {
         keep_sources_safe(local, folder)?;
@@ -42,35 +42,35 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
     let mut checked = engine.check_manifest(&further).await;
     let report = std::mem::take(&mut checked.report);
 
-    let base = to.is_none().then(|| Shelf::new(&store.s3, Address::S3(local.base.clone())));
+    let base = to.is_none().then(|| ObjectStore::new(&store.s3, Address::S3(local.base.clone())));
     if base.is_none() {
         tell_what_is_left_out(local);
     }
-    let home = Shelf::new(&store.s3, to.unwrap_or_else(|| Address::S3(local.home.clone())));
+    let home = ObjectStore::new(&store.s3, to.unwrap_or_else(|| Address::S3(local.home.clone())));
     transfer.run(Bundle::of_local(local, &checked, &home, base.as_ref()), report, shared.fail_on).await
 }
 
-fn no_manifest(templates: &[PathBuf]) -> Stop {
+fn no_manifest(templates: &[PathBuf]) -> CommandError {
     match flags::no_manifest() {
-        Stop::CannotRun { cause, .. } if !templates.is_empty() => {
+        CommandError::CannotRun { cause, .. } if !templates.is_empty() => {
             let remedy = "name the source's own with --manifest; for a new source that holds only bodies, write \
                           publish-manifest.yml with `bucket`, `prefix` and `entries: []`";
-            Stop::cannot_run(cause, remedy)
+            CommandError::cannot_run(cause, remedy)
         }
         stop => stop,
     }
 }
 
-fn keep_sources_safe(local: &Local, folder: &Path) -> Result<(), Stop> {
+fn keep_sources_safe(local: &LocalManifest, folder: &Path) -> Result<(), CommandError> {
     let Ok(real) = folder.canonicalize() else { return Ok(()) };
     let inside = local.entries.iter().find(|entry| entry.path.canonicalize().is_ok_and(|path| path.starts_with(&real)));
     inside.map_or(Ok(()), |entry| {
         let cause = format!("{} holds {}, which publishing could overwrite", folder.display(), entry.file_name());
-        Err(Stop::cannot_run(cause, "give --to a folder of its own"))
+        Err(CommandError::cannot_run(cause, "give --to a folder of its own"))
     })
 }
 
-fn tell_what_is_left_out(local: &Local) {
+fn tell_what_is_left_out(local: &LocalManifest) {
     let keys = local.entries.iter().map(|entry| &entry.stated.key).chain(&local.obsolete);
     for key in keys.filter(|key| !key.starts_with(&local.project)) {
         io::tell(printable(&format!("note: `{key}` is outside the project `{}`, so it is left out", local.project)));

@@ -3,7 +3,7 @@
 use clap::{Args, ValueEnum};
 
 use super::io;
-use super::outcome::{self, Outcome, Status, Stop};
+use super::outcome::{self, CommandError, Outcome, Status};
 use crate::model::{Finding, Report, Severity};
 use crate::publish::{Bundle, Change, Plan, Stopped};
 use crate::report::printable;
@@ -28,7 +28,7 @@ pub fn address(text: &str) -> Result<Address, String> {
     Address::parse(text).map_err(|fault| format!("it {fault}"))
 }
 
-impl From<Stopped> for Stop {
+impl From<Stopped> for CommandError {
     fn from(Stopped { cause, remedy }: Stopped) -> Self {
         Self::CannotRun { cause, remedy }
     }
@@ -39,7 +39,10 @@ impl Transfer {
     pub async fn run(&self, bundle: Bundle<'_>, mut report: Report, fail_on: Option<Severity>) -> Outcome {
         let home = printable(&bundle.home.url(""));
         if self.acl.is_some() && bundle.home.bucket().is_none() {
-            return Err(Stop::cannot_run(format!("{home} is a local folder, which has no ACL"), "leave out --acl"));
+            return Err(CommandError::cannot_run(
+                format!("{home} is a local folder, which has no ACL"),
+                "leave out --acl",
+            ));
         }
         if Status::of(&report) != Status::Passed {
             return Ok(refuse(report));

@@ -7,7 +7,7 @@ use super::{flags, transfer};
 use crate::model::Severity;
 use crate::publish;
 use crate::report::Format;
-use crate::store::{self, Address, Shelf};
+use crate::store::{self, Address, ObjectStore};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -27,7 +27,7 @@ pub struct Arguments {
 
 pub async fn run(Arguments { source, format, fail_on, region }: Arguments) -> Outcome {
     let store = store::for_command_line(region.as_deref());
-    let mut report = publish::verify(&Shelf::new(&store.s3, source)).await.report;
+    let mut report = publish::verify(&ObjectStore::new(&store.s3, source)).await.report;
     report.findings.iter_mut().for_each(|finding| finding.fail_on = fail_on);
     outcome::conclude(Ok(report), format)
 }

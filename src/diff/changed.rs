@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::side::Side;
-use crate::template::{Kind, Node};
+use crate::template::{Node, NodeKind};
 
 pub struct Changed(HashSet<String>);
 
@@ -41,7 +41,7 @@ fn definitions(side: &Side) -> Definitions {
     let (scope, mut all) = (&side.scope, Definitions::new());
     for parameter in scope.parameters() {
         let given = scope.deployment().parameters.get(&*parameter.name).map(String::as_str);
-        let value = given.or(parameter.default()).map_or(Node::new(Kind::Null), Node::text);
+        let value = given.or(parameter.default()).map_or(Node::new(NodeKind::Null), Node::text);
         all.insert(("Parameters", parameter.name.to_string()), value);
     }
     for section in ["Mappings", "Conditions"] {

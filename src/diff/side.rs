@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 
 use super::expansion::expand_despite;
 use super::unread::Unread;
-use crate::engine::{Engine, Reach, Template};
-use crate::manifest::Local;
+use crate::engine::{Engine, NetworkMode, Template};
+use crate::manifest::LocalManifest;
 use crate::model::{Digest, Family, Report, Rule, encode_key};
 use crate::shorthand::{PROPERTY, SETTINGS, is_shorthand};
 use crate::template::{Cursor, Node, Resource, Scope};
@@ -15,7 +15,7 @@ use crate::template::{Cursor, Node, Resource, Scope};
 pub struct Side {
     pub(super) scope: Scope,
     pub(super) unread: Unread,
-    local: Option<Rc<Local>>,
+    local: Option<Rc<LocalManifest>>,
 }
 
 impl Side {
@@ -27,8 +27,8 @@ impl Side {
         }
         let harmless: Vec<_> = Rule::ALL.iter().filter(|rule| leaves_actions_whole(rule)).cloned().collect();
         let expansion = expand_despite(engine, template, root.node.clone(), &harmless).await;
-        let unread = match engine.reach {
-            Reach::Offline => Unread::of(&expansion.groups),
+        let unread = match engine.network {
+            NetworkMode::Offline => Unread::of(&expansion.groups),
             _ => Unread::default(),
         };
         expansion.output.map(|output| Self::of(engine, output, unread)).ok_or(expansion.report)

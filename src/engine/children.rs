@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Template;
+use crate::files::read_limited;
 use crate::limits;
-use crate::manifest::{Entry, Local, read_limited};
+use crate::manifest::{LocalManifest, ManifestEntry};
 use crate::model::Finding;
 
 #[derive(Default)]
@@ -36,7 +37,7 @@ impl Children {
         self.expected.borrow_mut().extend(paths.filter_map(|path| path.canonicalize().ok()));
     }
 
-    pub fn get(&self, path: &Path, local: Option<&Local>) -> io::Result<Rc<Child>> {
+    pub fn get(&self, path: &Path, local: Option<&LocalManifest>) -> io::Result<Rc<Child>> {
         let real = path.canonicalize()?;
         if let Some(child) = self.read.borrow().get(&real) {
             return Ok(child.clone());
@@ -61,8 +62,8 @@ impl Children {
         Ok(child)
     }
 
-    fn entry<'a>(&self, real: &Path, local: &'a Local) -> Option<&'a Entry> {
-        let index = |(position, entry): (usize, &Entry)| Some((entry.path.canonicalize().ok()?, position));
+    fn entry<'a>(&self, real: &Path, local: &'a LocalManifest) -> Option<&'a ManifestEntry> {
+        let index = |(position, entry): (usize, &ManifestEntry)| Some((entry.path.canonicalize().ok()?, position));
         let entries = self.entries.get_or_init(|| local.entries.iter().enumerate().filter_map(index).collect());
         local.entries.get(*entries.get(real)?)
     }

@@ -8,25 +8,25 @@ use futures::StreamExt;
 use futures::stream::iter;
 
 use super::Engine;
-use crate::expand::{self, Reading, Readings};
+use crate::expand::{self, FetchedObjects, ObjectInfo};
 use crate::limits;
 use crate::manifest::Catalog;
 use crate::model::{Finding, Group, Location, Rule};
-use crate::store::{Fault, Fetched, Request, Store};
+use crate::store::{Fetched, Request, Store, StoreError};
 
 /// Enough for one round trip with every script and helper of a large cluster.
 const AT_ONCE: usize = 128;
 
 #[derive(Default)]
-pub struct Memory {
+pub struct FetchCache {
     pub(super) manifests: RefCell<HashMap<Location, Result<Rc<Catalog>, Unusable>>>,
-    readings: RefCell<Readings>,
+    readings: RefCell<FetchedObjects>,
     pub(super) children: super::children::Children,
 }
 
 #[derive(Clone)]
 pub(super) enum Unusable {
-    Unread(Fault),
+    Unread(StoreError),
     /// What is wrong, as in "the manifest ...", and what to do.
     Invalid(String, &'static str),
 }
@@ -37,7 +37,7 @@ impl Engine {
             let request = Request { location, version_id: None };
             let fetched = match self.store() {
                 Some(store) => store.get(&request, limits::MANIFEST_BYTES).await,
-                None => Err(Fault::NotContacted),
+                None => Err(StoreError::NotContacted),
             };
             let catalog = fetched.map_err(Unusable::Unread).and_then(|fetched| {
                 let catalog = Catalog::read(&request.location.to_string(), &fetched.bytes);
@@ -46,12 +46,12 @@ impl Engine {
             (request.location, catalog)
         };
         let fetched: Vec<_> = iter(wanted).map(fetch).buffer_unordered(limits::SOURCES).collect().await;
-        self.memory.manifests.borrow_mut().extend(fetched);
+        self.cache.manifests.borrow_mut().extend(fetched);
     }
 
     /// The error is a limit that has been passed.
-    pub(super) async fn fetch_objects(&self, groups: &[Group]) -> Result<Readings, Box<Finding>> {
-        let Some((store, first)) = self.store().zip(groups.first()) else { return Ok(Readings::new()) };
+    pub(super) async fn fetch_objects(&self, groups: &[Group]) -> Result<FetchedObjects, Box<Finding>> {
+        let Some((store, first)) = self.store().zip(groups.first()) else { return Ok(FetchedObjects::new()) };
         let refuse = |message| {
             let help = "use fewer or smaller scripts, or move node groups into a nested stack";
             Box::new(Finding::new(Rule::LimitExceeded, &first.at, message, help).blocking())
@@ -64,14 +64,14 @@ impl Engine {
                 limits::OBJECTS
             )));
         }
-        let known = |request: &Request| self.memory.readings.borrow().contains_key(request);
+        let known = |request: &Request| self.cache.readings.borrow().contains_key(request);
         let fetched = fetch_within_limit(store, wanted.iter().filter(|(request, _)| !known(request)).collect()).await;
         let too_much =
             || format!("the scripts and helpers are larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20);
-        let mut readings = self.memory.readings.borrow_mut();
+        let mut readings = self.cache.readings.borrow_mut();
         // Hashing waits until all are here, so that it cannot make a request run out of time.
         for (request, fetched) in fetched.ok_or_else(|| refuse(too_much()))? {
-            readings.insert(request.clone(), fetched.map(Reading::from));
+            readings.insert(request.clone(), fetched.map(ObjectInfo::from));
         }
         Ok(wanted.into_keys().filter_map(|request| Some((request.clone(), readings.get(&request)?.clone()))).collect())
     }
@@ -81,8 +81,8 @@ impl Engine {
 async fn fetch_within_limit<'a>(
     store: &dyn Store,
     wanted: Vec<(&'a Request, &bool)>,
-) -> Option<Vec<(&'a Request, Result<Fetched, Fault>)>> {
-    let size = |fetched: &Result<Fetched, Fault>| fetched.as_ref().map_or(0, |fetched| fetched.bytes.len());
+) -> Option<Vec<(&'a Request, Result<Fetched, StoreError>)>> {
+    let size = |fetched: &Result<Fetched, StoreError>| fetched.as_ref().map_or(0, |fetched| fetched.bytes.len());
     let fetch = async |(request, is_helper): (&'a Request, &bool)| {
         (request, *is_helper, store.get(request, limits::SCRIPT_BYTES).await)
     };
@@ -91,14 +91,14 @@ async fn fetch_within_limit<'a>(
     while let Some((request, is_helper, fetched)) = answers.next().await {
         room = room.checked_sub(size(&fetched))?;
         match fetched {
-            Err(Fault::TooLarge) if is_helper => large.push(request),
+            Err(StoreError::TooLarge) if is_helper => large.push(request),
             fetched => all.push((request, fetched)),
         }
     }
     // A helper may be larger than a script. Those are read one at a time, to bound the memory.
     for request in large {
         let fetched =
-            Some(store.get(request, room).await).filter(|fetched| !matches!(fetched, Err(Fault::TooLarge)))?;
+            Some(store.get(request, room).await).filter(|fetched| !matches!(fetched, Err(StoreError::TooLarge)))?;
         room -= size(&fetched);
         all.push((request, fetched));
     }

@@ -8,12 +8,13 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 
 use super::fetch::Unusable;
-use super::{Engine, Host, Purpose, Reach, Template};
-use crate::manifest::{Catalog, Local, manifest_key, read_limited};
+use super::{Engine, Host, NetworkMode, Purpose, Template};
+use crate::files::read_limited;
+use crate::manifest::{Catalog, LocalManifest, manifest_key};
 use crate::model::{Finding, Location, Rule, Source, Version};
 use crate::shorthand::{Fault, Library};
 use crate::template::Site;
-use crate::{limits, rules, store};
+use crate::{limits, store};
 
 /// The library for one pass over one template.
 pub(super) struct Shelves<'a> {
@@ -36,7 +37,7 @@ impl<'a> Shelves<'a> {
 
     /// The local manifest, if it stands in for this source. For the default source it does so even in
     /// another bucket, as templates often default to a bucket that their users replace with a copy.
-    fn stand_in(&self, source: &Source) -> Option<&Local> {
+    fn stand_in(&self, source: &Source) -> Option<&LocalManifest> {
         let local = self.local().filter(|_| !self.engine.is_online())?;
         let may_be_copy = || {
             source
@@ -51,7 +52,7 @@ impl<'a> Shelves<'a> {
         let key = manifest_key(release);
         let at_home = || Some(Location::S3(self.local()?.home.join(&key)));
         let location = source.location(&key).or_else(at_home).ok_or(Fault::Silent)?;
-        let manifests = self.engine.memory.manifests.borrow();
+        let manifests = self.engine.cache.manifests.borrow();
         let what = release.map_or("the manifest".into(), |version| format!("release {version}"));
         let finding = match manifests.get(&location) {
             Some(Ok(catalog)) => return Ok(catalog.clone()),
@@ -66,11 +67,11 @@ impl<'a> Shelves<'a> {
             Some(Err(Unusable::Invalid(fault, help))) => {
                 Finding::new(Rule::InvalidManifest, site, format!("{location} {fault}"), *help)
             }
-            Some(Err(Unusable::Unread(store::Fault::TooLarge))) => {
+            Some(Err(Unusable::Unread(store::StoreError::TooLarge))) => {
                 let message = format!("{location} is larger than the limit of {} MiB", limits::MANIFEST_BYTES >> 20);
                 Finding::new(Rule::LimitExceeded, site, message, "split the project")
             }
-            Some(Err(Unusable::Unread(fault @ (store::Fault::Missing | store::Fault::NoBucket)))) => {
+            Some(Err(Unusable::Unread(fault @ (store::StoreError::Missing | store::StoreError::NoBucket)))) => {
                 let help = match release {
                     Some(version) => format!("check the version, or publish with `version: {version}` in the manifest"),
                     None => "run `pcs-lifecycle publish`, or correct `Source`: it is the manifest's bucket, prefix and project".into(),
@@ -82,9 +83,7 @@ impl<'a> Shelves<'a> {
                     help,
                 )
             }
-            Some(Err(Unusable::Unread(fault))) => {
-                rules::unread(fault, &what, &location, site, self.engine.host == Host::Macro)
-            }
+            Some(Err(Unusable::Unread(fault))) => fault.to_finding(&what, &location, site),
         };
         Err(finding.blocking().into())
     }
@@ -116,13 +115,13 @@ impl<'a> Shelves<'a> {
 }
 
 /// The `project` that would make a source the home of a manifest that has none.
-fn project_for(source: &Source, local: &Local) -> Option<String> {
+fn project_for(source: &Source, local: &LocalManifest) -> Option<String> {
     let project = local.base.relative(&source.folder.as_ref()?.join(""))?.to_owned();
     let has_entries = local.entries.iter().any(|entry| entry.stated.key.starts_with(&project));
     (local.project.is_empty() && has_entries).then(|| project.trim_end_matches('/').into())
 }
 
-fn is_home(source: &Source, local: &Local) -> bool {
+fn is_home(source: &Source, local: &LocalManifest) -> bool {
     let own = local.base.join(&local.project);
     source.folder.as_ref().is_some_and(|folder| *folder == local.home || folder.join("") == own)
 }
@@ -143,7 +142,9 @@ impl Library for Shelves<'_> {
                 }
                 Ok(local.catalog())
             }
-            None if matches!(self.engine.reach, Reach::Offline) => Err(self.needs_bucket(source, release, site)),
+            None if matches!(self.engine.network, NetworkMode::Offline) => {
+                Err(self.needs_bucket(source, release, site))
+            }
             None => self.published(source, release, site),
         }
     }
@@ -180,7 +181,7 @@ impl Library for Shelves<'_> {
         Ok((path.display().to_string(), bytes))
     }
 
-    fn local(&self) -> Option<&Local> {
+    fn local(&self) -> Option<&LocalManifest> {
         self.engine.local.as_deref()
     }
 

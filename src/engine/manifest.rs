@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::stages::own_bodies;
 use super::{Engine, Purpose, Template};
-use crate::manifest::{Local, Role};
+use crate::manifest::{LocalManifest, Role};
 use crate::model::{Body, Family, Finding, Key, Report, Rule};
 use crate::rules;
 use crate::shorthand::{PROPERTY, SETTINGS};
@@ -26,10 +26,10 @@ impl Engine {
     pub async fn check_manifest(&self, further: &[Template]) -> Checked {
         let mut checked = Checked { report: self.report_on_manifest(rules::of_manifest), ..Checked::default() };
         checked.report.merge(self.report_on_manifest(rules::of_all_scripts));
-        self.memory.children.expect(further.iter().filter_map(|template| template.path.as_deref()));
+        self.cache.children.expect(further.iter().filter_map(|template| template.path.as_deref()));
         if let Some(local) = &self.local {
             let templates = local.entries.iter().filter(|entry| entry.role == Role::Template);
-            self.memory.children.expect(templates.map(|entry| entry.path.as_path()));
+            self.cache.children.expect(templates.map(|entry| entry.path.as_path()));
             self.check_specs(local, &mut checked).await;
             self.check_entries(local, &mut checked).await;
         }
@@ -39,11 +39,11 @@ impl Engine {
         }
         checked.bodies.sort_by(|a, b| a.content.cmp(&b.content));
         checked.bodies.dedup_by(|a, b| a.content == b.content);
-        checked.report.tidy();
+        checked.report.sort_and_dedup();
         checked
     }
 
-    async fn check_entries(&self, local: &Local, checked: &mut Checked) {
+    async fn check_entries(&self, local: &LocalManifest, checked: &mut Checked) {
         for entry in local.entries.iter().filter(|entry| entry.role == Role::Template) {
             let template = match Template::read(&entry.file_name(), Some(&entry.path), &entry.bytes) {
                 Ok(template) => template,
@@ -62,7 +62,7 @@ impl Engine {
     }
 
     /// A spec is published whether or not a template here uses it, so each is tried in a template of its own.
-    async fn check_specs(&self, local: &Local, checked: &mut Checked) {
+    async fn check_specs(&self, local: &LocalManifest, checked: &mut Checked) {
         for (name, spec) in local.specs() {
             let template = user_of(&name, &spec, local);
             let scope = Scope::new(&template.document.root, &self.deployment);
@@ -104,7 +104,7 @@ fn holds_in_any_template(finding: &Finding) -> bool {
         || finding.rule.family() == Family::Scripts
 }
 
-fn user_of(name: &str, spec: &Cursor, local: &Local) -> Template {
+fn user_of(name: &str, spec: &Cursor, local: &LocalManifest) -> Template {
     let actions = spec.holding(Node::list([spec.holding(Node::text(name)).node])).node;
     let group = Node::map([("Type", Node::text(NODE_GROUP)), ("Properties", Node::map([(PROPERTY, actions)]))]);
     let settings = Node::map([(SETTINGS, Node::map([("Source", Node::text(local.home.to_string()))]))]);

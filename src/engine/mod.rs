@@ -15,13 +15,13 @@ use std::rc::Rc;
 pub use manifest::Checked;
 pub use read::Template;
 
-use crate::manifest::Local;
+use crate::manifest::LocalManifest;
 use crate::model::{Group, Report, Severity};
 use crate::policy::Policy;
 use crate::rules;
 use crate::store::Store;
 use crate::template::{Deployment, Node};
-use fetch::Memory;
+use fetch::FetchCache;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Host {
@@ -31,7 +31,7 @@ pub enum Host {
 
 /// What the engine may read beyond local files.
 #[derive(Clone)]
-pub enum Reach {
+pub enum NetworkMode {
     /// The local manifest stands in for its source.
     Offline,
     Online(Rc<dyn Store>),
@@ -42,13 +42,13 @@ pub enum Reach {
 /// It reads each object once, so it serves one command or one invocation.
 pub struct Engine {
     pub host: Host,
-    pub reach: Reach,
-    pub local: Option<Rc<Local>>,
+    pub network: NetworkMode,
+    pub local: Option<Rc<LocalManifest>>,
     pub deployment: Deployment,
     /// Beats each template's `FailOn`.
     pub fail_on: Option<Severity>,
     pub policy: Policy,
-    pub memory: Memory,
+    pub cache: FetchCache,
 }
 
 /// Why a template goes through the stages.
@@ -82,15 +82,15 @@ pub struct Expansion {
 }
 
 impl Engine {
-    pub fn new(host: Host, reach: Reach) -> Self {
+    pub fn new(host: Host, network: NetworkMode) -> Self {
         Self {
             host,
-            reach,
+            network,
             local: None,
             deployment: Deployment::default(),
             fail_on: None,
             policy: Policy::default(),
-            memory: Memory::default(),
+            cache: FetchCache::default(),
         }
     }
 
@@ -101,7 +101,7 @@ impl Engine {
     /// Every rule, through nested stacks.
     pub async fn check(&self, templates: &[Template]) -> Report {
         let mut report = self.report_on_manifest(rules::of_manifest);
-        self.memory.children.expect(templates.iter().filter_map(|template| template.path.as_deref()));
+        self.cache.children.expect(templates.iter().filter_map(|template| template.path.as_deref()));
         for template in templates {
             report.merge(self.run(template, Purpose::Check).await.0.report);
         }
@@ -109,13 +109,13 @@ impl Engine {
     }
 
     fn is_online(&self) -> bool {
-        matches!(self.reach, Reach::Online(_))
+        matches!(self.network, NetworkMode::Online(_))
     }
 
     fn store(&self) -> Option<&dyn Store> {
-        match &self.reach {
-            Reach::Offline => None,
-            Reach::Online(store) | Reach::Publishing(store) => Some(&**store),
+        match &self.network {
+            NetworkMode::Offline => None,
+            NetworkMode::Online(store) | NetworkMode::Publishing(store) => Some(&**store),
         }
     }
 }

@@ -81,7 +81,7 @@ impl<'a> Walk<'a> {
                 Some(File::Listed(path)) => path,
                 None => continue,
             };
-            match self.engine.memory.children.get(&path, local) {
+            match self.engine.cache.children.get(&path, local) {
                 Ok(child) => {
                     reached += 1;
                     match choices.iter_mut().find(|choice| Rc::ptr_eq(&choice.child, &child)) {
@@ -179,7 +179,7 @@ impl<'a> Walk<'a> {
         let mut findings = std::mem::take(&mut examined.resolved.findings);
         findings.retain(|finding| !(child.is_expanded && finding.rule == Rule::MissingTransform));
         findings.extend(self.stacks_of(template, scope).await);
-        let mut findings = self.engine.settle(findings, &examined.resolved.verdicts, purpose);
+        let mut findings = self.engine.settle(findings, &examined.resolved.suppressions, purpose);
         // What one parent does not need, another may.
         findings.retain(|finding| finding.rule != Rule::UnusedIgnore);
         (examined, findings)

@@ -8,14 +8,14 @@ use crate::{policy, rules};
 impl Engine {
     pub(super) async fn apply_policy(
         &self,
-        subject: &rules::Subject<'_>,
+        context: &rules::RuleContext<'_>,
         output: &Node,
         purpose: Purpose,
     ) -> Vec<Finding> {
         if purpose == Purpose::TrySpec {
             return Vec::new();
         }
-        let rules::Subject { scope, groups, pins, .. } = *subject;
-        self.policy.check(&policy::Subject { scope, groups, pins, output, is_preview: !purpose.expands() }).await
+        let rules::RuleContext { scope, groups, pins, .. } = *context;
+        self.policy.check(&policy::PolicyContext { scope, groups, pins, output, is_preview: !purpose.expands() }).await
     }
 }

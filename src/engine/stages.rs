@@ -6,7 +6,7 @@ use super::library::Shelves;
 use super::{Engine, Expansion, Host, Purpose, Template};
 use crate::expand::{self, Pins};
 use crate::model::{Body, Finding, Report, Rule, Target};
-use crate::rules::{self, Subject};
+use crate::rules::{self, RuleContext};
 use crate::shorthand::{self, Resolved};
 use crate::template::{Node, Scope};
 
@@ -23,20 +23,20 @@ impl Engine {
         let input = &template.document.root;
         let scope = Scope::new(input, &self.deployment);
         let Examined { resolved, output, objects } = self.examine(template, &scope, purpose).await;
-        let (bodies, Resolved { groups, findings, verdicts, .. }) = (own_bodies(&resolved), resolved);
+        let (bodies, Resolved { groups, findings, suppressions, .. }) = (own_bodies(&resolved), resolved);
         let actions = groups.iter().map(|group| group.actions.len()).sum();
         let mut report = Report { findings, templates: 1, actions, objects, bucket_checked: self.is_online() };
         if purpose.runs_every_rule() {
             report.merge(self.nested(template, &scope).await);
         }
-        report.findings = self.settle(report.findings, &verdicts, purpose);
+        report.findings = self.settle(report.findings, &suppressions, purpose);
         if !purpose.runs_every_rule() && rules::nested::stacks(&scope).next().is_some() {
             // An `Ignore` may be meant for a child.
             report.findings.retain(|finding| finding.rule != Rule::UnusedIgnore);
         }
         let own = report.findings.iter_mut().filter(|finding| finding.site.span.file_name() == input.span.file_name());
         own.for_each(|finding| finding.site.path = input.path_of(&finding.site));
-        report.tidy();
+        report.sort_and_dedup();
         let mut output = output.filter(|_| !report.failed());
         if let Some(output) = output.as_mut().filter(|_| self.host == Host::Macro || expand::has_transform(input)) {
             expand::list_warnings(output, input, &report.findings);
@@ -52,8 +52,8 @@ impl Engine {
             groups.clear();
             Default::default()
         });
-        let pins = Pins { readings: &readings, literal: self.is_online() };
-        let subject = Subject {
+        let pins = Pins { objects: &readings, literal: self.is_online() };
+        let context = RuleContext {
             scope,
             groups,
             sources,
@@ -62,18 +62,18 @@ impl Engine {
             can_read: self.store().is_some(),
             in_macro: self.host == Host::Macro,
         };
-        findings.extend(rules::of_template(&subject));
+        findings.extend(rules::of_template(&context));
         if purpose.runs_every_rule() {
-            findings.extend(rules::of_used_scripts(&subject));
+            findings.extend(rules::of_used_scripts(&context));
         }
         if !purpose.expands() {
-            findings.extend(rules::missing_transform(&subject));
+            findings.extend(rules::missing_transform(&context));
         }
         let stops = |finding: &Finding| finding.blocking && finding.fails();
         let output = (!findings.iter().any(stops)).then(|| expand::template(scope, groups, pins));
         findings.extend(output.iter().flat_map(|output| rules::of_output(scope.template(), output)));
         if let Some(output) = &output {
-            findings.extend(self.apply_policy(&subject, output, purpose).await);
+            findings.extend(self.apply_policy(&context, output, purpose).await);
         }
         Examined { resolved, output, objects: readings.len() }
     }

@@ -3,16 +3,21 @@
 use std::collections::HashMap;
 
 use super::{Engine, Purpose};
-use crate::manifest::{Entry, Local};
+use crate::manifest::{LocalManifest, ManifestEntry};
 use crate::model::{Family, Finding, Report, Rule};
-use crate::shorthand::{Ignore, Verdicts};
+use crate::shorthand::{Ignore, Suppressions};
 use crate::template::Site;
 
 impl Engine {
-    pub(super) fn settle(&self, mut findings: Vec<Finding>, verdicts: &Verdicts, purpose: Purpose) -> Vec<Finding> {
+    pub(super) fn settle(
+        &self,
+        mut findings: Vec<Finding>,
+        suppressions: &Suppressions,
+        purpose: Purpose,
+    ) -> Vec<Finding> {
         let is_cut_short = findings.iter().any(|finding| finding.blocking && finding.rule.family() != Family::Policy);
         let mut unused = Vec::new();
-        for ignore in &verdicts.ignores {
+        for ignore in &suppressions.ignores {
             let mut matching = findings.iter().filter(|finding| matches(ignore, finding)).peekable();
             let is_refused = matching.peek().is_some();
             if matching.all(|finding| finding.blocking)
@@ -22,16 +27,17 @@ impl Engine {
             }
         }
         findings.extend(unused);
-        findings.retain(|finding| finding.blocking || !verdicts.ignores.iter().any(|ignore| matches(ignore, finding)));
+        findings
+            .retain(|finding| finding.blocking || !suppressions.ignores.iter().any(|ignore| matches(ignore, finding)));
         for finding in &mut findings {
-            let stated = [&finding.group, &None].into_iter().find_map(|group| verdicts.fail_on.get(group));
+            let stated = [&finding.group, &None].into_iter().find_map(|group| suppressions.fail_on.get(group));
             finding.fail_on = stated.copied().or(finding.fail_on);
         }
         self.apply_own_settings(findings)
     }
 
     /// Runs rules on the local manifest, if there is one.
-    pub(super) fn report_on_manifest(&self, rules: fn(&Local) -> Vec<Finding>) -> Report {
+    pub(super) fn report_on_manifest(&self, rules: fn(&LocalManifest) -> Vec<Finding>) -> Report {
         let findings = self.apply_own_settings(self.local.as_deref().map(rules).unwrap_or_default());
         Report { bucket_checked: self.is_online(), ..Report::of(findings) }
     }
@@ -88,7 +94,7 @@ fn unused_ignore(ignore: &Ignore, is_refused: bool) -> Finding {
 }
 
 /// A finding is about an entry if it points into the entry's file, or at the entry in the manifest.
-fn is_ignored_by_entry(finding: &Finding, by_place: &HashMap<String, &Entry>) -> bool {
+fn is_ignored_by_entry(finding: &Finding, by_place: &HashMap<String, &ManifestEntry>) -> bool {
     let entry_at = |site: &Site| {
         let path = site.path.to_string();
         let in_manifest = path.splitn(3, '/').take(2).collect::<Vec<_>>().join("/");

@@ -8,7 +8,7 @@ mod pin;
 mod presence;
 mod warnings;
 
-pub use objects::{Reading, Readings, companion_of, helpers_of, object_of, wanted};
+pub use objects::{FetchedObjects, ObjectInfo, companion_of, helpers_of, object_of, wanted};
 pub use pin::Pins;
 pub use warnings::list_warnings;
 

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use crate::model::{Action, Content, Digest, Fault, Fetched, Group, Location, Object, Request, Target};
+use crate::model::{Action, Content, Digest, Fetched, Group, Location, Object, Request, StoreError, Target};
 use crate::template::Scope;
 
 /// One GET, without its bytes.
 #[derive(Clone)]
-pub struct Reading {
+pub struct ObjectInfo {
     pub digest: Digest,
     pub size: usize,
     pub version_id: Option<String>,
@@ -18,9 +18,9 @@ pub struct Reading {
     pub spells: Option<Digest>,
 }
 
-pub type Readings = HashMap<Request, Result<Reading, Fault>>;
+pub type FetchedObjects = HashMap<Request, Result<ObjectInfo, StoreError>>;
 
-impl From<Fetched> for Reading {
+impl From<Fetched> for ObjectInfo {
     fn from(Fetched { bytes, version_id, region }: Fetched) -> Self {
         Self {
             digest: Digest::of(&bytes),

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use super::objects::{Reading, Readings, object_of};
+use super::objects::{FetchedObjects, ObjectInfo, object_of};
 use crate::model::{Action, Group, Pin};
 use crate::template::{Cursor, Node, Parameter, Scope, sub};
 
 #[derive(Clone, Copy)]
 pub struct Pins<'a> {
-    pub readings: &'a Readings,
+    pub objects: &'a FetchedObjects,
     /// Name the very objects that were read. Otherwise a `Source` stays an expression, and any copy of it will do.
     pub literal: bool,
 }
@@ -69,12 +69,12 @@ impl Pins<'_> {
             && action.script.published().is_some_and(|(.., from_bucket)| from_bucket)
     }
 
-    fn fixed_by_aws(&self, action: &Action, scope: &Scope) -> Option<&Reading> {
+    fn fixed_by_aws(&self, action: &Action, scope: &Scope) -> Option<&ObjectInfo> {
         action.takes_read_checksum().then(|| self.reading(action, scope)).flatten()
     }
 
-    fn reading(&self, action: &Action, scope: &Scope) -> Option<&Reading> {
-        self.readings.get(&object_of(action, scope)?)?.as_ref().ok()
+    fn reading(&self, action: &Action, scope: &Scope) -> Option<&ObjectInfo> {
+        self.objects.get(&object_of(action, scope)?)?.as_ref().ok()
     }
 }
 

@@ -13,7 +13,7 @@ use crate::model::Object;
 /// An event with any of these is answered as a macro's, since CloudFormation shows no other kind of error.
 const MACRO_KEYS: [&str; 4] = ["fragment", "requestId", "transformId", "templateParameterValues"];
 
-pub enum Kind {
+pub enum EventKind {
     Transform,
     Watch(Trigger),
 }
@@ -39,7 +39,7 @@ struct Detail {
     object: S3Object,
 }
 
-impl Kind {
+impl EventKind {
     pub fn of(event: &str) -> Result<Self, UnknownEvent> {
         let keys: HashMap<String, IgnoredAny> = serde_json::from_str(event).map_err(|_| UnknownEvent)?;
         if MACRO_KEYS.iter().any(|key| keys.contains_key(*key)) {

@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 pub use event::Request;
-pub use kind::{Kind, UnknownEvent};
+pub use kind::{EventKind, UnknownEvent};
 pub use transform::{Reply, respond};
 
 use crate::{limits, policy};
@@ -66,16 +66,16 @@ async fn handle(setup: &Setup, event: LambdaEvent<Box<RawValue>>) -> Result<Answ
     let LambdaEvent { payload, context } = event;
     let left = context.deadline().duration_since(SystemTime::now()).unwrap_or_default();
     let time = left.saturating_sub(MARGIN).min(limits::INVOCATION);
-    match Kind::of(payload.get()) {
-        Ok(Kind::Transform) => {
+    match EventKind::of(payload.get()) {
+        Ok(EventKind::Transform) => {
             let (reply, report) = respond(payload.get(), time, async || setup.engine()).await;
             log::invocation(&reply, &report);
             Ok(Answer::Transform(reply))
         }
-        Ok(Kind::Watch(_)) if setup.watched().is_empty() => {
+        Ok(EventKind::Watch(_)) if setup.watched().is_empty() => {
             Err(refusal("NothingToWatch", format!("no source is watched; set WatchSources, which is {WATCH}")))
         }
-        Ok(Kind::Watch(trigger)) => {
+        Ok(EventKind::Watch(trigger)) => {
             let (watched, report) = watch::run(setup, &trigger, time).await;
             log::watch(&context, &watched, &report);
             Ok(Answer::Watch(watched))

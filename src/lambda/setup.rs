@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 
-use crate::engine::{Engine, Host, Reach};
-use crate::manifest::Local;
+use crate::engine::{Engine, Host, NetworkMode};
+use crate::manifest::LocalManifest;
 use crate::model::{Finding, Folder, Location, Object, Report, Rule};
-use crate::policy::{self, Origin, Policy, Profile};
-use crate::store::{self, Address, S3, Shelf, variable};
+use crate::policy::{self, Policy, Profile, RuleLocation};
+use crate::store::{self, Address, ObjectStore, S3, variable};
 use crate::template::Span;
 
 const PROFILE: &str = "PCS_LIFECYCLE_PROFILE";
@@ -45,13 +45,13 @@ impl Setup {
 
     pub fn engine(&self) -> Result<Engine, Report> {
         let policy = self.policy().map_err(|fault| Report::of(vec![*fault]))?;
-        let online = || Ok(Engine::new(Host::Macro, Reach::Online(self.store.clone())));
+        let online = || Ok(Engine::new(Host::Macro, NetworkMode::Online(self.store.clone())));
         Ok(Engine { policy, ..self.sample_engine().unwrap_or_else(online)? })
     }
 
     /// The engine that reads the bundled manifest, where that stands in for a bucket.
     pub fn sample_engine(&self) -> Option<Result<Engine, Report>> {
-        let engine = |local| Engine { local: Some(Rc::new(local)), ..Engine::new(Host::Macro, Reach::Offline) };
+        let engine = |local| Engine { local: Some(Rc::new(local)), ..Engine::new(Host::Macro, NetworkMode::Offline) };
         self.bundled.as_deref().map(|path| read_bundled(path).map(engine))
     }
 
@@ -61,8 +61,8 @@ impl Setup {
         IndexSet::<_>::from_iter(sources).into_iter().collect()
     }
 
-    pub fn shelf(&self, folder: Folder) -> Shelf {
-        Shelf::new(&self.store, Address::S3(folder))
+    pub fn shelf(&self, folder: Folder) -> ObjectStore {
+        ObjectStore::new(&self.store, Address::S3(folder))
     }
 
     /// A setting that makes no sense refuses every stack, as it was meant to refuse some.
@@ -82,19 +82,19 @@ impl Setup {
         Ok(Policy::new(profile.transpose()?.unwrap_or_default(), Vec::from_iter(origin.transpose()?)))
     }
 
-    fn origin(&self, url: &str) -> Option<Origin> {
+    fn origin(&self, url: &str) -> Option<RuleLocation> {
         let Ok(Location::S3(Object { bucket, key })) = Location::parse(url) else { return None };
         let (prefix, file) = key.split_at(key.rfind('/').map_or(0, |slash| slash + 1));
         let folder = self.shelf(Folder { bucket, prefix: prefix.into() });
-        Some(Origin { folder, file: (!file.is_empty()).then(|| file.into()) })
+        Some(RuleLocation { folder, file: (!file.is_empty()).then(|| file.into()) })
     }
 }
 
-fn read_bundled(path: &Path) -> Result<Local, Report> {
+fn read_bundled(path: &Path) -> Result<LocalManifest, Report> {
     let bytes = std::fs::read(path).map_err(|error| {
         let message = format!("the bundled manifest cannot be read: {error}");
         let (site, help) = (Span::whole(&path.display().to_string()), "run `sam build`, or set AWS_ENDPOINT_URL");
         Report::of(vec![Finding::new(Rule::InvalidManifest, site, message, help)])
     })?;
-    Local::load(path, &bytes, None).map_err(Report::of)
+    LocalManifest::load(path, &bytes, None).map_err(Report::of)
 }

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::published::Published;
-use crate::model::{Content, Key, Listing, Name};
+use crate::model::{Content, Key, Name, PublishedScript};
 use crate::template::{Cursor, Document, File, Path, Step};
 
 pub struct Catalog {
     /// False where the local manifest stands in for the published one.
     pub from_bucket: bool,
     published: Published,
-    by_name: HashMap<Name, Vec<Rc<Listing>>>,
-    by_key: HashMap<Key, Rc<Listing>>,
+    by_name: HashMap<Name, Vec<Rc<PublishedScript>>>,
+    by_key: HashMap<Key, Rc<PublishedScript>>,
     specs: HashMap<Rc<str>, Cursor>,
 }
 
@@ -42,12 +42,12 @@ impl Catalog {
     }
 
     /// More than one where files in different folders have the same stem.
-    pub fn named(&self, name: &str) -> &[Rc<Listing>] {
+    pub fn named(&self, name: &str) -> &[Rc<PublishedScript>] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// The script at a relative key, plain or by content.
-    pub fn at_key(&self, key: &str) -> Option<&Rc<Listing>> {
+    pub fn at_key(&self, key: &str) -> Option<&Rc<PublishedScript>> {
         self.by_key.get(key).or_else(|| {
             let wanted = Content::of_content_key(key)?.sha256;
             self.published

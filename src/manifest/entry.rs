@@ -1,16 +1,17 @@
 //! One entry of the local manifest, with its file read.
 
 use std::cell::OnceCell;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::schema;
-use crate::limits;
 use crate::model::{Digest, Finding, Key, Name, Rule};
+use crate::problem::Problem;
 use crate::shell::{self, Analysis};
 use crate::template::Cursor;
+use crate::{files, limits};
 
-pub struct Entry {
+pub struct ManifestEntry {
     /// Where the manifest lists it, and what it says there.
     pub at: Cursor,
     pub stated: schema::Entry,
@@ -38,19 +39,12 @@ pub fn is_script_name(path: &str) -> bool {
     has_extension(path, &["sh", "bash", "py", "pl", "rb"])
 }
 
-/// Reads one byte past `limit` at most, so that the caller can tell a file that is too large.
-pub fn read_limited(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-impl Entry {
+impl ManifestEntry {
     pub(super) fn load(at: Cursor, stated: schema::Entry, root: &Path, project: &str) -> Result<Self, Box<Finding>> {
         let path = root.join(&stated.source);
-        let bytes = read_inside(root, &path).map_err(|(rule, fault, help)| {
+        let bytes = read_inside(root, &path).map_err(|(rule, Problem { cause, remedy })| {
             let site = at.get("source").unwrap_or_else(|| at.clone());
-            Finding::new(rule, &site, format!("the source `{}` {fault}", stated.source), help).blocking()
+            Finding::new(rule, &site, format!("the source `{}` {cause}", stated.source), remedy).blocking()
         })?;
         let relative = stated.key.strip_prefix(project).and_then(|key| Key::parse(key).ok());
         let (role, digest) = (role(&stated, &bytes), Digest::of(&bytes));
@@ -88,29 +82,21 @@ fn role(stated: &schema::Entry, bytes: &[u8]) -> Role {
     }
 }
 
-/// Links are followed before the path is judged, so that none leads out of the tree.
-fn read_inside(root: &Path, path: &Path) -> Result<Vec<u8>, (Rule, String, String)> {
-    let base = Path::new(".").join(root);
+fn read_inside(root: &Path, path: &Path) -> Result<Vec<u8>, (Rule, Problem)> {
     let unreadable = |error: io::Error| {
-        let help = "give the path of a file, relative to the manifest's folder (its parent, for `.github`)".into();
-        (Rule::InvalidManifest, format!("cannot be read: {error}"), help)
+        let help = "give the path of a file, relative to the manifest's folder (its parent, for `.github`)";
+        (Rule::InvalidManifest, Problem::new(format!("cannot be read: {error}"), help))
     };
-    let real = path.canonicalize().map_err(unreadable)?;
-    if !real.starts_with(base.canonicalize().map_err(unreadable)?) {
+    let Some(real) = files::resolve_inside(root, path).map_err(unreadable)? else {
         return Err((
             Rule::InvalidManifest,
-            "is outside the manifest's tree".into(),
-            "move the file into the tree".into(),
+            Problem::new("is outside the manifest's tree", "move the file into the tree"),
         ));
-    }
-    if !real.is_file() {
-        return Err(unreadable(io::Error::other("it is not a regular file")));
-    }
-    let bytes =
-        std::fs::File::open(real).and_then(|file| read_limited(file, limits::FETCHED_BYTES)).map_err(unreadable)?;
+    };
+    let bytes = files::read_regular(&real, limits::FETCHED_BYTES).map_err(unreadable)?;
     if bytes.len() > limits::FETCHED_BYTES {
         let fault = format!("is larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20);
-        return Err((Rule::LimitExceeded, fault, "publish it by other means".into()));
+        return Err((Rule::LimitExceeded, Problem::new(fault, "publish it by other means")));
     }
     Ok(bytes)
 }

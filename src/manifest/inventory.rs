@@ -20,7 +20,7 @@ pub struct Inventory {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum KeyStatus {
     Listed(Key),
     Obsolete(Key),
     /// In this bucket, under no listed key. It holds as much of the key as is known.
@@ -49,7 +49,7 @@ impl Inventory {
         self
     }
 
-    pub fn place(&self, url: &str) -> Place {
+    pub fn place(&self, url: &str) -> KeyStatus {
         if let Some((_, tail)) = url.rsplit_once(GAP) {
             return self.place_partly_known(url, tail);
         }
@@ -57,23 +57,23 @@ impl Inventory {
             .ok()
             .as_ref()
             .and_then(Location::object)
-            .map_or(Place::Elsewhere, |object| self.place_object(object))
+            .map_or(KeyStatus::Elsewhere, |object| self.place_object(object))
     }
 
-    pub fn place_object(&self, object: &Object) -> Place {
+    pub fn place_object(&self, object: &Object) -> KeyStatus {
         if !self.has_bucket(&object.bucket) || object.key.contains(OWN_FOLDER) {
-            return Place::Elsewhere;
+            return KeyStatus::Elsewhere;
         }
         let mut keys =
             self.folders.iter().filter_map(|(folder, start)| Some(format!("{start}{}", folder.relative(object)?)));
-        keys.find_map(|key| self.find(&key)).unwrap_or_else(|| Place::Unlisted(object.key.clone()))
+        keys.find_map(|key| self.find(&key)).unwrap_or_else(|| KeyStatus::Unlisted(object.key.clone()))
     }
 
     /// The place of a key under `base`, if it is known there. A companion goes with its file.
-    pub fn find(&self, key: &str) -> Option<Place> {
+    pub fn find(&self, key: &str) -> Option<KeyStatus> {
         let (key, obsolete) =
             self.keys.get_key_value(key).or_else(|| self.keys.get_key_value(key.strip_suffix(".sha256")?))?;
-        Some(if *obsolete { Place::Obsolete(key.clone()) } else { Place::Listed(key.clone()) })
+        Some(if *obsolete { KeyStatus::Obsolete(key.clone()) } else { KeyStatus::Listed(key.clone()) })
     }
 
     fn has_bucket(&self, bucket: &str) -> bool {
@@ -81,13 +81,13 @@ impl Inventory {
     }
 
     /// Goes by how the URL ends. An unknown bucket counts as this one only if that end is in a folder of ours.
-    fn place_partly_known(&self, url: &str, tail: &str) -> Place {
+    fn place_partly_known(&self, url: &str, tail: &str) -> KeyStatus {
         const UNKNOWN: &str = "unknown-part";
         let filled = url.replace(GAP, UNKNOWN).replace(&format!(".{UNKNOWN}/"), ".amazonaws.com/");
         let bucket = Location::parse(&filled).ok().and_then(|location| Some(location.object()?.bucket.clone()));
         let in_s3 = bucket.is_some_and(|bucket| bucket == UNKNOWN || self.has_bucket(&bucket));
         if !(in_s3 || url.starts_with(GAP)) || tail.contains(OWN_FOLDER) {
-            return Place::Elsewhere;
+            return KeyStatus::Elsewhere;
         }
         // What follows a gap in the host is no part of the key.
         let path = url.split_once("://").and_then(|(_, rest)| rest.split_once('/')).map(|(_, path)| path);
@@ -100,9 +100,9 @@ impl Inventory {
         match matching.min_by_key(|key| (self.keys[*key], *key)).and_then(|key| self.find(key)) {
             Some(place) => place,
             None if in_s3 && in_our_folder && !end.ends_with('/') => {
-                self.find(end.trim_start_matches('/')).unwrap_or_else(|| Place::Unlisted(end[1..].into()))
+                self.find(end.trim_start_matches('/')).unwrap_or_else(|| KeyStatus::Unlisted(end[1..].into()))
             }
-            None => Place::Elsewhere,
+            None => KeyStatus::Elsewhere,
         }
     }
 

@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::catalog::Catalog;
-use super::entry::{Entry, Role};
+use super::entry::{ManifestEntry, Role};
 use super::infer::infer;
 use super::inventory::Inventory;
 use super::published::Published;
 use super::{schema, validate};
 use crate::limits;
-use crate::model::{Content, Contract, Finding, Folder, Key, Listing, Rule, Version};
+use crate::model::{Content, Contract, Finding, Folder, Key, PublishedScript, Rule, Version};
 use crate::template::{Cursor, Document};
 
-pub struct Local {
+pub struct LocalManifest {
     pub at: Cursor,
     /// The folder that each `source` is relative to.
     pub root: PathBuf,
@@ -27,13 +27,13 @@ pub struct Local {
     pub home: Folder,
     pub version: Option<Version>,
     pub obsolete: Vec<Key>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ManifestEntry>,
     by_key: HashMap<Key, usize>,
     pub inventory: Inventory,
     catalog: OnceCell<Rc<Catalog>>,
 }
 
-impl Local {
+impl LocalManifest {
     /// Reads the manifest at `path`, whose content is `bytes`. The error is every fault in it.
     pub fn load(path: &Path, bytes: &[u8], moved_to: Option<Folder>) -> Result<Self, Vec<Finding>> {
         let document = Document::read(&path.display().to_string(), bytes, limits::MANIFEST_BYTES);
@@ -46,7 +46,8 @@ impl Local {
         let own = Folder { bucket: base.bucket.clone(), prefix: format!("{}{project}", base.prefix) };
 
         let (root, sites) = (root_of(path), at.get("entries").map(|list| list.items()).unwrap_or_default());
-        let loaded = sites.into_iter().zip(entries).map(|(at, stated)| Entry::load(at, stated, &root, &project));
+        let loaded =
+            sites.into_iter().zip(entries).map(|(at, stated)| ManifestEntry::load(at, stated, &root, &project));
         let entries: Vec<_> = loaded.filter_map(|entry| entry.map_err(|fault| faults.push(*fault)).ok()).collect();
         if !faults.is_empty() {
             return Err(faults);
@@ -69,12 +70,12 @@ impl Local {
     }
 
     /// The entry with this key under `prefix`.
-    pub fn entry(&self, key: &str) -> Option<&Entry> {
+    pub fn entry(&self, key: &str) -> Option<&ManifestEntry> {
         Some(&self.entries[*self.by_key.get(key)?])
     }
 
     /// The entry with this key under the project's folder.
-    pub fn entry_in_project(&self, relative: &str) -> Option<&Entry> {
+    pub fn entry_in_project(&self, relative: &str) -> Option<&ManifestEntry> {
         self.entry(&format!("{}{relative}", self.project))
     }
 
@@ -95,12 +96,12 @@ impl Local {
         self.catalog.get_or_init(|| Rc::new(Catalog::stand_in(self.published(), self.specs()))).clone()
     }
 
-    fn listing(&self, entry: &Entry) -> Option<Listing> {
+    fn listing(&self, entry: &ManifestEntry) -> Option<PublishedScript> {
         let stated = &entry.stated;
         let contract = stated.arguments.clone().map(Contract::stated).or_else(|| infer(entry.analysis()?));
         let mut helpers: Vec<_> = self.helpers(entry).into_iter().filter_map(content).collect();
         helpers.sort();
-        Some(Listing {
+        Some(PublishedScript {
             name: entry.name(),
             key: entry.relative.clone()?,
             sha256: entry.digest,
@@ -114,7 +115,7 @@ impl Local {
     }
 }
 
-fn content(entry: &Entry) -> Option<Content> {
+fn content(entry: &ManifestEntry) -> Option<Content> {
     Some(Content { key: entry.relative.clone()?, sha256: entry.digest })
 }
 

@@ -14,11 +14,11 @@ mod validate;
 
 pub use aws::{AwsScript, LATEST};
 pub use catalog::Catalog;
-pub use entry::{Entry, Role, is_script_name, read_limited};
+pub use entry::{ManifestEntry, Role, is_script_name};
 pub use find::find;
 pub use infer::infer;
-pub use inventory::{GAP, Inventory, Place};
-pub use local::Local;
+pub use inventory::{GAP, Inventory, KeyStatus};
+pub use local::LocalManifest;
 pub use published::{OWN_FOLDER, Published, manifest_key, release_at};
 #[cfg(test)]
 pub use schema::Manifest;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::model::{Content, Listing, Name, Version};
+use crate::model::{Content, Name, PublishedScript, Version};
 use crate::template::Cursor;
 
 /// The highest format that this version reads, and the one that it writes.
@@ -32,7 +32,7 @@ pub struct Published {
     pub format: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<Version>,
-    pub scripts: Vec<Rc<Listing>>,
+    pub scripts: Vec<Rc<PublishedScript>>,
     /// Templates and all else, at their plain keys.
     #[serde(default)]
     pub files: Vec<Content>,
@@ -53,7 +53,7 @@ pub struct Published {
 impl Published {
     pub(super) fn new(
         version: Option<Version>,
-        scripts: impl Iterator<Item = Listing>,
+        scripts: impl Iterator<Item = PublishedScript>,
         files: impl Iterator<Item = Content>,
         specs: &[(Rc<str>, Cursor)],
     ) -> Self {

@@ -1,7 +1,7 @@
 //! The arguments of a native action as the shorthand takes them.
 
 use crate::model::Contract;
-use crate::template::{Cursor, Kind, Node};
+use crate::template::{Cursor, Node, NodeKind};
 
 pub fn shorten(at: &Cursor, contract: Option<&Contract>) -> Node {
     let words = Cursor::root(quoted(at));
@@ -11,7 +11,7 @@ pub fn shorten(at: &Cursor, contract: Option<&Contract>) -> Node {
 /// The shorthand takes only strings. Indexes and keys are no part of a value, and stay as they are.
 pub fn quoted(node: &Node) -> Node {
     match (&node.kind, node.as_call()) {
-        (Kind::Typed { .. }, _) => node.as_scalar().map_or_else(|| node.clone(), Node::text),
+        (NodeKind::Typed { .. }, _) => node.as_scalar().map_or_else(|| node.clone(), Node::text),
         (_, Some(("Fn::FindInMap" | "Fn::Cidr" | "Fn::Transform", _))) => node.clone(),
         (_, Some(("Fn::Select", argument))) if let Some([index, list]) = argument.as_list() => {
             Node::call("Fn::Select", Node::list([index.clone(), quoted(list)]))

@@ -8,7 +8,7 @@ use super::script::Namer;
 use super::share::{Entry, Shared};
 use super::{Form, Group};
 use crate::expand::{TRANSFORM, has_transform, transforms};
-use crate::manifest::Local;
+use crate::manifest::LocalManifest;
 use crate::model::{Keyword, Pin};
 use crate::shorthand::{PROPERTY, SETTINGS, is_shorthand};
 use crate::template::{Cursor, Node, Scope, write};
@@ -25,7 +25,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(scope: &Scope, groups: &[Group], local: Option<&Local>) -> Self {
+    pub fn of(scope: &Scope, groups: &[Group], local: Option<&LocalManifest>) -> Self {
         let root = scope.template();
         let mut layout = Self { tree: root.node.clone(), uses_source: false, origins: Vec::new(), notes: Vec::new() };
         let groups: Vec<_> = groups.iter().filter_map(|group| Some((group, group.block()?))).collect();
@@ -42,7 +42,7 @@ impl Layout {
     }
 
     /// Shortens groups whose settings go into the metadata of `owner`.
-    fn shorten(&mut self, root: &Cursor, owner: &Cursor, groups: &[(&Group, &Block)], local: Option<&Local>) {
+    fn shorten(&mut self, root: &Cursor, owner: &Cursor, groups: &[(&Group, &Block)], local: Option<&LocalManifest>) {
         let present = |key| [owner, root].iter().find_map(|at| at.dig(&["Metadata", SETTINGS, key]));
         let source = present("Source").map(|at| at.node).or_else(|| commonest_folder(groups, local));
         let (items, shared) = self.items(groups, source.as_ref(), local);
@@ -83,7 +83,7 @@ impl Layout {
         &mut self,
         groups: &[(&Group, &Block)],
         source: Option<&Node>,
-        local: Option<&Local>,
+        local: Option<&LocalManifest>,
     ) -> (Vec<Item>, Shared) {
         let (mut items, mut lists) = (IndexMap::<_, (Item, Vec<usize>)>::new(), Vec::new());
         for (group, block) in groups {
@@ -150,7 +150,7 @@ fn settings_are_free(scope: &Scope) -> bool {
     stated.iter().all(|(key, _)| matches!(&**key, "Source" | "Sources" | "Ignore" | "FailOn")) && !has_shorthand
 }
 
-fn commonest_folder(groups: &[(&Group, &Block)], local: Option<&Local>) -> Option<Node> {
+fn commonest_folder(groups: &[(&Group, &Block)], local: Option<&LocalManifest>) -> Option<Node> {
     let folders = groups.iter().filter(|(group, _)| matches!(group.form, Form::Names(_))).flat_map(|(group, block)| {
         let namer = Namer { scope: &group.resource.scope, local };
         block.actions.iter().filter_map(move |action| {
@@ -176,7 +176,7 @@ fn general_policy(key: &str, items: &[Item], shared: &Shared) -> Option<Node> {
 }
 
 /// A spec would hide a script of the same name.
-fn spec_names(count: usize, local: Option<&Local>) -> Vec<String> {
+fn spec_names(count: usize, local: Option<&LocalManifest>) -> Vec<String> {
     let is_free = |name: &String| local.is_none_or(|local| local.catalog().names().all(|taken| taken != name));
     let numbered = (2..).map(|number| format!("shared-{number}"));
     ["shared".into()].into_iter().chain(numbered).filter(is_free).take(count).collect()

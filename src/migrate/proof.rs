@@ -10,7 +10,7 @@ use crate::diff::expand_despite;
 use crate::engine::{Engine, Expansion, Template};
 use crate::model::{Finding, Report, Rule};
 use crate::shorthand::PROPERTY;
-use crate::template::{Cursor, Kind, Node, Scope};
+use crate::template::{Cursor, Node, NodeKind, Scope};
 
 /// What speaks against a shortened template, by node group where it is about one.
 pub type Objections = IndexMap<Option<Rc<str>>, String>;
@@ -103,7 +103,7 @@ impl<'a> Baseline<'a> {
 /// CloudFormation reads numbers anew once a template has a transform.
 fn retyped(at: &Cursor) -> Vec<String> {
     match &at.kind {
-        Kind::Typed { spelling, json } if at.as_scalar() != Some(json) => {
+        NodeKind::Typed { spelling, json } if at.as_scalar() != Some(json) => {
             vec![format!("with a transform, `{spelling}` on line {} is read as {json}: quote it", at.span.position().0)]
         }
         _ => at.children().iter().flat_map(retyped).collect(),

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::native::{Action, POLICIES};
-use crate::manifest::{AwsScript, GAP, Local, Place};
-use crate::model::{Contract, Keyword, Listing, Name, Stage, encode_key, file_name};
+use crate::manifest::{AwsScript, GAP, KeyStatus, LocalManifest};
+use crate::model::{Contract, Keyword, Name, PublishedScript, Stage, encode_key, file_name};
 use crate::template::{Cursor, Node, Scope, Text, Value, sub};
 
 /// How an item says what to run, and what follows from that without being stated.
@@ -15,12 +15,12 @@ pub struct Script {
     pub name: Option<Name>,
     pub contract: Option<Rc<Contract>>,
     /// Where its defaults come from.
-    pub listing: Option<Rc<Listing>>,
+    pub listing: Option<Rc<PublishedScript>>,
 }
 
 pub struct Namer<'a> {
     pub scope: &'a Scope,
-    pub local: Option<&'a Local>,
+    pub local: Option<&'a LocalManifest>,
 }
 
 impl Script {
@@ -33,7 +33,7 @@ impl Script {
     }
 }
 
-fn policy(listing: &Listing, key: &str) -> Option<&'static str> {
+fn policy(listing: &PublishedScript, key: &str) -> Option<&'static str> {
     if key == "OnError" { listing.on_error.map(Keyword::word) } else { listing.execution_policy.map(Keyword::word) }
 }
 
@@ -75,9 +75,9 @@ impl Namer<'_> {
         location(action).is_some_and(|location| self.listing(&location).is_some())
     }
 
-    fn listing(&self, location: &Cursor) -> Option<Rc<Listing>> {
+    fn listing(&self, location: &Cursor) -> Option<Rc<PublishedScript>> {
         let local = self.local?;
-        let Place::Listed(key) = local.inventory.place(&self.text(location)?.with_gaps(|_| GAP.into())) else {
+        let KeyStatus::Listed(key) = local.inventory.place(&self.text(location)?.with_gaps(|_| GAP.into())) else {
             return None;
         };
         local.catalog().at_key(local.entry(&key)?.relative.as_ref()?).cloned()

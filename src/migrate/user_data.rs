@@ -45,8 +45,9 @@ fn work(data: &Cursor) -> String {
 
 fn used(at: Option<Cursor>) -> IndexSet<String> {
     let mut found = IndexSet::new();
-    at.iter()
-        .for_each(|at| names::each(at, &mut |it| found.extend((it.kind != names::Kind::Condition).then_some(it.name))));
+    at.iter().for_each(|at| {
+        names::each(at, &mut |it| found.extend((it.kind != names::NameKind::Condition).then_some(it.name)))
+    });
     found.shift_remove("AWS::NoValue");
     found
 }

@@ -152,7 +152,7 @@ impl Report {
     }
 
     /// Orders the findings by place and drops repeats, keeping one that fails over one that does not.
-    pub fn tidy(&mut self) {
+    pub fn sort_and_dedup(&mut self) {
         let place = |finding: &Finding| (finding.site.span.file_name().to_owned(), finding.site.span.start);
         self.findings.sort_by_cached_key(|finding| (place(finding), !finding.fails()));
         let mut seen = HashSet::new();

@@ -42,7 +42,7 @@ impl Source {
 
 /// A script as the published manifest lists it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Listing {
+pub struct PublishedScript {
     pub name: Name,
     /// The plain key, relative to the project's folder.
     pub key: Key,
@@ -62,7 +62,7 @@ pub struct Listing {
     pub contract: Option<Rc<Contract>>,
 }
 
-impl Listing {
+impl PublishedScript {
     pub fn content(&self) -> Content {
         Content { key: self.key.clone(), sha256: self.sha256 }
     }
@@ -115,7 +115,7 @@ pub enum Target {
     /// In a source's manifest. `from_bucket` is false where the local manifest stands in for it.
     Listed {
         source: Rc<Source>,
-        listing: Rc<Listing>,
+        listing: Rc<PublishedScript>,
         from_bucket: bool,
         released: bool,
     },
@@ -135,7 +135,7 @@ pub enum Target {
 }
 
 impl Script {
-    pub fn listing(&self) -> Option<&Rc<Listing>> {
+    pub fn listing(&self) -> Option<&Rc<PublishedScript>> {
         match &self.target {
             Target::Listed { listing, .. } => Some(listing),
             _ => None,

@@ -4,13 +4,13 @@
 //! automata, so matching and proofs both take derivatives: what must follow once a character has been read.
 
 mod alphabet;
-mod analyst;
 mod budget;
 mod derive;
 mod language;
 mod node;
 mod search;
 mod set;
+mod solver;
 mod syntax;
 mod term;
 #[cfg(test)]
@@ -19,9 +19,9 @@ mod witness;
 
 use std::rc::Rc;
 
-pub use analyst::Analyst;
 pub use budget::{Budget, Meter};
 pub use language::Language;
+pub use solver::RegexSolver;
 
 use language::Parsed;
 

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::case::{Case, Explorer};
 use super::draft::{Draft, Drafter};
 use super::violation::{Findings, Place};
-use super::{Profile, Subject, guard, incomplete, unchecked};
+use super::{PolicyContext, Profile, guard, incomplete, unchecked};
 use crate::model::{Action, Finding, Group, Keyword, OnError, Severity, Stage};
 use crate::shorthand::PROPERTY;
 use crate::template::{Condition, Cursor, NODE_GROUP, Node, Undecided};
@@ -28,10 +28,10 @@ struct Shown<'a> {
 #[derive(Default)]
 struct Views<'a>(IndexMap<String, Vec<Vec<Shown<'a>>>>);
 
-pub fn check(profile: Profile, subject: &Subject, explorer: &Explorer) -> Vec<Finding> {
+pub fn check(profile: Profile, context: &PolicyContext, explorer: &Explorer) -> Vec<Finding> {
     let (mut views, mut advice, mut errors) = (Views::default(), Vec::new(), Vec::new());
-    for group in subject.groups {
-        let mut actions: Vec<_> = group.actions.iter().map(|it| (it, draft(it, group, profile, subject))).collect();
+    for group in context.groups {
+        let mut actions: Vec<_> = group.actions.iter().map(|it| (it, draft(it, group, profile, context))).collect();
         actions.sort_by_key(|(action, _)| action.stage);
         let undecided = |reason: Undecided| {
             let message = format!("the built-in policy is unchecked: {reason}");
@@ -56,15 +56,15 @@ pub fn check(profile: Profile, subject: &Subject, explorer: &Explorer) -> Vec<Fi
     errors.into_iter().chain(advice).collect()
 }
 
-fn draft(action: &Action, group: &Group, profile: Profile, subject: &Subject) -> Draft {
+fn draft(action: &Action, group: &Group, profile: Profile, context: &PolicyContext) -> Draft {
     let scope = &group.resource.scope;
-    let mut native = subject.pins.action(action, scope);
-    subject.stand_in_checksum(action, &mut native);
+    let mut native = context.pins.action(action, scope);
+    context.stand_in_checksum(action, &mut native);
     ["Name", "Arguments", "ExecutionPolicy"].iter().for_each(|unread| native.remove(unread));
     if let Some(source) = native.get_mut("ScriptSource").filter(|_| profile == Profile::Baseline) {
         ["Checksum", "S3VersionId"].iter().for_each(|unread| source.remove(unread));
     }
-    Drafter { scope, output: subject.output, in_actions: true }.draft(&Cursor::root(native))
+    Drafter { scope, output: context.output, in_actions: true }.draft(&Cursor::root(native))
 }
 
 fn show<'a>((action, draft): &(&'a Action, Draft), case: &Case) -> Option<Shown<'a>> {

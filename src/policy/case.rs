@@ -7,7 +7,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use crate::pattern::{Analyst, Language};
+use crate::pattern::{Language, RegexSolver};
 use crate::template::{Choice, Condition, Scope, Undecided, Variable, World};
 
 /// How many departures from this deployment a message names.
@@ -36,7 +36,7 @@ impl Setting {
             _ if self.variable.declarations.is_empty() => None,
             _ => {
                 let allowed = World(vec![(self.variable.clone(), self.choice.clone())]).language(&self.variable);
-                Analyst::default().common(&allowed.ok()?, &Language::any()).ok()?
+                RegexSolver::default().common(&allowed.ok()?, &Language::any()).ok()?
             }
         };
         self.example.get_or_init(find).as_deref()

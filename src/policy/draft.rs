@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::case::Case;
 use crate::shorthand::PROPERTY;
-use crate::template::{Condition, Cursor, Kind, Node, Part, Scope, Text, Value, Variable};
+use crate::template::{Condition, Cursor, Node, NodeKind, Part, Scope, Text, Value, Variable};
 
 /// The functions that can come to a plain value. Inside any other, the arguments are filled in.
 const EVALUATED: [&str; 6] = ["Ref", "Fn::Sub", "Fn::Join", "Fn::Split", "Fn::Select", "Fn::FindInMap"];
@@ -39,15 +39,17 @@ impl Drafter<'_> {
         }
         match (&at.kind, at.as_call()) {
             (_, Some((function, _))) if EVALUATED.contains(&function) => self.evaluated(&self.scope.evaluate(at)),
-            (Kind::List(_), _) => Draft::List(at.items().iter().map(|item| self.draft(item)).collect()),
-            (Kind::Map(_), _) => {
+            (NodeKind::List(_), _) => Draft::List(at.items().iter().map(|item| self.draft(item)).collect()),
+            (NodeKind::Map(_), _) => {
                 let entry = |(key, value): (Rc<str>, Cursor)| {
                     let draft = Self { in_actions: self.in_actions || &*key == PROPERTY, ..self }.draft(&value);
                     (key, draft)
                 };
                 Draft::Map(at.entries().into_iter().map(entry).collect())
             }
-            (Kind::Typed { .. }, _) if self.in_actions => Draft::Plain(Node::text(at.as_scalar().unwrap_or_default())),
+            (NodeKind::Typed { .. }, _) if self.in_actions => {
+                Draft::Plain(Node::text(at.as_scalar().unwrap_or_default()))
+            }
             _ => Draft::Plain(at.node.clone()),
         }
     }
@@ -66,7 +68,9 @@ impl Drafter<'_> {
         };
         let draft = |value: &Value, written: Node| match value {
             Value::Absent => Draft::Absent,
-            Value::Text(_) if matches!(written.kind, Kind::Typed { .. }) && !self.in_actions => Draft::Plain(written),
+            Value::Text(_) if matches!(written.kind, NodeKind::Typed { .. }) && !self.in_actions => {
+                Draft::Plain(written)
+            }
             Value::Text(text) => match text.as_variable().filter(is_number) {
                 Some(variable) => Draft::Number(variable.clone(), written),
                 None => Draft::Text(text.clone(), written),
@@ -133,7 +137,7 @@ fn fill(text: &Text, case: &Case) -> Option<Node> {
 
 fn number(text: &str) -> Node {
     match text.parse::<serde_json::Number>() {
-        Ok(number) => Node::new(Kind::Typed { spelling: text.into(), json: number.to_string().into() }),
+        Ok(number) => Node::new(NodeKind::Typed { spelling: text.into(), json: number.to_string().into() }),
         Err(_) => Node::text(text),
     }
 }

@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 use super::unchecked;
 use crate::limits;
 use crate::model::Finding;
-use crate::store::{Fault, Shelf};
+use crate::store::{ObjectStore, StoreError};
 use crate::template::{File, NODE_GROUP, Span};
 
 /// As for the cfn-guard program.
@@ -16,22 +16,22 @@ const EXTENSIONS: [&str; 2] = [".guard", ".ruleset"];
 const SLIP: usize = 3;
 
 /// Where rules are.
-pub struct Origin {
-    pub folder: Shelf,
+pub struct RuleLocation {
+    pub folder: ObjectStore,
     /// One file in it, or else all its files of rules, at any depth.
     pub file: Option<String>,
 }
 
-impl Origin {
+impl RuleLocation {
     pub fn on_disk(path: &Path) -> Self {
         // A shelf follows no link that leads out of it.
         let path = path.canonicalize().ok().filter(|_| path.is_symlink()).unwrap_or_else(|| path.into());
         match path.parent().zip(path.file_name()).filter(|_| !path.is_dir()) {
             Some((folder, file)) => Self {
-                folder: Shelf::on_disk(if folder == Path::new("") { ".".into() } else { folder.into() }),
+                folder: ObjectStore::on_disk(if folder == Path::new("") { ".".into() } else { folder.into() }),
                 file: Some(file.to_string_lossy().into()),
             },
-            None => Self { folder: Shelf::on_disk(path), file: None },
+            None => Self { folder: ObjectStore::on_disk(path), file: None },
         }
     }
 }
@@ -47,14 +47,14 @@ pub fn unusable(name: &str, fault: &str) -> Finding {
     unchecked(Span::whole(name), format!("the rules in {name} {fault}"), help).outage()
 }
 
-pub async fn read(origins: &[Origin]) -> Result<Vec<RuleFile>, Box<Finding>> {
-    let of_origin = async |origin: &Origin| {
+pub async fn read(origins: &[RuleLocation]) -> Result<Vec<RuleFile>, Box<Finding>> {
+    let of_origin = async |origin: &RuleLocation| {
         try_join_all(keys(origin).await?.iter().map(|key| read_file(&origin.folder, key))).await
     };
     Ok(try_join_all(origins.iter().map(of_origin)).await?.into_iter().flatten().collect())
 }
 
-async fn keys(Origin { folder, file }: &Origin) -> Result<Vec<String>, Box<Finding>> {
+async fn keys(RuleLocation { folder, file }: &RuleLocation) -> Result<Vec<String>, Box<Finding>> {
     if let Some(file) = file {
         return Ok(vec![file.clone()]);
     }
@@ -69,11 +69,11 @@ async fn keys(Origin { folder, file }: &Origin) -> Result<Vec<String>, Box<Findi
     }
 }
 
-async fn read_file(folder: &Shelf, key: &str) -> Result<RuleFile, Box<Finding>> {
+async fn read_file(folder: &ObjectStore, key: &str) -> Result<RuleFile, Box<Finding>> {
     let name = folder.url(key);
     let refuse = |fault: String| Box::new(unusable(&name, &fault));
     let read = folder.get(key, limits::RULE_FILE_BYTES).await.map_err(|fault| match fault {
-        Fault::TooLarge => refuse(format!("are larger than the limit of {} KiB", limits::RULE_FILE_BYTES >> 10)),
+        StoreError::TooLarge => refuse(format!("are larger than the limit of {} KiB", limits::RULE_FILE_BYTES >> 10)),
         fault => refuse(format!("cannot be read: the file {fault}")),
     })?;
     let file = File::decode(&name, &read.fetched.bytes).map_err(|_| refuse("are neither UTF-8 nor UTF-16".into()))?;

@@ -8,7 +8,7 @@ use super::case::{self, Case, Explorer};
 use super::draft::{Draft, Drafter};
 use super::files::{RuleFile, unusable};
 use super::violation::{Findings, Place, Violation};
-use super::{Subject, incomplete, sandbox, unchecked};
+use super::{PolicyContext, incomplete, sandbox, unchecked};
 use crate::limits;
 use crate::model::{Action, Finding, Group, Keyword, Stage};
 use crate::shorthand::PROPERTY;
@@ -33,10 +33,10 @@ struct Part<'a> {
 /// The parts, by section and name.
 struct Sheet<'a>(IndexMap<(&'static str, Rc<str>), Part<'a>>);
 
-pub async fn check(files: &[RuleFile], subject: &Subject<'_>, explorer: &Explorer<'_>) -> Vec<Finding> {
-    let sheet = Sheet::of(subject);
-    let mut findings: Vec<_> = subject.groups.iter().filter(|group| !group.complete).map(incomplete).collect();
-    let (cases, documents) = match sheet.documents(subject, explorer) {
+pub async fn check(files: &[RuleFile], context: &PolicyContext<'_>, explorer: &Explorer<'_>) -> Vec<Finding> {
+    let sheet = Sheet::of(context);
+    let mut findings: Vec<_> = context.groups.iter().filter(|group| !group.complete).map(incomplete).collect();
+    let (cases, documents) = match sheet.documents(context, explorer) {
         Ok(documents) => documents,
         Err(refusal) => return vec![*refusal],
     };
@@ -48,7 +48,7 @@ pub async fn check(files: &[RuleFile], subject: &Subject<'_>, explorer: &Explore
         };
         let mut found = Findings::new(&file.name);
         for (case, violations) in cases.iter().zip(&violations) {
-            violations.iter().for_each(|violation| sheet.place(violation, case, subject, &mut found));
+            violations.iter().for_each(|violation| sheet.place(violation, case, context, &mut found));
         }
         findings.extend(found.all);
     }
@@ -56,18 +56,18 @@ pub async fn check(files: &[RuleFile], subject: &Subject<'_>, explorer: &Explore
 }
 
 impl<'a> Sheet<'a> {
-    fn of(subject: &Subject<'a>) -> Self {
-        let groups: IndexMap<_, _> = subject.groups.iter().map(|group| (&group.resource.at.path, group)).collect();
-        let mut output = subject.output.clone();
+    fn of(context: &PolicyContext<'a>) -> Self {
+        let groups: IndexMap<_, _> = context.groups.iter().map(|group| (&group.resource.at.path, group)).collect();
+        let mut output = context.output.clone();
         let mut part = |written: Cursor, site: Site, scope: &Scope| {
             let expanded = written.holding(written.path.follow_mut(&mut output).map_or(&written.node, |it| it).clone());
             let when = written.get("Condition").map_or(Condition::TRUE, |name| scope.condition_at(&name));
-            let draft = Drafter { scope, output: subject.output, in_actions: false }.draft(&expanded);
+            let draft = Drafter { scope, output: context.output, in_actions: false }.draft(&expanded);
             let draft = Draft::either(when, draft, Draft::Absent);
             Part { decided: draft.decided(), draft, group: groups.get(&written.path).copied(), written, site }
         };
         let mut parts = IndexMap::new();
-        for resource in subject.scope.resources() {
+        for resource in context.scope.resources() {
             // Two loops may spell their resources' names alike.
             let mut name = resource.name;
             while parts.contains_key(&(RESOURCES, name.clone())) {
@@ -75,14 +75,18 @@ impl<'a> Sheet<'a> {
             }
             parts.insert((RESOURCES, name), part(resource.at, resource.site, &resource.scope));
         }
-        for (name, at) in subject.scope.template().get(OUTPUTS).iter().flat_map(Cursor::entries) {
-            parts.insert((OUTPUTS, name), part(at.clone(), at.site(), subject.scope));
+        for (name, at) in context.scope.template().get(OUTPUTS).iter().flat_map(Cursor::entries) {
+            parts.insert((OUTPUTS, name), part(at.clone(), at.site(), context.scope));
         }
         Self(parts)
     }
 
     /// Each case that Guard is to see, and the template in it as JSON.
-    fn documents(&self, subject: &Subject, explorer: &Explorer) -> Result<(Vec<Case>, Vec<String>), Box<Finding>> {
+    fn documents(
+        &self,
+        context: &PolicyContext,
+        explorer: &Explorer,
+    ) -> Result<(Vec<Case>, Vec<String>), Box<Finding>> {
         let cases_of = |((_, name), part): (&(&str, Rc<str>), &Part)| {
             explorer.cases(&part.decided).map_err(|reason| {
                 Box::new(unchecked(&part.site, format!("the policy is unchecked: {reason}"), FEWER).in_group(name))
@@ -90,13 +94,13 @@ impl<'a> Sheet<'a> {
         };
         let parts = self.0.iter().map(cases_of).collect::<Result<Vec<_>, _>>()?;
         let (mut cases, mut documents, mut room) = (Vec::new(), Vec::new(), limits::POLICY_BYTES);
-        let frame = frame(subject);
+        let frame = frame(context);
         for case in case::cover(&parts) {
-            let document = self.write(frame.clone(), &case, subject).to_json();
+            let document = self.write(frame.clone(), &case, context).to_json();
             room = room.checked_sub(document.len()).ok_or_else(|| {
                 let limit = limits::POLICY_BYTES >> 20;
                 let message = format!("the policy is unchecked: the template's cases pass the limit of {limit} MiB");
-                unchecked(subject.scope.template().key_site(RESOURCES), message, FEWER)
+                unchecked(context.scope.template().key_site(RESOURCES), message, FEWER)
             })?;
             cases.push(case);
             documents.push(document);
@@ -104,14 +108,14 @@ impl<'a> Sheet<'a> {
         Ok((cases, documents))
     }
 
-    fn write(&self, mut template: Node, case: &Case, subject: &Subject) -> Node {
+    fn write(&self, mut template: Node, case: &Case, context: &PolicyContext) -> Node {
         for ((section, name), part) in &self.0 {
             let Some(mut value) = part.draft.write(case) else { continue };
             for (stage, group) in Stage::ALL.iter().filter_map(|stage| Some((*stage, part.group?))) {
                 let keys = ["Properties", PROPERTY, "Stages", stage.word()];
                 let Some(list) = keys.iter().try_fold(&mut value, |at, key| at.get_mut(key)) else { continue };
                 for (index, action) in running(group, stage, case).enumerate() {
-                    list.item_mut(index).into_iter().for_each(|native| subject.stand_in_checksum(action, native));
+                    list.item_mut(index).into_iter().for_each(|native| context.stand_in_checksum(action, native));
                 }
             }
             template.get_mut(section).into_iter().for_each(|section| section.set(name, value.clone()));
@@ -119,7 +123,7 @@ impl<'a> Sheet<'a> {
         template
     }
 
-    fn place(&self, violation: &Violation, case: &Case, subject: &Subject, findings: &mut Findings) {
+    fn place(&self, violation: &Violation, case: &Case, context: &PolicyContext, findings: &mut Findings) {
         let found = match &violation.path[..] {
             [section, name, rest @ ..] => ([RESOURCES, OUTPUTS].into_iter().find(|known| known == section))
                 .and_then(|section| self.0.get_key_value(&(section, name.as_str().into())))
@@ -127,7 +131,7 @@ impl<'a> Sheet<'a> {
             _ => None,
         };
         let Some((((_, name), part), rest)) = found else {
-            let root = subject.scope.template();
+            let root = context.scope.template();
             let site = follow(root, root.key_site(RESOURCES), &violation.path);
             return findings.add(violation, Place::Other(site, None), || case.departures(None));
         };
@@ -138,13 +142,13 @@ impl<'a> Sheet<'a> {
 }
 
 /// The expansion without its parts, and without anything that a NoEcho parameter could be.
-fn frame(subject: &Subject) -> Node {
-    let mut frame = subject.output.clone();
+fn frame(context: &PolicyContext) -> Node {
+    let mut frame = context.output.clone();
     LEFT_OUT.iter().for_each(|section| frame.remove(section));
-    for section in [RESOURCES, OUTPUTS].into_iter().filter(|section| subject.output.get(section).is_some()) {
+    for section in [RESOURCES, OUTPUTS].into_iter().filter(|section| context.output.get(section).is_some()) {
         frame.set(section, Node::map::<&str>([]));
     }
-    for secret in subject.scope.parameters().filter(|parameter| parameter.is_secret()) {
+    for secret in context.scope.parameters().filter(|parameter| parameter.is_secret()) {
         if let Some(declaration) = secret.at.path.follow_mut(&mut frame) {
             ["Default", "AllowedValues"].iter().for_each(|key| declaration.remove(key));
         }

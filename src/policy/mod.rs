@@ -11,7 +11,7 @@ mod violation;
 
 use tokio::sync::OnceCell;
 
-pub use files::Origin;
+pub use files::RuleLocation;
 pub use sandbox::serve_if_asked;
 
 use crate::expand::Pins;
@@ -42,12 +42,12 @@ impl Profile {
 #[derive(Default)]
 pub struct Policy {
     profile: Profile,
-    origins: Vec<Origin>,
+    origins: Vec<RuleLocation>,
     files: OnceCell<Result<Vec<RuleFile>, Box<Finding>>>,
 }
 
 /// One expanded template.
-pub struct Subject<'a> {
+pub struct PolicyContext<'a> {
     pub scope: &'a Scope,
     pub groups: &'a [Group],
     pub pins: Pins<'a>,
@@ -57,7 +57,7 @@ pub struct Subject<'a> {
 }
 
 impl Policy {
-    pub fn new(profile: Profile, origins: Vec<Origin>) -> Self {
+    pub fn new(profile: Profile, origins: Vec<RuleLocation>) -> Self {
         Self { profile, origins, files: OnceCell::new() }
     }
 
@@ -70,19 +70,19 @@ impl Policy {
         self.files.get_or_init(|| files::read(&self.origins)).await.as_deref().map_err(Clone::clone)
     }
 
-    pub async fn check(&self, subject: &Subject<'_>) -> Vec<Finding> {
-        let explorer = Explorer::new(subject.scope);
-        let mut findings = built_in::check(self.profile, subject, &explorer);
+    pub async fn check(&self, context: &PolicyContext<'_>) -> Vec<Finding> {
+        let explorer = Explorer::new(context.scope);
+        let mut findings = built_in::check(self.profile, context, &explorer);
         match self.files().await {
             Ok([]) => {}
-            Ok(files) => findings.extend(imposed::check(files, subject, &explorer).await),
+            Ok(files) => findings.extend(imposed::check(files, context, &explorer).await),
             Err(fault) => findings.push(*fault),
         }
         findings
     }
 }
 
-impl Subject<'_> {
+impl PolicyContext<'_> {
     /// A fixed version of AWS's is pinned by reading it. A preview that did not read it must not call it unpinned.
     fn stand_in_checksum(&self, action: &Action, native: &mut Node) {
         if self.is_preview

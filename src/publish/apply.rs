@@ -5,7 +5,7 @@ use super::plan::{Change, Plan, Step};
 use super::survey::look;
 use super::{Stopped, progress};
 use crate::limits;
-use crate::store::{Fault, Precondition, Put, Upload};
+use crate::store::{Precondition, Put, StoreError, Upload};
 
 impl Plan<'_> {
     pub async fn apply(&self) -> Result<(), Stopped> {
@@ -75,7 +75,7 @@ impl Plan<'_> {
         let url = item.spot.url();
         match bucket.get_anonymously(&item.spot.key, item.bytes.len()).await {
             Ok(_) => Ok(()),
-            Err(Fault::Denied(code)) => Err(Stopped {
+            Err(StoreError::Denied { code, .. }) => Err(Stopped {
                 cause: format!("{url} is written, but cannot be read anonymously ({code})"),
                 remedy: "look at the bucket's policy and Block Public Access; an object under SSE-KMS is never public"
                     .into(),
@@ -88,7 +88,7 @@ impl Plan<'_> {
 async fn holds(Item { spot, bytes, .. }: &Item<'_>) -> Result<(), Stopped> {
     match spot.shelf.get(&spot.key, bytes.len()).await {
         Ok(found) if found.fetched.bytes == **bytes => Ok(()),
-        Ok(_) | Err(Fault::Missing | Fault::TooLarge) => Err(Stopped {
+        Ok(_) | Err(StoreError::Missing | StoreError::TooLarge) => Err(Stopped {
             cause: format!("another publisher got there first: {} changed during this run", spot.url()),
             remedy: "let it finish, then publish the revision that should stand, which sets every key right".into(),
         }),

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use crate::engine::Checked;
-use crate::manifest::{Entry, Local, Published, Role};
+use crate::manifest::{LocalManifest, ManifestEntry, Published, Role};
 use crate::model::{Content, Digest, Version, file_name};
-use crate::store::Shelf;
+use crate::store::ObjectStore;
 use crate::template::Site;
 
 /// A published manifest with its exact bytes, which may hold keys that this version skips.
@@ -39,12 +39,12 @@ pub enum Phase {
 /// A key, and the folder that it is in.
 #[derive(Clone)]
 pub struct Spot {
-    pub shelf: Shelf,
+    pub shelf: ObjectStore,
     pub key: String,
 }
 
 impl Spot {
-    pub fn new(shelf: &Shelf, key: impl Into<String>) -> Self {
+    pub fn new(shelf: &ObjectStore, key: impl Into<String>) -> Self {
         Self { shelf: shelf.clone(), key: key.into() }
     }
 
@@ -74,7 +74,7 @@ pub struct Item<'a> {
 
 pub struct Bundle<'a> {
     /// The project's folder at the destination.
-    pub home: Shelf,
+    pub home: ObjectStore,
     /// There is none where only a release is staged.
     pub manifest: Option<Manifest>,
     pub releases: BTreeMap<Version, Manifest>,
@@ -82,12 +82,17 @@ pub struct Bundle<'a> {
     pub items: Vec<Item<'a>>,
     pub obsolete: Vec<(Spot, Site)>,
     /// What it was made from, unless that is another published folder.
-    pub local: Option<&'a Local>,
+    pub local: Option<&'a LocalManifest>,
 }
 
 impl<'a> Bundle<'a> {
     /// Keys outside the project's folder go under `base`, and are left out if there is none.
-    pub fn of_local(local: &'a Local, checked: &'a Checked, home: &Shelf, base: Option<&Shelf>) -> Self {
+    pub fn of_local(
+        local: &'a LocalManifest,
+        checked: &'a Checked,
+        home: &ObjectStore,
+        base: Option<&ObjectStore>,
+    ) -> Self {
         let spot = |key: &str| match key.strip_prefix(&local.project) {
             Some(relative) => Some(Spot::new(home, relative)),
             None => base.map(|base| Spot::new(base, key)),
@@ -118,7 +123,7 @@ impl<'a> Bundle<'a> {
         bundle
     }
 
-    fn add_entry(&mut self, entry: &Entry, spot: Spot, bytes: &'a [u8]) {
+    fn add_entry(&mut self, entry: &ManifestEntry, spot: Spot, bytes: &'a [u8]) {
         if let (Role::Script, Some(key)) = (entry.role, &entry.relative) {
             self.add_content(&Content { key: key.clone(), sha256: entry.digest }, bytes);
         }
@@ -133,7 +138,7 @@ impl<'a> Bundle<'a> {
 }
 
 /// Completes the published form with what only expanding could tell.
-fn published(local: &Local, checked: &Checked) -> Published {
+fn published(local: &LocalManifest, checked: &Checked) -> Published {
     let mut published = local.published();
     let helpers = published.scripts.iter_mut().flat_map(|script| &mut Rc::make_mut(script).helpers);
     for file in published.files.iter_mut().chain(helpers) {

@@ -8,7 +8,7 @@ use super::{about, progress};
 use crate::limits;
 use crate::manifest::{OWN_FOLDER, Published, manifest_key, release_at};
 use crate::model::{Content, Digest, Finding, Rule, Severity, Version};
-use crate::store::{Fault, Shelf};
+use crate::store::{ObjectStore, StoreError};
 
 #[derive(Default)]
 pub struct Index {
@@ -40,7 +40,7 @@ pub struct Claim {
 }
 
 impl Index {
-    pub async fn read(shelf: &Shelf) -> Self {
+    pub async fn read(shelf: &ObjectStore) -> Self {
         let mut index = Self::default();
         let (manifest, keys) = futures::join!(load(shelf, None), shelf.list(OWN_FOLDER));
         let mut versions: BTreeSet<_> = keys.iter().flatten().filter_map(|key| release_at(key)).collect();
@@ -60,13 +60,13 @@ impl Index {
         index
     }
 
-    pub async fn of_release(shelf: &Shelf, version: Version) -> Self {
+    pub async fn of_release(shelf: &ObjectStore, version: Version) -> Self {
         let mut index = Self::default();
         index.add_releases(shelf, [version].into()).await;
         index
     }
 
-    async fn add_releases(&mut self, shelf: &Shelf, versions: BTreeSet<Version>) {
+    async fn add_releases(&mut self, shelf: &ObjectStore, versions: BTreeSet<Version>) {
         let loaded = progress::all("Reading releases", versions.iter().map(|version| load(shelf, Some(version)))).await;
         for (version, loaded) in versions.into_iter().zip(loaded) {
             match loaded {
@@ -110,22 +110,22 @@ impl Index {
 }
 
 /// `publish` leaves a companion beside each script, and staging a release does not.
-async fn has_only_releases(shelf: &Shelf, versions: &BTreeSet<Version>) -> bool {
+async fn has_only_releases(shelf: &ObjectStore, versions: &BTreeSet<Version>) -> bool {
     let Some(version) = versions.last() else { return false };
     let Ok(release) = load(shelf, Some(version)).await else { return true };
     let Some(script) = release.published.scripts.first() else { return true };
-    matches!(shelf.get(&companion_key(&script.key), 0).await, Err(Fault::Missing))
+    matches!(shelf.get(&companion_key(&script.key), 0).await, Err(StoreError::Missing))
 }
 
 fn content_at(key: &str) -> Option<Content> {
     Content::of_content_key(key).filter(|content| content.content_key() == key)
 }
 
-async fn load(shelf: &Shelf, version: Option<&Version>) -> Result<Manifest, Box<Finding>> {
+async fn load(shelf: &ObjectStore, version: Option<&Version>) -> Result<Manifest, Box<Finding>> {
     let key = manifest_key(version);
     let bytes = match shelf.get(&key, limits::MANIFEST_BYTES).await {
         Ok(found) => found.fetched.bytes,
-        Err(fault @ (Fault::Missing | Fault::NoBucket)) => {
+        Err(fault @ (StoreError::Missing | StoreError::NoBucket)) => {
             let help = "name the project's folder, which holds `pcs-lifecycle/`, or run `pcs-lifecycle publish`";
             return Err(match version {
                 Some(_) => about(Rule::MissingObject, shelf, &key, fault, "check the version, or publish it again"),
@@ -140,7 +140,7 @@ async fn load(shelf: &Shelf, version: Option<&Version>) -> Result<Manifest, Box<
     Ok(Manifest { published, bytes })
 }
 
-fn unlisted(shelf: &Shelf, fault: &Fault) -> Finding {
+fn unlisted(shelf: &ObjectStore, fault: &StoreError) -> Finding {
     let fault = format!("was not listed, as it {fault}; a release or content key that no manifest names was not seen");
     about(Rule::UnverifiedScript, shelf, OWN_FOLDER, fault, "allow s3:ListBucket").severity(Severity::Note)
 }

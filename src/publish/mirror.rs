@@ -10,13 +10,13 @@ use super::verify::{fetch, judge};
 use crate::limits;
 use crate::manifest::manifest_key;
 use crate::model::{Content, Finding, Key, Severity, Version};
-use crate::store::Shelf;
+use crate::store::ObjectStore;
 
 impl Bundle<'static> {
     /// Reads and verifies all of `from`. The findings are about that folder.
     pub async fn of_folder(
-        from: &Shelf,
-        to: &Shelf,
+        from: &ObjectStore,
+        to: &ObjectStore,
         release: Option<Version>,
     ) -> Result<(Self, Vec<Finding>), Stopped> {
         let index = match release {
@@ -64,7 +64,7 @@ fn content_key(claim: &Claim) -> Option<String> {
 }
 
 /// The keys that belong to a folder's own manifest, which staging a release must leave alone.
-async fn plain_keys(shelf: &Shelf) -> Result<HashSet<String>, Stopped> {
+async fn plain_keys(shelf: &ObjectStore) -> Result<HashSet<String>, Stopped> {
     let manifest = look(&Spot::new(shelf, manifest_key(None)), limits::MANIFEST_BYTES).await?.manifest();
     Ok(manifest.iter().flat_map(|manifest| manifest.published.plain()).map(|file| file.key.to_string()).collect())
 }

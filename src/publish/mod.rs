@@ -20,7 +20,7 @@ pub use plan::{Change, Plan};
 pub use verify::{Verified, verify};
 
 use crate::model::{Finding, Rule};
-use crate::store::{Fault, Shelf};
+use crate::store::{ObjectStore, StoreError};
 use crate::template::Span;
 
 /// Why work on a destination could not go on.
@@ -31,13 +31,13 @@ pub struct Stopped {
 
 impl Stopped {
     /// `attempt` is a verb, and `permission` what it takes.
-    fn by(fault: &Fault, attempt: &str, url: &str, permission: &str) -> Self {
+    fn by(fault: &StoreError, attempt: &str, url: &str, permission: &str) -> Self {
         let remedy = match fault {
-            Fault::Denied(code) if code == "AccessControlListNotSupported" => {
+            StoreError::Denied { code, .. } if code == "AccessControlListNotSupported" => {
                 "leave out --acl, since the bucket has turned ACLs off, and grant reading in its policy".into()
             }
-            Fault::Denied(_) => format!("allow {permission}, and run the same command again"),
-            Fault::NoBucket => "create the bucket, or name another".into(),
+            StoreError::Denied { .. } => format!("allow {permission}, and run the same command again"),
+            StoreError::NoBucket => "create the bucket, or name another".into(),
             _ => "put that right and run the same command again, which completes what is left".into(),
         };
         Self { cause: format!("cannot {attempt} {url}, which {fault}"), remedy }
@@ -45,7 +45,13 @@ impl Stopped {
 }
 
 /// A finding about one object, which `fault` completes as in "the object ...".
-fn about(rule: Rule, shelf: &Shelf, key: &str, fault: impl std::fmt::Display, help: impl Into<String>) -> Finding {
+fn about(
+    rule: Rule,
+    shelf: &ObjectStore,
+    key: &str,
+    fault: impl std::fmt::Display,
+    help: impl Into<String>,
+) -> Finding {
     let url = shelf.url(key);
     Finding::new(rule, Span::whole(&url), format!("{url} {fault}"), help)
 }

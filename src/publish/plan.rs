@@ -9,7 +9,7 @@ use super::{Stopped, about, pins, progress, release};
 use crate::limits;
 use crate::manifest::{Published, manifest_key};
 use crate::model::{Finding, Rule};
-use crate::store::{Fault, Precondition};
+use crate::store::{Precondition, StoreError};
 
 pub enum Change {
     Create,
@@ -109,10 +109,10 @@ impl<'a> Plan<'a> {
             let spot = &step.item.spot;
             let Some(bucket) = spot.shelf.bucket() else { return Ok(()) };
             step.makes_public = match bucket.get_anonymously(&spot.key, 0).await {
-                Err(fault @ Fault::Unreachable(_)) => {
+                Err(fault @ StoreError::Unreachable(_)) => {
                     return Err(Stopped::by(&fault, "read", &spot.url(), "s3:GetObject"));
                 }
-                answer => matches!(answer, Err(Fault::Denied(_) | Fault::Missing)),
+                answer => matches!(answer, Err(StoreError::Denied { .. } | StoreError::Missing)),
             };
             Ok(())
         });

@@ -8,7 +8,7 @@ use super::about;
 use super::bundle::Bundle;
 use super::survey::Survey;
 use crate::manifest::{Published, manifest_key};
-use crate::model::{Finding, Listing, Rule, Version};
+use crate::model::{Finding, PublishedScript, Rule, Version};
 
 type Released = BTreeMap<Version, Published>;
 
@@ -54,7 +54,7 @@ fn differences(old: &Published, new: &Published) -> Option<String> {
 fn promises(release: &Published) -> BTreeMap<String, Option<Value>> {
     let scripts = release.scripts.iter().map(|script| {
         let contract = script.contract.clone().filter(|contract| !contract.inferred);
-        let stated = Listing { helpers: Vec::new(), contract, ..Listing::clone(script) };
+        let stated = PublishedScript { helpers: Vec::new(), contract, ..PublishedScript::clone(script) };
         (format!("`{}`", script.key), serde_json::to_value(stated).ok())
     });
     let specs = release.specs.iter().map(|(name, spec)| (format!("the spec `{name}`"), spec.get().parse().ok()));

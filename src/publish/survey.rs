@@ -7,7 +7,7 @@ use super::{Stopped, progress};
 use crate::limits;
 use crate::manifest::{OWN_FOLDER, Published, manifest_key, release_at};
 use crate::model::Version;
-use crate::store::{Deleted, Fault, Precondition, Shelf};
+use crate::store::{Deleted, ObjectStore, Precondition, StoreError};
 
 /// What is at one key.
 #[derive(Clone)]
@@ -60,15 +60,15 @@ pub async fn look(spot: &Spot, limit: usize) -> Result<Held, Stopped> {
             let precondition = found.etag.map_or(Precondition::None, Precondition::Tag);
             Ok(Held::Present { bytes: found.fetched.bytes, precondition })
         }
-        Err(Fault::Missing) => Ok(Held::Absent),
-        Err(Fault::TooLarge | Fault::Archived) => Ok(Held::Unusable),
+        Err(StoreError::Missing) => Ok(Held::Absent),
+        Err(StoreError::TooLarge | StoreError::Archived) => Ok(Held::Unusable),
         // Without the second, S3 answers alike for an object that is missing and one that is denied.
         Err(fault) => Err(Stopped::by(&fault, "read", &spot.url(), "s3:GetObject and s3:ListBucket")),
     }
 }
 
 pub struct Survey {
-    home: Shelf,
+    home: ObjectStore,
     /// Among this tool's own objects. There is no answer if listing versions is denied.
     deleted: Option<HashMap<String, Deleted>>,
     pub manifest: Held,
@@ -78,11 +78,11 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub async fn of(home: &Shelf, mut versions: BTreeSet<Version>) -> Result<Self, Stopped> {
+    pub async fn of(home: &ObjectStore, mut versions: BTreeSet<Version>) -> Result<Self, Stopped> {
         let (keys, deleted) = futures::join!(home.list(OWN_FOLDER), home.deleted(OWN_FOLDER));
         let keys = keys.map_err(|fault| Stopped::by(&fault, "list", &home.url(""), "s3:ListBucket"))?;
         let deleted = match deleted {
-            Err(Fault::Denied(_)) => None,
+            Err(StoreError::Denied { .. }) => None,
             Err(fault) => {
                 return Err(Stopped::by(&fault, "list the versions in", &home.url(""), "s3:ListBucketVersions"));
             }
@@ -108,7 +108,7 @@ impl Survey {
         };
         match bucket.get(key, Some(version_id), limit).await {
             Ok(found) => Ok(Held::Deleted { bytes: found.fetched.bytes, markers: markers.clone() }),
-            Err(Fault::Missing | Fault::TooLarge | Fault::Archived) => Ok(Held::Absent),
+            Err(StoreError::Missing | StoreError::TooLarge | StoreError::Archived) => Ok(Held::Absent),
             Err(fault) => Err(Stopped::by(&fault, "read the deleted", &self.home.url(key), "s3:GetObjectVersion")),
         }
     }

@@ -7,7 +7,7 @@ use super::{about, progress};
 use crate::limits;
 use crate::manifest::manifest_key;
 use crate::model::{Digest, Finding, Report, Rule, Severity};
-use crate::store::{Expiry, Fault, Shelf};
+use crate::store::{Expiry, ObjectStore, StoreError};
 
 pub struct Verified {
     pub report: Report,
@@ -16,9 +16,9 @@ pub struct Verified {
 }
 
 /// What is at each key, and whatever the reader kept of its bytes.
-pub type Found<T> = BTreeMap<String, Result<(Digest, T), Fault>>;
+pub type Found<T> = BTreeMap<String, Result<(Digest, T), StoreError>>;
 
-pub async fn verify(shelf: &Shelf) -> Verified {
+pub async fn verify(shelf: &ObjectStore) -> Verified {
     let (index, expiries) = futures::join!(Index::read(shelf), shelf.expiries());
     let claims = index.claims();
     let found = fetch(shelf, &claims, |bytes| bytes.len()).await;
@@ -38,7 +38,7 @@ pub async fn verify(shelf: &Shelf) -> Verified {
     Verified { report: Report { objects, bucket_checked: true, ..Report::of(findings) }, broken }
 }
 
-pub async fn fetch<T>(shelf: &Shelf, claims: &[Claim], keep: impl Fn(Vec<u8>) -> T) -> Found<T> {
+pub async fn fetch<T>(shelf: &ObjectStore, claims: &[Claim], keep: impl Fn(Vec<u8>) -> T) -> Found<T> {
     let keys: BTreeSet<_> = claims.iter().map(|claim| &claim.key).collect();
     let reads = keys.into_iter().map(async |key| {
         let bytes = shelf.get(key, limits::FETCHED_BYTES).await.map(|found| found.fetched.bytes);
@@ -48,7 +48,11 @@ pub async fn fetch<T>(shelf: &Shelf, claims: &[Claim], keep: impl Fn(Vec<u8>) ->
 }
 
 /// An object that is gone or tampered with is reported once, whatever needs it.
-pub fn judge<'a, T>(shelf: &Shelf, claims: impl IntoIterator<Item = &'a Claim>, found: &Found<T>) -> Vec<Finding> {
+pub fn judge<'a, T>(
+    shelf: &ObjectStore,
+    claims: impl IntoIterator<Item = &'a Claim>,
+    found: &Found<T>,
+) -> Vec<Finding> {
     let mut broken = HashSet::new();
     let findings = claims.into_iter().filter_map(|claim| {
         let finding = judge_one(shelf, claim, found.get(&claim.key)?.as_ref().map(|(digest, _)| *digest))?;
@@ -61,7 +65,11 @@ pub fn judge<'a, T>(shelf: &Shelf, claims: impl IntoIterator<Item = &'a Claim>, 
     findings.collect()
 }
 
-fn judge_one(shelf: &Shelf, Claim { key, digest, purpose }: &Claim, found: Result<Digest, &Fault>) -> Option<Finding> {
+fn judge_one(
+    shelf: &ObjectStore,
+    Claim { key, digest, purpose }: &Claim,
+    found: Result<Digest, &StoreError>,
+) -> Option<Finding> {
     let help = match purpose {
         Purpose::Pinned(None) | Purpose::Plain | Purpose::Companion => {
             "run `pcs-lifecycle publish`, or `mirror`, again"
@@ -79,7 +87,7 @@ fn judge_one(shelf: &Shelf, Claim { key, digest, purpose }: &Claim, found: Resul
             let fault = format!("has the SHA-256 {}, but {} was published", found.short(), digest.short());
             about(Rule::StaleObject, shelf, key, fault, help)
         }
-        (Err(fault @ Fault::Missing), _) => about(Rule::MissingObject, shelf, key, fault, help),
+        (Err(fault @ StoreError::Missing), _) => about(Rule::MissingObject, shelf, key, fault, help),
         (Err(fault), _) => unreadable(shelf, key, fault),
     };
     Some(match purpose {
@@ -92,18 +100,20 @@ fn judge_one(shelf: &Shelf, Claim { key, digest, purpose }: &Claim, found: Resul
     })
 }
 
-pub fn unreadable(shelf: &Shelf, key: &str, fault: &Fault) -> Finding {
+pub fn unreadable(shelf: &ObjectStore, key: &str, fault: &StoreError) -> Finding {
     let help = match fault {
-        Fault::Denied(_) => "allow s3:GetObject; it may also be missing, which S3 tells only with s3:ListBucket",
-        Fault::Archived => "restore it, and keep lifecycle rules from archiving this folder",
-        Fault::TooLarge => "publish again, which replaces it",
+        StoreError::Denied { .. } => {
+            "allow s3:GetObject; it may also be missing, which S3 tells only with s3:ListBucket"
+        }
+        StoreError::Archived => "restore it, and keep lifecycle rules from archiving this folder",
+        StoreError::TooLarge => "publish again, which replaces it",
         _ => "put that right, and try again",
     };
     let finding = about(Rule::UnreadableObject, shelf, key, fault, help);
-    if matches!(fault, Fault::Unreachable(_)) { finding.outage() } else { finding }
+    if matches!(fault, StoreError::Unreachable(_)) { finding.outage() } else { finding }
 }
 
-fn expiring(shelf: &Shelf, expiries: Result<Vec<Expiry>, Fault>, sizes: &[(String, usize)]) -> Vec<Finding> {
+fn expiring(shelf: &ObjectStore, expiries: Result<Vec<Expiry>, StoreError>, sizes: &[(String, usize)]) -> Vec<Finding> {
     let expiries = match expiries {
         Ok(expiries) => expiries,
         Err(fault) => {

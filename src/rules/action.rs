@@ -1,6 +1,6 @@
 //! `invalid-action`: what PCS itself would refuse, which CloudFormation only finds out while it creates the group.
 
-use super::Subject;
+use super::RuleContext;
 use super::settled::{self, shown};
 use crate::limits::pcs;
 use crate::model::{
@@ -10,9 +10,9 @@ use crate::template::sub::{self, Piece};
 use crate::template::suggest::one_of;
 use crate::template::{Cases, Condition, Cursor, Part, Scope, Site, Value};
 
-pub fn check(subject: &Subject) -> Vec<Finding> {
-    let mut findings: Vec<_> = subject.groups.iter().flat_map(of_group).collect();
-    for (action, scope) in subject.actions() {
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let mut findings: Vec<_> = context.groups.iter().flat_map(of_group).collect();
+    for (action, scope) in context.actions() {
         let faults = [
             name(action, scope),
             arguments(action, scope),

@@ -1,74 +1,40 @@
 //! Holds each script and helper against what reading it showed.
 
-use super::Subject;
-use crate::expand::{self, Reading};
-use crate::limits;
-use crate::model::{Action, Content, Fault, Finding, Location, Pin, Request, Rule, Severity, Target};
+use super::RuleContext;
+use crate::expand::{self, ObjectInfo};
+use crate::model::{Action, Content, Finding, Location, Pin, Principal, Request, Rule, Severity, StoreError, Target};
 use crate::template::{Scope, Site};
 
-pub fn check(subject: &Subject) -> Vec<Finding> {
+pub fn check(context: &RuleContext) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (action, scope) in subject.actions() {
-        let found = script(subject, action, scope).into_iter().chain(helpers(subject, action));
+    for (action, scope) in context.actions() {
+        let found = script(context, action, scope).into_iter().chain(helpers(context, action));
         findings.extend(found.map(|finding| match finding.severity {
             Severity::Error if !finding.outage => finding.note(action.consequence(scope)).about(action),
             _ => finding.about(action),
         }));
-        findings.extend(cross_region(subject, action, scope));
+        findings.extend(cross_region(context, action, scope));
     }
     findings
 }
 
-/// An object that could not be read. `what` names it for the reader.
-pub fn unread(fault: &Fault, what: &str, location: &Location, site: &Site, in_macro: bool) -> Finding {
-    let finding = |rule, help: &str| Finding::new(rule, site, format!("{what} at {location} {fault}"), help);
-    match fault {
-        Fault::Missing | Fault::NoBucket => finding(Rule::MissingObject, "upload it, or correct the location"),
-        Fault::Denied(_) => {
-            let allow =
-                if in_macro { "add the bucket to the macro's `Buckets` parameter" } else { "allow s3:GetObject" };
-            let message = format!("{what} at {location} {fault}; a 403 may also mean that it is missing");
-            Finding::new(Rule::UnreadableObject, site, message, format!("check that it is published, and {allow}"))
-        }
-        Fault::Archived => finding(Rule::UnreadableObject, "restore it, and keep lifecycle rules from archiving it"),
-        Fault::TooLarge => {
-            let message =
-                format!("{what} at {location} is larger than the {} MiB that PCS runs", limits::SCRIPT_BYTES >> 20);
-            Finding::new(Rule::ScriptSize, site, message, "have a small script fetch the rest")
-        }
-        Fault::Unreachable(_) if location.object().is_some() => {
-            finding(Rule::UnreadableObject, "try again once S3 can be reached").outage()
-        }
-        Fault::Unreachable(_) => finding(Rule::UnverifiedScript, "check that nodes can reach it"),
-        Fault::NotContacted => {
-            let message = format!("{what} at {location} was not checked, since the macro contacts only S3");
-            Finding::new(
-                Rule::UnverifiedScript,
-                site,
-                message,
-                "check it with `pcs-lifecycle check --online`, and `Ignore` this",
-            )
-        }
-    }
-}
-
-fn script(subject: &Subject, action: &Action, scope: &Scope) -> Option<Finding> {
+fn script(context: &RuleContext, action: &Action, scope: &Scope) -> Option<Finding> {
     let request = expand::object_of(action, scope);
     let Some((request, reading)) =
-        request.and_then(|request| Some((request.clone(), subject.pins.readings.get(&request)?)))
+        request.and_then(|request| Some((request.clone(), context.pins.objects.get(&request)?)))
     else {
-        return not_looked_up(subject, action);
+        return not_looked_up(context, action);
     };
     let finding = match reading {
-        Ok(reading) => changed(subject, action, &request, reading)?,
-        Err(fault) => lost(subject, action, &request, fault),
+        Ok(reading) => changed(context, action, &request, reading)?,
+        Err(fault) => lost(action, &request, fault),
     };
     // Without its object a pin would be left out or wrong, and either drains the fleet.
     Some(if action.pin == Pin::None { finding } else { finding.blocking() })
 }
 
 /// The summary speaks for the scripts that the local manifest stands in for.
-fn not_looked_up(subject: &Subject, action: &Action) -> Option<Finding> {
+fn not_looked_up(context: &RuleContext, action: &Action) -> Option<Finding> {
     let stands_in = action.script.published().is_some_and(|(.., from_bucket)| !from_bucket);
     if stands_in || matches!(action.script.target, Target::Unresolved) {
         return None;
@@ -78,13 +44,13 @@ fn not_looked_up(subject: &Subject, action: &Action) -> Option<Finding> {
         Finding::new(Rule::UnverifiedScript, &action.script.site, format!("`{label}` was not looked up{why}"), help)
     };
     let effect = if action.takes_read_checksum() { ", so it lacks the checksum that the macro gives it" } else { "" };
-    Some(match subject.can_read {
+    Some(match context.can_read {
         false => finding(effect, "pass --online to check it").severity(Severity::Note),
         true if action.is_idle() => {
             finding(", since it does not run with these values", "check it with values that switch it on")
                 .severity(Severity::Note)
         }
-        true if is_aws && !subject.in_macro => finding(effect, "pass --region, the stack's Region"),
+        true if is_aws && !context.in_macro => finding(effect, "pass --region, the stack's Region"),
         true => finding(
             ", since its location is not known yet",
             "build the location from parameters whose values are known",
@@ -92,26 +58,28 @@ fn not_looked_up(subject: &Subject, action: &Action) -> Option<Finding> {
     })
 }
 
-fn lost(subject: &Subject, action: &Action, Request { location, version_id }: &Request, fault: &Fault) -> Finding {
+fn lost(action: &Action, Request { location, version_id }: &Request, fault: &StoreError) -> Finding {
     let version = version_id.as_ref().map(|id| format!("version {id} of ")).unwrap_or_default();
     let what = format!("{version}the script of `{}`", action.label);
-    let finding = unread(fault, &what, location, &action.script.site, subject.in_macro);
+    let finding = fault.to_finding(&what, location, &action.script.site);
     let help = match (fault, &action.script.target) {
-        (Fault::Missing, Target::Body { source, .. }) => {
+        (StoreError::Missing, Target::Body { source, .. }) => {
             format!("run `pcs-lifecycle publish TEMPLATE --to {}` with that folder's manifest", source.url)
         }
-        (Fault::Denied(_), Target::Body { source, .. }) => {
+        (StoreError::Denied { .. }, Target::Body { source, .. }) => {
             format!(
                 "run `pcs-lifecycle publish TEMPLATE --to {}` with that folder's manifest; {}",
                 source.url, finding.help
             )
         }
-        (Fault::Missing, Target::Listed { .. }) if version_id.is_none() => "run `pcs-lifecycle publish`".into(),
-        (Fault::Missing | Fault::NoBucket, Target::Aws { .. }) => {
+        (StoreError::Missing, Target::Listed { .. }) if version_id.is_none() => "run `pcs-lifecycle publish`".into(),
+        (StoreError::Missing | StoreError::NoBucket, Target::Aws { .. }) => {
             "check that AWS has this version in this Region".into()
         }
         // A node reads such a URL with no credentials, so a refusal of ours says little.
-        (Fault::Denied(_), Target::External) if matches!(location, Location::S3Https(_)) && subject.in_macro => {
+        (StoreError::Denied { to: Principal::MacroRole, .. }, Target::External)
+            if matches!(location, Location::S3Https(_)) =>
+        {
             return Finding { rule: Rule::UnverifiedScript, severity: Severity::Warning, ..finding };
         }
         _ => return finding,
@@ -119,12 +87,12 @@ fn lost(subject: &Subject, action: &Action, Request { location, version_id }: &R
     Finding { help, ..finding }
 }
 
-fn changed(subject: &Subject, action: &Action, request: &Request, reading: &Reading) -> Option<Finding> {
+fn changed(context: &RuleContext, action: &Action, request: &Request, reading: &ObjectInfo) -> Option<Finding> {
     let (label, location, site) = (&action.label, &request.location, &action.script.site);
     let by_content = location.object().and_then(|object| Content::of_content_key(&object.key));
     let listed = action.script.published().filter(|_| request.version_id.is_none());
     let companion =
-        expand::companion_of(action).and_then(|request| subject.pins.readings.get(&request)?.as_ref().ok()?.spells);
+        expand::companion_of(action).and_then(|request| context.pins.objects.get(&request)?.as_ref().ok()?.spells);
     let (expected, authority, help) = match (by_content, listed, companion) {
         (Some(content), ..) => (content.sha256, "its key", "find out who overwrote it, then publish again"),
         (_, Some((_, content, _)), _) if action.script.is_implied() => {
@@ -151,9 +119,9 @@ fn changed(subject: &Subject, action: &Action, request: &Request, reading: &Read
     })
 }
 
-fn helpers(subject: &Subject, action: &Action) -> Vec<Finding> {
+fn helpers(context: &RuleContext, action: &Action) -> Vec<Finding> {
     let (what, site) = (format!("what `{}` fetches", action.label), &action.script.site);
-    let judge = |(request, helper): (Request, &Content)| match subject.pins.readings.get(&request)? {
+    let judge = |(request, helper): (Request, &Content)| match context.pins.objects.get(&request)? {
         Ok(reading) if reading.digest == helper.sha256 => None,
         Ok(_) => {
             let message = format!("{what} at {} has changed since the script was published", request.location);
@@ -165,21 +133,21 @@ fn helpers(subject: &Subject, action: &Action) -> Vec<Finding> {
             );
             Some(finding.note("a helper is not pinned, so new nodes get the new bytes"))
         }
-        Err(fault @ Fault::Missing) => {
-            let finding = unread(fault, &what, &request.location, site, subject.in_macro);
+        Err(fault @ StoreError::Missing) => {
+            let finding = fault.to_finding(&what, &request.location, site);
             Some(Finding { help: "run `pcs-lifecycle publish`".into(), ..finding })
         }
-        Err(fault) => Some(unread(fault, &what, &request.location, site, subject.in_macro)),
+        Err(fault) => Some(fault.to_finding(&what, &request.location, site)),
     };
     expand::helpers_of(action).into_iter().filter_map(judge).collect()
 }
 
 /// It stands at the source, if there is one, so that it is said once.
-fn cross_region(subject: &Subject, action: &Action, scope: &Scope) -> Option<Finding> {
+fn cross_region(context: &RuleContext, action: &Action, scope: &Scope) -> Option<Finding> {
     let request = expand::object_of(action, scope)?;
     let Location::S3(object) = &request.location else { return None };
     let (there, here) =
-        (subject.pins.readings.get(&request)?.as_ref().ok()?.region.as_ref()?, scope.deployment().region.as_ref()?);
+        (context.pins.objects.get(&request)?.as_ref().ok()?.region.as_ref()?, scope.deployment().region.as_ref()?);
     let message = format!("the bucket {} is in {there}, and the stack is in {here}", object.bucket);
     let help = format!("stage the scripts in {here} with `pcs-lifecycle mirror`");
     let finding = |site: Site| {

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::Subject;
+use super::RuleContext;
 use crate::model::{Action, Finding, Group, Name, Rule, Severity, Target};
 use crate::template::{Condition, Scope};
 
 /// How many earlier actions of its name one is compared with. A valid group has fewer actions than this.
 const COMPARED: usize = 64;
 
-pub fn check(subject: &Subject) -> Vec<Finding> {
-    subject.groups.iter().flat_map(|group| duplicates(group).into_iter().chain(unmet_needs(group))).collect()
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    context.groups.iter().flat_map(|group| duplicates(group).into_iter().chain(unmet_needs(group))).collect()
 }
 
 /// Whether names must differ within a stage or in the whole group is not documented, so they must in the group.

@@ -1,6 +1,6 @@
 //! `missing-transform`, and CloudFormation's limits on what a transform returns.
 
-use super::Subject;
+use super::RuleContext;
 use crate::expand::{self, TRANSFORM};
 use crate::limits;
 use crate::model::{Action, Finding, Pin, Rule, Severity, Target};
@@ -8,12 +8,12 @@ use crate::shorthand::PROPERTY;
 use crate::template::{Cursor, Node};
 
 /// For a template that will be deployed as it is. One with a `File` can only be meant for `expand`.
-pub fn missing_transform(subject: &Subject) -> Option<Finding> {
+pub fn missing_transform(context: &RuleContext) -> Option<Finding> {
     let is_file = |action: &Action| matches!(&action.script.target, Target::Body { body, .. } if body.path.is_some());
-    if expand::has_transform(subject.scope.template()) || subject.actions().any(|(action, _)| is_file(action)) {
+    if expand::has_transform(context.scope.template()) || context.actions().any(|(action, _)| is_file(action)) {
         return None;
     }
-    let group = subject
+    let group = context
         .groups
         .iter()
         .find(|group| group.is_shorthand || group.actions.iter().any(|action| action.pin != Pin::None))?;
@@ -28,8 +28,8 @@ pub fn missing_transform(subject: &Subject) -> Option<Finding> {
 }
 
 /// Such a name would stay in the expansion, where CloudFormation finds no macro for it.
-pub fn misspelt_transform(subject: &Subject) -> Vec<Finding> {
-    let Some(section) = subject.scope.template().get("Transform") else { return Vec::new() };
+pub fn misspelt_transform(context: &RuleContext) -> Vec<Finding> {
+    let Some(section) = context.scope.template().get("Transform") else { return Vec::new() };
     let names = expand::transforms(&section).iter().filter_map(Node::as_str);
     let is_slip =
         |name: &&str| *name != TRANSFORM && strsim::osa_distance(&name.to_lowercase(), &TRANSFORM.to_lowercase()) <= 1;

@@ -1,11 +1,11 @@
 //! Each parameter against its own constraints: the pattern, the default and the value that was given.
 
-use super::Subject;
+use super::RuleContext;
 use super::proof::quoted;
 use crate::model::{Finding, Rule};
 use crate::template::{Deployment, Parameter, Site};
 
-pub fn check(subject: &Subject) -> Vec<Finding> {
+pub fn check(subject: &RuleContext) -> Vec<Finding> {
     let of_parameter = |parameter: &Parameter| {
         let values = values(parameter, subject.scope.deployment());
         let findings = invalid_pattern(parameter).into_iter().chain(values.iter().filter_map(Held::mismatch));

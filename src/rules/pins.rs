@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use super::Subject;
+use super::RuleContext;
 use super::settled;
 use crate::expand;
 use crate::model::{Action, Content, Digest, Finding, Rule, Target};
 use crate::template::{Parameter, Scope};
 
-pub fn check(subject: &Subject) -> Vec<Finding> {
-    let mut findings = stored_parameters(subject);
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let mut findings = stored_parameters(context);
     for (action, scope) in
-        subject.actions().filter(|(action, _)| action.checksum.is_some() || action.version_id.is_some())
+        context.actions().filter(|(action, _)| action.checksum.is_some() || action.version_id.is_some())
     {
         let wrong: Vec<_> =
-            version_on_https(action, scope).into_iter().chain(wrong_checksums(subject, action, scope)).collect();
+            version_on_https(action, scope).into_iter().chain(wrong_checksums(context, action, scope)).collect();
         let fragile = wrong.is_empty().then(|| fragile(action, scope)).flatten();
         let wrong = wrong.into_iter().map(|finding| finding.note(action.consequence(scope)));
         findings.extend(wrong.chain(fragile).map(|finding| finding.about(action)));
@@ -39,9 +39,9 @@ fn version_on_https(action: &Action, scope: &Scope) -> Option<Finding> {
     ))
 }
 
-fn wrong_checksums(subject: &Subject, action: &Action, scope: &Scope) -> Vec<Finding> {
+fn wrong_checksums(context: &RuleContext, action: &Action, scope: &Scope) -> Vec<Finding> {
     let read = expand::object_of(action, scope)
-        .and_then(|request| Some(subject.pins.readings.get(&request)?.as_ref().ok()?.digest));
+        .and_then(|request| Some(context.pins.objects.get(&request)?.as_ref().ok()?.digest));
     // An older version of a key may well have other bytes than the manifest lists.
     let listed = action.script.published().filter(|_| action.version_id.is_none()).map(|(_, content, _)| content);
     let expected = listed.or_else(|| Content::of_content_key(&url(action, scope))).map(|content| content.sha256);
@@ -80,9 +80,9 @@ fn fragile(action: &Action, scope: &Scope) -> Option<Finding> {
 }
 
 /// No `Rules` entry can hold a value that comes from Parameter Store.
-fn stored_parameters(subject: &Subject) -> Vec<Finding> {
+fn stored_parameters(context: &RuleContext) -> Vec<Finding> {
     let frozen =
-        subject.groups.iter().flat_map(|group| subject.pins.frozen(group)).filter(|parameter| parameter.is_stored());
+        context.groups.iter().flat_map(|group| context.pins.frozen(group)).filter(|parameter| parameter.is_stored());
     let finding = |parameter: Rc<Parameter>| {
         let message =
             format!("`{}` comes from Parameter Store, and its value is frozen in the expansion", parameter.name);

@@ -1,11 +1,11 @@
 //! `unquoted-value`: YAML 1.1 retypes `0770` and `25.10` before a macro or a script sees them.
 
-use super::Subject;
+use super::RuleContext;
 use crate::model::{Action, Finding, Form, Rule};
-use crate::template::{Cases, Cursor, Kind, Scope, Value};
+use crate::template::{Cases, Cursor, NodeKind, Scope, Value};
 
-pub fn check(subject: &Subject) -> Vec<Finding> {
-    subject.actions().flat_map(|(action, scope)| of_action(action, scope)).collect()
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    context.actions().flat_map(|(action, scope)| of_action(action, scope)).collect()
 }
 
 fn of_action(action: &Action, scope: &Scope) -> Vec<Finding> {
@@ -50,7 +50,7 @@ fn each_case(cases: &Cases, visit: &mut impl FnMut(&Cursor)) {
 }
 
 fn retyped(at: &Cursor, is_strict: bool) -> Option<Finding> {
-    let Kind::Typed { spelling, json } = &at.kind else { return None };
+    let NodeKind::Typed { spelling, json } = &at.kind else { return None };
     let (message, help) = match spelling == json {
         false => {
             (format!("`{spelling}` is not quoted, so the script would get `{json}`"), format!("write '{spelling}'"))

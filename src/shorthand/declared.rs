@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crate::model::{Finding, Rule};
-use crate::template::names::{self, Kind, Use};
+use crate::template::names::{self, NameKind, Use};
 use crate::template::suggest::did_you_mean;
 use crate::template::{Cursor, Resource, Scope};
 
@@ -54,7 +54,7 @@ impl Declared {
     /// The first argument of a `Fn::If`, or the value of `If`. In a loop it may be an expression.
     pub fn condition_fault(&self, at: &Cursor, scope: &Scope) -> Option<Finding> {
         match at.as_str() {
-            Some(name) => self.fault(&Use { kind: Kind::Condition, name: name.into(), at: at.clone() }, scope),
+            Some(name) => self.fault(&Use { kind: NameKind::Condition, name: name.into(), at: at.clone() }, scope),
             None if scope.in_loop() && at.as_call().is_some() => None,
             None => {
                 let message = format!("this is {}, where the name of a condition belongs", at.describe());
@@ -70,18 +70,18 @@ impl Declared {
         let is_resource =
             || self.resources.contains(name) || self.made_later.iter().any(|start| name.starts_with(start));
         let declared = match kind {
-            Kind::Condition => self.conditions_made_later || conditions.is_some_and(|map| map.contains_key(name)),
-            Kind::Resource => is_resource(),
-            Kind::Value => scope.binding(name).is_some() || PSEUDO.contains(&name) || is_resource(),
+            NameKind::Condition => self.conditions_made_later || conditions.is_some_and(|map| map.contains_key(name)),
+            NameKind::Resource => is_resource(),
+            NameKind::Value => scope.binding(name).is_some() || PSEUDO.contains(&name) || is_resource(),
         };
         if declared || (scope.in_loop() && name.contains('{')) {
             return None;
         }
         let resources = self.resources.iter().map(|name| &**name);
         let (what, candidates): (_, Vec<_>) = match kind {
-            Kind::Condition => ("condition", conditions.into_iter().flatten().map(|(name, _)| &**name).collect()),
-            Kind::Resource => ("resource", resources.collect()),
-            Kind::Value => {
+            NameKind::Condition => ("condition", conditions.into_iter().flatten().map(|(name, _)| &**name).collect()),
+            NameKind::Resource => ("resource", resources.collect()),
+            NameKind::Value => {
                 let parameters = scope.parameters().map(|parameter| &*parameter.name);
                 ("parameter or resource", parameters.chain(resources).chain(PSEUDO).collect())
             }

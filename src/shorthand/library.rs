@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::manifest::{Catalog, Local};
+use crate::manifest::{Catalog, LocalManifest};
 use crate::model::{Finding, Source, Version};
 use crate::template::Site;
 
@@ -16,7 +16,7 @@ pub trait Library {
     /// The name and bytes of the file that a `File` action names.
     fn file(&self, path: &str, site: &Site) -> Result<(String, Vec<u8>), Fault>;
 
-    fn local(&self) -> Option<&Local>;
+    fn local(&self) -> Option<&LocalManifest>;
 
     /// Whether the template is only checked. Then an unknown value stops nothing, and script text is read.
     fn only_checks(&self) -> bool;

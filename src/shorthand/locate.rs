@@ -6,7 +6,7 @@ use super::library::Fault;
 use super::resolver::Resolver;
 use super::sources::{Origin, spell};
 use crate::limits;
-use crate::manifest::{AwsScript, GAP, Local, Place};
+use crate::manifest::{AwsScript, GAP, KeyStatus, LocalManifest};
 use crate::model::{Content, Finding, Gate, Location, Rule, Script, Source, Target, file_name};
 use crate::template::suggest::closest;
 use crate::template::{Cursor, Node, Part, Text, Value};
@@ -99,7 +99,7 @@ impl Resolver<'_, '_> {
     }
 
     fn unlisted(&self, at: &Cursor, url: &str, origin: &Origin) -> Finding {
-        if let Some(Place::Obsolete(key)) = self.shared.library.local().map(|local| local.inventory.place(url)) {
+        if let Some(KeyStatus::Obsolete(key)) = self.shared.library.local().map(|local| local.inventory.place(url)) {
             return obsolete(at, &key);
         }
         let file = closest(file_name(url), origin.catalog.keys().map(|key| file_name(key)));
@@ -111,13 +111,13 @@ impl Resolver<'_, '_> {
     }
 
     /// With no source in the settings, the local manifest still tells what is in its bucket.
-    fn implied(&self, local: &Local, at: &Cursor, text: &Text) -> Result<Option<Script>, Fault> {
+    fn implied(&self, local: &LocalManifest, at: &Cursor, text: &Text) -> Result<Option<Script>, Fault> {
         let url = text.with_gaps(|_| GAP.into());
         let key = match local.inventory.place(&url) {
-            Place::Listed(key) => local.entry(&key).and_then(|entry| Some(entry.relative.as_ref()?.to_string())),
-            Place::Elsewhere => Content::of_content_key(&url).map(|content| content.content_key()),
-            Place::Obsolete(key) => return Err(obsolete(at, &key).into()),
-            Place::Unlisted(key) => {
+            KeyStatus::Listed(key) => local.entry(&key).and_then(|entry| Some(entry.relative.as_ref()?.to_string())),
+            KeyStatus::Elsewhere => Content::of_content_key(&url).map(|content| content.content_key()),
+            KeyStatus::Obsolete(key) => return Err(obsolete(at, &key).into()),
+            KeyStatus::Unlisted(key) => {
                 let message = format!("`{}` is not in the manifest", spell(text));
                 return Err(Finding::new(Rule::UnknownScript, at, message, local.inventory.advice(&key)).into());
             }

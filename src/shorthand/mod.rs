@@ -23,7 +23,7 @@ use std::rc::Rc;
 pub use library::{Fault, Library};
 #[cfg(test)]
 pub use settings::Stated as StatedSettings;
-pub use settings::{Ignore, SETTINGS, Verdicts};
+pub use settings::{Ignore, SETTINGS, Suppressions};
 
 use crate::manifest::Catalog;
 use crate::model::{Finding, Group, Source};
@@ -38,7 +38,7 @@ pub struct Resolved {
     pub groups: Vec<Group>,
     pub sources: Vec<(Rc<Source>, Rc<Catalog>)>,
     pub findings: Vec<Finding>,
-    pub verdicts: Verdicts,
+    pub suppressions: Suppressions,
 }
 
 /// Whether the value of the property is a list, in at least one branch of its `Fn::If`s.
@@ -49,11 +49,11 @@ pub fn is_shorthand(value: &Cursor) -> bool {
 pub fn resolve(scope: &Scope, library: &dyn Library) -> Resolved {
     let resources = scope.resources();
     let mut shared = Shared::new(library, scope, &resources);
-    let mut verdicts = Verdicts::default();
-    let outer = Settings::default().add(scope.template(), None, &mut verdicts, &mut shared.findings);
+    let mut suppressions = Suppressions::default();
+    let outer = Settings::default().add(scope.template(), None, &mut suppressions, &mut shared.findings);
     let mut groups = Vec::new();
     for resource in resources.into_iter().filter(|resource| resource.kind() == NODE_GROUP) {
-        let settings = outer.add(&resource.at, Some(&resource.name), &mut verdicts, &mut shared.findings);
+        let settings = outer.add(&resource.at, Some(&resource.name), &mut suppressions, &mut shared.findings);
         if let Some(at) = resource.property(PROPERTY) {
             groups.push(Resolver::new(&mut shared, resource, settings).group(at));
         }
@@ -63,5 +63,5 @@ pub fn resolve(scope: &Scope, library: &dyn Library) -> Resolved {
             break;
         }
     }
-    Resolved { groups, sources: shared.sources.opened(), findings: shared.findings, verdicts }
+    Resolved { groups, sources: shared.sources.opened(), findings: shared.findings, suppressions }
 }

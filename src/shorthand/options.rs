@@ -13,7 +13,7 @@ use super::resolver::{Resolver, check_depth};
 use super::sources::spell;
 use crate::limits;
 use crate::model::{
-    Action, Finding, Form, Gate, Keyword, Listing, Location, Name, Pin, Rule, Script, Stage, Target, file_name,
+    Action, Finding, Form, Gate, Keyword, Location, Name, Pin, PublishedScript, Rule, Script, Stage, Target, file_name,
 };
 use crate::template::{Cursor, Node, Site, Value};
 
@@ -59,7 +59,7 @@ impl Resolver<'_, '_> {
         item: &Item,
         script: Script,
         own: Option<OwnPin>,
-        listing: Option<&Listing>,
+        listing: Option<&PublishedScript>,
         context: &Context,
     ) -> Result<Action, Fault> {
         let word = |word: Option<&str>| word.map(|word| item.what.holding(Node::text(word)));

@@ -11,7 +11,7 @@ use super::reference::AWS;
 use crate::limits;
 use crate::model::{CachingPolicy, ExecutionPolicy, Finding, Name, OnError, Pin, Rule, Severity};
 use crate::template::suggest::did_you_mean;
-use crate::template::{Cursor, Entry, Kind, Node, Site};
+use crate::template::{Cursor, MapEntry, Node, NodeKind, Site};
 
 pub const SETTINGS: &str = "PcsLifecycle";
 
@@ -76,7 +76,7 @@ pub struct Ignore {
 
 /// What the settings say about findings.
 #[derive(Default)]
-pub struct Verdicts {
+pub struct Suppressions {
     pub ignores: Vec<Ignore>,
     /// By node group, and with none for the template.
     pub fail_on: HashMap<Option<Rc<str>>, Severity>,
@@ -92,7 +92,7 @@ impl Settings {
         &self,
         owner: &Cursor,
         group: Option<&Rc<str>>,
-        verdicts: &mut Verdicts,
+        suppressions: &mut Suppressions,
         findings: &mut Vec<Finding>,
     ) -> Self {
         let mut faults = misspelt(owner);
@@ -101,7 +101,7 @@ impl Settings {
         if let Some(at) = stated {
             for part in parts(&at) {
                 match part.read::<Stated>() {
-                    Ok(stated) => faults.extend(verdicts.add(stated, &part, group)),
+                    Ok(stated) => faults.extend(suppressions.add(stated, &part, group)),
                     Err(fault) => faults.push(Finding::mismatch(Rule::InvalidShorthand, fault)),
                 }
             }
@@ -143,9 +143,9 @@ impl Settings {
 /// A mapping for each key, so that one fault hides no other.
 fn parts(at: &Cursor) -> Vec<Cursor> {
     let Some(map) = at.as_map() else { return vec![at.clone()] };
-    let alone = |(key, entry): (&Rc<str>, &Entry)| {
+    let alone = |(key, entry): (&Rc<str>, &MapEntry)| {
         let map = [(key.clone(), entry.clone())].into_iter().collect();
-        at.holding(Node::new(Kind::Map(Rc::new(map))))
+        at.holding(Node::new(NodeKind::Map(Rc::new(map))))
     };
     map.iter().map(alone).collect()
 }
@@ -162,7 +162,7 @@ fn misspelt(owner: &Cursor) -> Vec<Finding> {
     near.map(fault).collect()
 }
 
-impl Verdicts {
+impl Suppressions {
     fn add(&mut self, stated: Stated, at: &Cursor, group: Option<&Rc<str>>) -> Vec<Finding> {
         self.fail_on.extend(stated.fail_on.map(|severity| (group.cloned(), severity)));
         let sites = at.get("Ignore").map(|list| list.items()).unwrap_or_default();

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::library::Fault;
 use super::resolver::Resolver;
 use crate::manifest::Catalog;
-use crate::model::{Finding, Folder, Listing, Name, Rule, Script, Source, Target, Version};
+use crate::model::{Finding, Folder, Name, PublishedScript, Rule, Script, Source, Target, Version};
 use crate::template::suggest::did_you_mean;
 use crate::template::{Cursor, Path, Site, Text, Value};
 
@@ -139,7 +139,7 @@ impl Resolver<'_, '_> {
 }
 
 impl Origin {
-    pub fn script(&self, listing: &Rc<Listing>, site: Site) -> Script {
+    pub fn script(&self, listing: &Rc<PublishedScript>, site: Site) -> Script {
         let (source, from_bucket, released) = (self.source.clone(), self.catalog.from_bucket, self.release.is_some());
         let target = Target::Listed { source, listing: listing.clone(), from_bucket, released };
         Script { site, written: None, location: None, target, contract: listing.contract.clone() }

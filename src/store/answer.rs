@@ -4,7 +4,7 @@ use std::error::Error;
 
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 
-use super::Fault;
+use super::StoreError;
 use super::retry::Failure;
 
 /// The codes that blame the credentials themselves, whatever the object.
@@ -29,27 +29,29 @@ impl<E: ProvideErrorMetadata + Error + 'static> From<SdkError<E>> for Failure {
         let answered = format!("S3 answered {status} ({code})");
         Self::Final(match (status, code, region) {
             _ if BAD_CREDENTIALS.contains(&code) => {
-                Fault::Unreachable(format!("S3 does not accept the AWS credentials ({code})"))
+                StoreError::Unreachable(format!("S3 does not accept the AWS credentials ({code})"))
             }
             (301 | 307, _, Some(region))
             | (400, "AuthorizationHeaderMalformed" | "IllegalLocationConstraintException", Some(region)) => {
                 return Self::Moved(region.into());
             }
-            (_, "NoSuchBucket", _) => Fault::NoBucket,
-            (_, "InvalidObjectState", _) => Fault::Archived,
+            (_, "NoSuchBucket", _) => StoreError::NoBucket,
+            (_, "InvalidObjectState", _) => StoreError::Archived,
             // A 405 answers a read of the version that is a delete marker.
-            (404, ..) => Fault::Missing,
-            (405, ..) if answer.raw().headers().contains_key("x-amz-delete-marker") => Fault::Missing,
+            (404, ..) => StoreError::Missing,
+            (405, ..) if answer.raw().headers().contains_key("x-amz-delete-marker") => StoreError::Missing,
             (400, "InvalidArgument", _) if error.message().is_some_and(|text| text.contains("version id")) => {
-                Fault::Missing
+                StoreError::Missing
             }
-            (403, ..) | (400, "AccessControlListNotSupported", _) => Fault::Denied(code.into()),
-            (400, ..) if code.starts_with("KMS.") && code != "KMS.ThrottlingException" => Fault::Denied(code.into()),
+            (403, ..) | (400, "AccessControlListNotSupported", _) => StoreError::denied(code),
+            (400, ..) if code.starts_with("KMS.") && code != "KMS.ThrottlingException" => StoreError::denied(code),
             (200 | 408 | 409 | 429 | 500 | 502.., ..) | (_, "RequestTimeout" | "KMS.ThrottlingException", _) => {
                 return Self::Passing(answered);
             }
             (400, _, Some(region)) => return Self::Moved(region.into()),
-            _ => Fault::Unreachable(error.message().map_or(answered.clone(), |text| format!("{answered}: {text}"))),
+            _ => {
+                StoreError::Unreachable(error.message().map_or(answered.clone(), |text| format!("{answered}: {text}")))
+            }
         })
     }
 }

@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use super::answer::status;
 use super::retry::{Failure, in_time};
 use super::s3::Caller;
-use super::{Deleted, Expiry, Fault, Precondition, Put, S3, Tagged, Upload};
+use super::{Deleted, Expiry, Precondition, Put, S3, StoreError, Tagged, Upload};
 use crate::model::{Digest, Folder, Object};
 
 /// About the size of a full page of a listing, for its time limit.
@@ -24,19 +24,19 @@ pub struct Bucket {
 }
 
 impl Bucket {
-    async fn call<T>(&self, request: impl AsyncFn(Client) -> Result<T, Failure>) -> Result<T, Fault> {
+    async fn call<T>(&self, request: impl AsyncFn(Client) -> Result<T, Failure>) -> Result<T, StoreError> {
         self.s3.call(&self.folder.bucket, self.s3.caller(self.is_https).await, request).await
     }
 
-    pub async fn get(&self, key: &str, version_id: Option<&str>, limit: usize) -> Result<Tagged, Fault> {
+    pub async fn get(&self, key: &str, version_id: Option<&str>, limit: usize) -> Result<Tagged, StoreError> {
         self.s3.read(&self.folder.join(key), version_id, self.s3.caller(self.is_https).await, limit).await
     }
 
-    pub async fn get_anonymously(&self, key: &str, limit: usize) -> Result<Tagged, Fault> {
+    pub async fn get_anonymously(&self, key: &str, limit: usize) -> Result<Tagged, StoreError> {
         self.s3.read(&self.folder.join(key), None, Caller::Anonymous, limit).await
     }
 
-    pub(super) async fn put(&self, upload: &Upload<'_>) -> Result<Put, Fault> {
+    pub(super) async fn put(&self, upload: &Upload<'_>) -> Result<Put, StoreError> {
         let Object { bucket, key } = &self.folder.join(upload.key);
         let checksum = BASE64_STANDARD.encode(Digest::of(upload.bytes).0);
         self.call(async |client| {
@@ -54,7 +54,7 @@ impl Bucket {
                 Err(error) if status(&error) == Some(412) => Ok(Put::PreconditionFailed),
                 Err(error) => match Failure::from(error) {
                     // S3's answer to `If-Match` once the object has been deleted.
-                    Failure::Final(Fault::Missing) => Ok(Put::PreconditionFailed),
+                    Failure::Final(StoreError::Missing) => Ok(Put::PreconditionFailed),
                     failure => Err(failure),
                 },
             }
@@ -63,7 +63,7 @@ impl Bucket {
     }
 
     /// Lets anyone read an object, which keeps its version id.
-    pub async fn make_public(&self, key: &str) -> Result<(), Fault> {
+    pub async fn make_public(&self, key: &str) -> Result<(), StoreError> {
         let Object { bucket, key } = &self.folder.join(key);
         self.call(async |client| {
             in_time(0, client.put_object_acl().bucket(bucket).key(key).acl(ObjectCannedAcl::PublicRead).send())
@@ -73,7 +73,7 @@ impl Bucket {
         .await
     }
 
-    pub async fn delete(&self, key: &str, version_id: Option<&str>) -> Result<(), Fault> {
+    pub async fn delete(&self, key: &str, version_id: Option<&str>) -> Result<(), StoreError> {
         let Object { bucket, key } = &self.folder.join(key);
         self.call(async |client| {
             let request = client.delete_object().bucket(bucket).key(key).set_version_id(version_id.map(Into::into));
@@ -83,7 +83,7 @@ impl Bucket {
         .await
     }
 
-    pub(super) async fn list(&self, folder: &str) -> Result<Vec<String>, Fault> {
+    pub(super) async fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
         let Object { bucket, key: prefix } = &self.folder.join(folder);
         let (mut keys, mut next) = (Vec::new(), None);
         loop {
@@ -100,7 +100,7 @@ impl Bucket {
         }
     }
 
-    pub(super) async fn deleted(&self, folder: &str) -> Result<HashMap<String, Deleted>, Fault> {
+    pub(super) async fn deleted(&self, folder: &str) -> Result<HashMap<String, Deleted>, StoreError> {
         let (versions, markers) = self.history(folder).await?;
         let mut deleted = HashMap::new();
         // S3 lists the newest version of a key first.
@@ -120,7 +120,7 @@ impl Bucket {
         Ok(deleted.filter(|(_, deleted)| !deleted.markers.is_empty()).collect())
     }
 
-    async fn history(&self, folder: &str) -> Result<(Vec<ObjectVersion>, Vec<DeleteMarkerEntry>), Fault> {
+    async fn history(&self, folder: &str) -> Result<(Vec<ObjectVersion>, Vec<DeleteMarkerEntry>), StoreError> {
         let Object { bucket, key: prefix } = &self.folder.join(folder);
         let (mut versions, mut markers, mut next) = (Vec::new(), Vec::new(), (None, None));
         loop {
@@ -139,13 +139,13 @@ impl Bucket {
         }
     }
 
-    pub(super) async fn expiries(&self) -> Result<Vec<Expiry>, Fault> {
+    pub(super) async fn expiries(&self) -> Result<Vec<Expiry>, StoreError> {
         let rules = self.call(async |client| {
             Ok(in_time(0, client.get_bucket_lifecycle_configuration().bucket(&self.folder.bucket).send()).await??)
         });
         match rules.await {
             Ok(answer) => Ok(answer.rules().iter().filter_map(|rule| Expiry::of(rule, &self.folder)).collect()),
-            Err(Fault::Missing) => Ok(Vec::new()),
+            Err(StoreError::Missing) => Ok(Vec::new()),
             Err(fault) => Err(fault),
         }
     }

@@ -5,9 +5,9 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-use super::{Fault, Fetched, Precondition, Put, Tagged, Upload};
+use super::{Fetched, Precondition, Put, StoreError, Tagged, Upload};
+use crate::files::read_limited;
 use crate::limits;
-use crate::manifest::read_limited;
 use crate::model::Digest;
 
 #[derive(Clone)]
@@ -15,7 +15,7 @@ pub struct Disk {
     pub(super) root: PathBuf,
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for StoreError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             ErrorKind::NotFound => Self::Missing,
@@ -34,20 +34,20 @@ impl Disk {
         inside.then_some(path).ok_or_else(|| io::Error::other("a link leads out of the folder"))
     }
 
-    pub(super) fn get(&self, key: &str, limit: usize) -> Result<Tagged, Fault> {
+    pub(super) fn get(&self, key: &str, limit: usize) -> Result<Tagged, StoreError> {
         let path = self.path(key)?;
         if !fs::metadata(&path)?.is_file() {
-            return Err(Fault::Unreachable("it is not a regular file".into()));
+            return Err(StoreError::Unreachable("it is not a regular file".into()));
         }
         let bytes = read_limited(File::open(path)?, limit)?;
         if bytes.len() > limit {
-            return Err(Fault::TooLarge);
+            return Err(StoreError::TooLarge);
         }
         let etag = Some(Digest::of(&bytes).to_string());
         Ok(Tagged { fetched: Fetched { bytes, version_id: None, region: None }, etag })
     }
 
-    pub(super) fn put(&self, upload: &Upload<'_>) -> Result<Put, Fault> {
+    pub(super) fn put(&self, upload: &Upload<'_>) -> Result<Put, StoreError> {
         fs::create_dir_all(&self.root)?;
         let lock = File::open(&self.root)?;
         lock.lock()?;
@@ -70,11 +70,11 @@ impl Disk {
         Ok(Put::Written)
     }
 
-    pub(super) fn delete(&self, key: &str) -> Result<(), Fault> {
+    pub(super) fn delete(&self, key: &str) -> Result<(), StoreError> {
         Ok(fs::remove_file(self.path(key)?)?)
     }
 
-    pub(super) fn list(&self, folder: &str) -> Result<Vec<String>, Fault> {
+    pub(super) fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
         let entries = match self.path(folder).and_then(fs::read_dir) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?,

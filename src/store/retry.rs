@@ -4,7 +4,7 @@ use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use super::Fault;
+use super::StoreError;
 
 const ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -19,7 +19,7 @@ pub enum Failure {
     Passing(String),
     /// The bucket is in this Region.
     Moved(String),
-    Final(Fault),
+    Final(StoreError),
 }
 
 impl Failure {
@@ -33,14 +33,14 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }
 
-impl From<Fault> for Failure {
-    fn from(fault: Fault) -> Self {
+impl From<StoreError> for Failure {
+    fn from(fault: StoreError) -> Self {
         Self::Final(fault)
     }
 }
 
 /// Repeats an attempt that fails in passing, and at once one that has learnt the bucket's Region.
-pub async fn persist<T>(attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Fault> {
+pub async fn persist<T>(attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<T, StoreError> {
     let mut made = 1;
     loop {
         let (cause, pauses) = match attempt().await {
@@ -50,7 +50,7 @@ pub async fn persist<T>(attempt: impl AsyncFn() -> Result<T, Failure>) -> Result
             Err(Failure::Moved(region)) => (format!("S3 keeps redirecting, last to {region}"), false),
         };
         if made == ATTEMPTS {
-            return Err(Fault::Unreachable(format!("{cause}, after {ATTEMPTS} attempts")));
+            return Err(StoreError::Unreachable(format!("{cause}, after {ATTEMPTS} attempts")));
         }
         if pauses {
             tokio::time::sleep(pause(made)).await;
@@ -79,13 +79,13 @@ pub async fn collect<B: AsRef<[u8]>, E: Error + 'static>(
     mut next: impl AsyncFnMut() -> Result<Option<B>, E>,
 ) -> Result<Vec<u8>, Failure> {
     if declared.is_some_and(|length| length > limit as u64) {
-        return Err(Fault::TooLarge.into());
+        return Err(StoreError::TooLarge.into());
     }
     let whole = async {
         let mut bytes = Vec::with_capacity(declared.unwrap_or_default() as usize);
         while let Some(chunk) = in_time(0, next()).await?.map_err(|error| Failure::passing(&error))? {
             if bytes.len() + chunk.as_ref().len() > limit {
-                return Err(Fault::TooLarge.into());
+                return Err(StoreError::TooLarge.into());
             }
             bytes.extend_from_slice(chunk.as_ref());
         }

@@ -10,7 +10,8 @@ use tokio::sync::{OnceCell, Semaphore};
 
 use super::retry::{self, Failure, in_time};
 use super::settings::{Origin, Settings};
-use super::{Fault, Fetched, Request, Store};
+use super::{Fetched, Request, Store, StoreError};
+use crate::model::Principal;
 use crate::model::{Location, Object};
 
 /// Each request in flight holds a socket, and a process may have as few as 256 files open.
@@ -24,6 +25,7 @@ pub enum Caller {
 
 pub struct S3 {
     origin: Origin,
+    principal: Principal,
     settings: OnceCell<Settings>,
     clients: RefCell<HashMap<(String, Caller), Client>>,
     /// The Region of each bucket that redirected a request.
@@ -38,9 +40,9 @@ pub struct Tagged {
 }
 
 impl S3 {
-    pub(super) fn new(origin: Origin) -> Self {
+    pub(super) fn new(origin: Origin, principal: Principal) -> Self {
         let (clients, regions) = Default::default();
-        Self { origin, settings: OnceCell::new(), clients, regions, in_flight: Semaphore::new(IN_FLIGHT) }
+        Self { origin, principal, settings: OnceCell::new(), clients, regions, in_flight: Semaphore::new(IN_FLIGHT) }
     }
 
     async fn settings(&self) -> &Settings {
@@ -52,7 +54,7 @@ impl S3 {
         if is_https && self.settings().await.credentials.is_err() { Caller::Anonymous } else { Caller::Signed }
     }
 
-    fn client(&self, settings: &Settings, bucket: &str, caller: Caller) -> Result<Client, Fault> {
+    fn client(&self, settings: &Settings, bucket: &str, caller: Caller) -> Result<Client, StoreError> {
         let region = self.regions.borrow().get(bucket).unwrap_or(&settings.region).clone();
         let key = (region, caller);
         if let Some(client) = self.clients.borrow().get(&key) {
@@ -60,7 +62,9 @@ impl S3 {
         }
         let config = settings.base.clone().region(Region::new(key.0.clone()));
         let config = match caller {
-            Caller::Signed => config.credentials_provider(settings.credentials.clone().map_err(Fault::Unreachable)?),
+            Caller::Signed => {
+                config.credentials_provider(settings.credentials.clone().map_err(StoreError::Unreachable)?)
+            }
             Caller::Anonymous => config.allow_no_auth(),
         };
         let client = Client::from_conf(config.build());
@@ -74,7 +78,7 @@ impl S3 {
         bucket: &str,
         caller: Caller,
         request: impl AsyncFn(Client) -> Result<T, Failure>,
-    ) -> Result<T, Fault> {
+    ) -> Result<T, StoreError> {
         let settings = self.settings().await;
         let _turn = self.in_flight.acquire().await;
         // Boxed, since the SDK's futures are large and thousands of calls may be waiting their turn.
@@ -86,6 +90,10 @@ impl S3 {
             result
         }))
         .await
+        .map_err(|error| match error {
+            StoreError::Denied { code, .. } => StoreError::Denied { code, to: self.principal },
+            other => other,
+        })
     }
 
     pub(super) async fn read(
@@ -94,9 +102,9 @@ impl S3 {
         version_id: Option<&str>,
         caller: Caller,
         limit: usize,
-    ) -> Result<Tagged, Fault> {
+    ) -> Result<Tagged, StoreError> {
         if key.is_empty() {
-            return Err(Fault::Missing);
+            return Err(StoreError::Missing);
         }
         let read = self.call(bucket, caller, async |client| {
             let request = client.get_object().bucket(bucket).key(key).set_version_id(version_id.map(Into::into));
@@ -113,9 +121,9 @@ impl S3 {
 }
 
 impl Store for S3 {
-    fn get<'a>(&'a self, request: &'a Request, limit: usize) -> LocalBoxFuture<'a, Result<Fetched, Fault>> {
+    fn get<'a>(&'a self, request: &'a Request, limit: usize) -> LocalBoxFuture<'a, Result<Fetched, StoreError>> {
         Box::pin(async move {
-            let object = request.location.object().ok_or(Fault::NotContacted)?;
+            let object = request.location.object().ok_or(StoreError::NotContacted)?;
             let caller = self.caller(matches!(request.location, Location::S3Https(_))).await;
             Ok(self.read(object, request.version_id.as_deref(), caller, limit).await?.fetched)
         })

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::bucket::Bucket;
 use super::disk::Disk;
-use super::{Expiry, Fault, S3, Tagged};
+use super::{Expiry, S3, StoreError, Tagged};
 use crate::model::Folder;
 
 /// Where a folder is.
@@ -66,12 +66,12 @@ pub struct Deleted {
 }
 
 #[derive(Clone)]
-pub enum Shelf {
+pub enum ObjectStore {
     Bucket(Bucket),
     Disk(Disk),
 }
 
-impl Shelf {
+impl ObjectStore {
     pub fn new(s3: &Rc<S3>, address: Address) -> Self {
         match address {
             Address::S3(folder) => Self::Bucket(Bucket { s3: s3.clone(), folder, is_https: false }),
@@ -100,21 +100,21 @@ impl Shelf {
         }
     }
 
-    pub async fn get(&self, key: &str, limit: usize) -> Result<Tagged, Fault> {
+    pub async fn get(&self, key: &str, limit: usize) -> Result<Tagged, StoreError> {
         match self {
             Self::Bucket(bucket) => bucket.get(key, None, limit).await,
             Self::Disk(disk) => disk.get(key, limit),
         }
     }
 
-    pub async fn put(&self, upload: &Upload<'_>) -> Result<Put, Fault> {
+    pub async fn put(&self, upload: &Upload<'_>) -> Result<Put, StoreError> {
         match self {
             Self::Bucket(bucket) => bucket.put(upload).await,
             Self::Disk(disk) => disk.put(upload),
         }
     }
 
-    pub async fn delete(&self, key: &str) -> Result<(), Fault> {
+    pub async fn delete(&self, key: &str) -> Result<(), StoreError> {
         match self {
             Self::Bucket(bucket) => bucket.delete(key, None).await,
             Self::Disk(disk) => disk.delete(key),
@@ -122,7 +122,7 @@ impl Shelf {
     }
 
     /// The keys in a folder of this one, at any depth.
-    pub async fn list(&self, folder: &str) -> Result<Vec<String>, Fault> {
+    pub async fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
         match self {
             Self::Bucket(bucket) => bucket.list(folder).await,
             Self::Disk(disk) => disk.list(folder),
@@ -130,14 +130,14 @@ impl Shelf {
     }
 
     /// The deleted objects in a folder of this one that can be brought back, by key.
-    pub async fn deleted(&self, folder: &str) -> Result<HashMap<String, Deleted>, Fault> {
+    pub async fn deleted(&self, folder: &str) -> Result<HashMap<String, Deleted>, StoreError> {
         match self {
             Self::Bucket(bucket) => bucket.deleted(folder).await,
             Self::Disk(_) => Ok(HashMap::new()),
         }
     }
 
-    pub async fn expiries(&self) -> Result<Vec<Expiry>, Fault> {
+    pub async fn expiries(&self) -> Result<Vec<Expiry>, StoreError> {
         match self {
             Self::Bucket(bucket) => bucket.expiries().await,
             Self::Disk(_) => Ok(Vec::new()),

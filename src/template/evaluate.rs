@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::condition::Condition;
 use super::cursor::Cursor;
-use super::node::Kind;
+use super::node::NodeKind;
 use super::scope::Scope;
 use super::sub::{self, Piece};
 use super::value::{Case, Cases, Text, Value, Variable, distinct};
@@ -19,7 +19,7 @@ impl Scope {
             (_, Some((function, argument))) => {
                 return self.call(function, &argument, at).unwrap_or_else(|| self.opaque(at));
             }
-            (Kind::List(_), _) => Value::List(Rc::new(at.items().iter().map(|item| self.evaluate(item)).collect())),
+            (NodeKind::List(_), _) => Value::List(Rc::new(at.items().iter().map(|item| self.evaluate(item)).collect())),
             _ => at.as_scalar().map_or(Value::Other, |text| Value::Text(self.literal(text))),
         };
         Cases::always(value, at)
@@ -73,7 +73,7 @@ impl Scope {
     pub(super) fn derived(&self, at: &Cursor, value: Option<Vec<String>>) -> Variable {
         let mut inputs = Vec::new();
         super::names::each(at, &mut |used| match used.kind {
-            super::names::Kind::Condition => inputs.extend(
+            super::names::NameKind::Condition => inputs.extend(
                 self.condition(&used.name).variables().iter().flat_map(|variable| variable.parameters().cloned()),
             ),
             _ => inputs.extend(self.binding(&used.name).into_iter().flat_map(Cases::parameters)),

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::file::{File, Span};
-use super::node::{Kind, Map, Node, Notation};
+use super::node::{Map, Node, NodeKind, Notation};
 use super::read::{Unreadable, insert};
 use crate::limits;
 
@@ -36,18 +36,18 @@ fn build(file: &Rc<File>, raw: &RawValue, depth: usize) -> Result<Node, Unreadab
                 let value = build(file, value, depth + 1)?;
                 insert(&mut map, string(file, key.get())?, span_of(file, key.get()), value)?;
             }
-            Kind::Map(Rc::new(map))
+            NodeKind::Map(Rc::new(map))
         }
         Some(b'[') => {
             let items: Vec<&RawValue> = serde_json::from_str(text).map_err(invalid)?;
             let items = items.into_iter().map(|item| build(file, item, depth + 1));
-            Kind::List(Rc::new(items.collect::<Result<_, _>>()?))
+            NodeKind::List(Rc::new(items.collect::<Result<_, _>>()?))
         }
-        Some(b'"') => Kind::Text(string(file, text)?),
-        Some(b'n') => Kind::Null,
+        Some(b'"') => NodeKind::Text(string(file, text)?),
+        Some(b'n') => NodeKind::Null,
         _ => {
             let json: Rc<str> = text.into();
-            Kind::Typed { spelling: json.clone(), json }
+            NodeKind::Typed { spelling: json.clone(), json }
         }
     };
     Ok(Node { kind, span, notation: Notation::Flow })
@@ -85,13 +85,13 @@ impl<'de> Visitor<'de> for RawEntries {
 impl Serialize for Node {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.kind {
-            Kind::Null => serializer.serialize_unit(),
-            Kind::Text(text) => serializer.serialize_str(text),
-            Kind::Typed { json, .. } => {
+            NodeKind::Null => serializer.serialize_unit(),
+            NodeKind::Text(text) => serializer.serialize_str(text),
+            NodeKind::Typed { json, .. } => {
                 serde_json::from_str::<&RawValue>(json).map_err(serde::ser::Error::custom)?.serialize(serializer)
             }
-            Kind::List(items) => serializer.collect_seq(items.iter()),
-            Kind::Map(map) => serializer.collect_map(map.iter().map(|(key, entry)| (key, &entry.value))),
+            NodeKind::List(items) => serializer.collect_seq(items.iter()),
+            NodeKind::Map(map) => serializer.collect_map(map.iter().map(|(key, entry)| (key, &entry.value))),
         }
     }
 }

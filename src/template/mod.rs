@@ -27,7 +27,7 @@ pub use condition::Condition;
 pub use cursor::{Cursor, Path, Site, Step};
 pub use edit::rewrite;
 pub use file::{Encoding, File, Span};
-pub use node::{Entry, Kind, Node};
+pub use node::{MapEntry, Node, NodeKind};
 pub use parameter::Parameter;
 pub use read::{Document, Unreadable};
 pub use resource::{NODE_GROUP, Resource};

@@ -4,13 +4,13 @@ use super::cursor::Cursor;
 use super::sub::{self, Piece};
 
 pub struct Use {
-    pub kind: Kind,
+    pub kind: NameKind,
     pub name: String,
     pub at: Cursor,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum NameKind {
     /// A parameter, pseudo parameter, loop variable or resource.
     Value,
     /// A resource, one of whose attributes is read.
@@ -25,14 +25,14 @@ pub fn each(at: &Cursor, visit: &mut dyn FnMut(Use)) {
         }
     };
     match at.call() {
-        Some(("Ref", name)) => found(Kind::Value, name.as_str(), at),
+        Some(("Ref", name)) => found(NameKind::Value, name.as_str(), at),
         Some(("Fn::GetAtt", argument)) => {
             let first = argument.as_list().and_then(<[_]>::first).unwrap_or(&argument);
-            found(Kind::Resource, first.as_str().and_then(|name| name.split('.').next()), at);
+            found(NameKind::Resource, first.as_str().and_then(|name| name.split('.').next()), at);
         }
         Some(("Fn::If", argument)) => {
             if let Some(condition) = argument.items().first() {
-                found(Kind::Condition, condition.as_str(), condition);
+                found(NameKind::Condition, condition.as_str(), condition);
             }
         }
         Some(("Fn::Sub", argument)) => {
@@ -40,8 +40,8 @@ pub fn each(at: &Cursor, visit: &mut dyn FnMut(Use)) {
                 for piece in sub::pieces(text.as_str().unwrap_or_default()) {
                     match piece {
                         Piece::Name(name) if own.iter().all(|(own, _)| &**own != name) => match name.split_once('.') {
-                            Some((resource, _)) => found(Kind::Resource, Some(resource), at),
-                            None => found(Kind::Value, Some(name), at),
+                            Some((resource, _)) => found(NameKind::Resource, Some(resource), at),
+                            None => found(NameKind::Value, Some(name), at),
                         },
                         _ => {}
                     }

@@ -10,13 +10,13 @@ use super::file::Span;
 /// position, notation and the order of keys.
 #[derive(Clone, Debug)]
 pub struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     pub span: Span,
     pub notation: Notation,
 }
 
 #[derive(Clone, Debug)]
-pub enum Kind {
+pub enum NodeKind {
     Null,
     Text(Rc<str>),
     /// An unquoted number or boolean. `json` is what reaches a macro: `0755` arrives as `493`.
@@ -39,30 +39,30 @@ pub enum Notation {
     Borrowed,
 }
 
-pub type Map = IndexMap<Rc<str>, Entry>;
+pub type Map = IndexMap<Rc<str>, MapEntry>;
 
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct MapEntry {
     pub key: Span,
     pub value: Node,
 }
 
 impl Node {
-    pub fn new(kind: Kind) -> Self {
+    pub fn new(kind: NodeKind) -> Self {
         Self { kind, span: Span::default(), notation: Notation::Block }
     }
 
     pub fn text(text: impl Into<Rc<str>>) -> Self {
-        Self::new(Kind::Text(text.into()))
+        Self::new(NodeKind::Text(text.into()))
     }
 
     pub fn list(items: impl IntoIterator<Item = Node>) -> Self {
-        Self::new(Kind::List(Rc::new(items.into_iter().collect())))
+        Self::new(NodeKind::List(Rc::new(items.into_iter().collect())))
     }
 
     pub fn map<K: Into<Rc<str>>>(entries: impl IntoIterator<Item = (K, Node)>) -> Self {
-        let entry = |(key, value): (K, Node)| (key.into(), Entry { key: Span::default(), value });
-        Self::new(Kind::Map(Rc::new(entries.into_iter().map(entry).collect())))
+        let entry = |(key, value): (K, Node)| (key.into(), MapEntry { key: Span::default(), value });
+        Self::new(NodeKind::Map(Rc::new(entries.into_iter().map(entry).collect())))
     }
 
     /// A mapping without the fields that have no value.
@@ -86,7 +86,7 @@ impl Node {
     /// The value, if it is a string.
     pub fn as_str(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Text(text) => Some(text),
+            NodeKind::Text(text) => Some(text),
             _ => None,
         }
     }
@@ -94,7 +94,7 @@ impl Node {
     /// Any scalar as CloudFormation turns it into a string.
     pub fn as_scalar(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Typed { json, .. } if matches!(&**json, "true" | "false") => Some(json),
+            NodeKind::Typed { json, .. } if matches!(&**json, "true" | "false") => Some(json),
             _ => self.spelling(),
         }
     }
@@ -102,21 +102,21 @@ impl Node {
     /// Any scalar as it was written.
     pub fn spelling(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Text(spelling) | Kind::Typed { spelling, .. } => Some(spelling),
+            NodeKind::Text(spelling) | NodeKind::Typed { spelling, .. } => Some(spelling),
             _ => None,
         }
     }
 
     pub fn as_list(&self) -> Option<&[Node]> {
         match &self.kind {
-            Kind::List(items) => Some(items),
+            NodeKind::List(items) => Some(items),
             _ => None,
         }
     }
 
     pub fn as_map(&self) -> Option<&Map> {
         match &self.kind {
-            Kind::Map(map) => Some(map),
+            NodeKind::Map(map) => Some(map),
             _ => None,
         }
     }
@@ -137,7 +137,7 @@ impl Node {
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(self.kind, Kind::Null)
+        matches!(self.kind, NodeKind::Null)
     }
 
     pub fn is_no_value(&self) -> bool {
@@ -147,8 +147,8 @@ impl Node {
     /// How deep `Fn::If`s are nested in it.
     pub fn if_depth(&self) -> usize {
         let inner = match &self.kind {
-            Kind::List(items) => items.iter().map(Self::if_depth).max(),
-            Kind::Map(map) => map.values().map(|entry| entry.value.if_depth()).max(),
+            NodeKind::List(items) => items.iter().map(Self::if_depth).max(),
+            NodeKind::Map(map) => map.values().map(|entry| entry.value.if_depth()).max(),
             _ => None,
         };
         inner.unwrap_or(0) + usize::from(matches!(self.as_call(), Some(("Fn::If", _))))
@@ -157,30 +157,30 @@ impl Node {
     /// What it is, for messages.
     pub fn describe(&self) -> &'static str {
         match &self.kind {
-            Kind::Null => "empty",
-            Kind::Text(_) => "a string",
-            Kind::Typed { .. } => "an unquoted number or boolean",
-            Kind::List(_) => "a list",
-            Kind::Map(_) if self.as_call().is_some() => "an intrinsic function",
-            Kind::Map(_) => "a mapping",
+            NodeKind::Null => "empty",
+            NodeKind::Text(_) => "a string",
+            NodeKind::Typed { .. } => "an unquoted number or boolean",
+            NodeKind::List(_) => "a list",
+            NodeKind::Map(_) if self.as_call().is_some() => "an intrinsic function",
+            NodeKind::Map(_) => "a mapping",
         }
     }
 
     /// Sets a key of a mapping, in place if it exists. Anything else becomes a mapping.
     pub fn set(&mut self, key: &str, value: Node) {
-        let Kind::Map(map) = &mut self.kind else {
+        let NodeKind::Map(map) = &mut self.kind else {
             *self = Self::map([(key, value)]);
             return;
         };
         let map = Rc::make_mut(map);
         match map.get_mut(key) {
             Some(entry) => entry.value = value,
-            None => drop(map.insert(key.into(), Entry { key: Span::default(), value })),
+            None => drop(map.insert(key.into(), MapEntry { key: Span::default(), value })),
         }
     }
 
     pub fn remove(&mut self, key: &str) {
-        if let Kind::Map(map) = &mut self.kind
+        if let NodeKind::Map(map) = &mut self.kind
             && map.contains_key(key)
         {
             Rc::make_mut(map).shift_remove(key);
@@ -189,14 +189,14 @@ impl Node {
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
         match &mut self.kind {
-            Kind::Map(map) => Some(&mut Rc::make_mut(map).get_mut(key)?.value),
+            NodeKind::Map(map) => Some(&mut Rc::make_mut(map).get_mut(key)?.value),
             _ => None,
         }
     }
 
     pub fn item_mut(&mut self, index: usize) -> Option<&mut Node> {
         match &mut self.kind {
-            Kind::List(items) => Rc::make_mut(items).get_mut(index),
+            NodeKind::List(items) => Rc::make_mut(items).get_mut(index),
             _ => None,
         }
     }
@@ -204,11 +204,11 @@ impl Node {
     /// A copy with each child replaced. Scalars have none.
     pub fn map_children(&self, mut change: impl FnMut(&Node) -> Node) -> Node {
         let kind = match &self.kind {
-            Kind::List(items) => Kind::List(Rc::new(items.iter().map(change).collect())),
-            Kind::Map(map) => {
+            NodeKind::List(items) => NodeKind::List(Rc::new(items.iter().map(change).collect())),
+            NodeKind::Map(map) => {
                 let mut map = Map::clone(map);
                 map.values_mut().for_each(|entry| entry.value = change(&entry.value));
-                Kind::Map(Rc::new(map))
+                NodeKind::Map(Rc::new(map))
             }
             scalar => scalar.clone(),
         };
@@ -219,16 +219,17 @@ impl Node {
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
         match (&self.kind, &other.kind) {
-            (Kind::Null, Kind::Null) => true,
-            (Kind::Text(a), Kind::Text(b)) | (Kind::Typed { json: a, .. }, Kind::Typed { json: b, .. }) => a == b,
-            (Kind::List(a), Kind::List(b)) => Rc::ptr_eq(a, b) || a == b,
-            (Kind::Map(a), Kind::Map(b)) => Rc::ptr_eq(a, b) || a == b,
+            (NodeKind::Null, NodeKind::Null) => true,
+            (NodeKind::Text(a), NodeKind::Text(b))
+            | (NodeKind::Typed { json: a, .. }, NodeKind::Typed { json: b, .. }) => a == b,
+            (NodeKind::List(a), NodeKind::List(b)) => Rc::ptr_eq(a, b) || a == b,
+            (NodeKind::Map(a), NodeKind::Map(b)) => Rc::ptr_eq(a, b) || a == b,
             _ => false,
         }
     }
 }
 
-impl PartialEq for Entry {
+impl PartialEq for MapEntry {
     fn eq(&self, other: &Self) -> bool {
         self.value == other.value
     }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::cursor::{Cursor, Site};
-use crate::pattern::{Analyst, Invalid, Language, Pattern, Unchecked};
+use crate::pattern::{Invalid, Language, Pattern, RegexSolver, Unchecked};
 
 pub struct Parameter {
     pub name: Rc<str>,
@@ -12,7 +12,7 @@ pub struct Parameter {
     pub at: Cursor,
     pub site: Site,
     /// Shared by the parameters of one template.
-    pub(super) analyst: Rc<Analyst>,
+    pub(super) solver: Rc<RegexSolver>,
     pattern: OnceCell<Option<Result<Pattern, Invalid>>>,
     language: OnceCell<Result<Language, Unchecked>>,
 }
@@ -40,14 +40,14 @@ const ID_TYPES: [(&str, &str); 6] = [
 impl Parameter {
     pub fn all(template: &Cursor) -> Vec<Rc<Self>> {
         let Some(section) = template.get("Parameters") else { return Vec::new() };
-        let analyst = Rc::new(Analyst::default());
+        let solver = Rc::new(RegexSolver::default());
         let declare = |(name, at): (Rc<str>, Cursor)| {
             let site = section.key_site(&name);
             Rc::new(Self {
                 name,
                 at,
                 site,
-                analyst: analyst.clone(),
+                solver: solver.clone(),
                 pattern: OnceCell::new(),
                 language: OnceCell::new(),
             })
@@ -140,7 +140,7 @@ impl Parameter {
             return breach("MaxValue", format!("is more than {most}"));
         }
         match self.pattern() {
-            Some(Ok(pattern)) if !self.analyst.matches(pattern, value)? => {
+            Some(Ok(pattern)) if !self.solver.matches(pattern, value)? => {
                 breach("AllowedPattern", "does not match its AllowedPattern as a whole".into())
             }
             _ => Ok(None),

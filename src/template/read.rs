@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::cursor::Cursor;
 use super::file::{File, Span};
-use super::node::{Entry, Map, Node};
+use super::node::{Map, MapEntry, Node};
 use super::{json, yaml};
 use crate::limits;
 
@@ -73,6 +73,6 @@ pub(super) fn insert(map: &mut Map, name: Rc<str>, key: Span, value: Node) -> Re
         let message = format!("the key `{name}` stands twice, first on line {}", first.key.position().0);
         return Err(Unreadable::new(key, message, "remove or rename one of them"));
     }
-    map.insert(name, Entry { key, value });
+    map.insert(name, MapEntry { key, value });
     Ok(())
 }

@@ -1,17 +1,17 @@
 //! What YAML 1.1, which CloudFormation reads, makes of an unquoted scalar.
 
-use super::node::Kind;
+use super::node::NodeKind;
 
-pub fn resolve(plain: &str) -> Kind {
+pub fn resolve(plain: &str) -> NodeKind {
     let json = match plain {
-        "" | "~" | "null" | "Null" | "NULL" => return Kind::Null,
+        "" | "~" | "null" | "Null" | "NULL" => return NodeKind::Null,
         "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Some("true".into()),
         "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Some("false".into()),
         _ => number(plain),
     };
     match json {
-        Some(json) => Kind::Typed { spelling: plain.into(), json: json.into() },
-        None => Kind::Text(plain.into()),
+        Some(json) => NodeKind::Typed { spelling: plain.into(), json: json.into() },
+        None => NodeKind::Text(plain.into()),
     }
 }
 
@@ -82,10 +82,10 @@ mod tests {
             (".5", "0.5"),
         ];
         for (plain, expected) in typed {
-            assert!(matches!(resolve(plain), Kind::Typed { json, .. } if &*json == expected), "{plain}");
+            assert!(matches!(resolve(plain), NodeKind::Typed { json, .. } if &*json == expected), "{plain}");
         }
         for plain in ["1.2.0", "2010-09-09", "0789", "1e5", "12:75", ".", "y", "10.0.0.0/16", "0x+1", "._"] {
-            assert!(matches!(resolve(plain), Kind::Text(_)), "{plain}");
+            assert!(matches!(resolve(plain), NodeKind::Text(_)), "{plain}");
         }
     }
 }

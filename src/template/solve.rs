@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::condition::Condition;
 use super::value::Variable;
 use crate::limits;
-use crate::pattern::{Analyst, Language, Meter, Unchecked};
+use crate::pattern::{Language, Meter, RegexSolver, Unchecked};
 
 /// How many tests one search may look at.
 const EFFORT: usize = 400_000;
@@ -100,10 +100,10 @@ pub fn search<T>(
     }
     variables.sort_by_key(|variable| about.iter().any(|other| other.id == variable.id));
     let parameter = variables.iter().find_map(|variable| variable.parameters().next());
-    let analyst = parameter.map(|parameter| parameter.analyst.clone()).unwrap_or_default();
-    let domains = variables.into_iter().map(|variable| Ok((domain(&formula, &variable, &analyst)?, variable)));
+    let solver = parameter.map(|parameter| parameter.solver.clone()).unwrap_or_default();
+    let domains = variables.into_iter().map(|variable| Ok((domain(&formula, &variable, &solver)?, variable)));
     let domains = domains.collect::<Result<Vec<_>, Undecided>>()?;
-    Search { world: World::default(), effort: analyst.budget.meter(EFFORT), visit }.branch(&formula, &domains)
+    Search { world: World::default(), effort: solver.budget.meter(EFFORT), visit }.branch(&formula, &domains)
 }
 
 /// Adds the assumptions that share a variable with the question, directly or through one another.
@@ -125,7 +125,7 @@ fn with_related(goal: &Condition, assumptions: &[Condition], about: &[Rc<Variabl
 }
 
 /// The values that the formula tells apart, as far as the variable's constraints admit them.
-fn domain(formula: &Condition, variable: &Rc<Variable>, analyst: &Analyst) -> Result<Vec<Choice>, Undecided> {
+fn domain(formula: &Condition, variable: &Rc<Variable>, solver: &RegexSolver) -> Result<Vec<Choice>, Undecided> {
     let mut tested = indexmap::IndexSet::new();
     formula.each_test(&mut |other, value| {
         if other.id == variable.id {
@@ -141,7 +141,7 @@ fn domain(formula: &Condition, variable: &Rc<Variable>, analyst: &Analyst) -> Re
     }
     let rest = Choice::NoneOf(tested.into_iter().collect());
     let language = World(vec![(variable.clone(), rest.clone())]).language(variable)?;
-    if variable.declarations.is_empty() || analyst.common(&language, &Language::any())?.is_some() {
+    if variable.declarations.is_empty() || solver.common(&language, &Language::any())?.is_some() {
         choices.push(rest);
     }
     choices.sort_by_key(|choice| choice.changes(variable));

@@ -8,7 +8,7 @@ use serde::de::{
 };
 
 use super::cursor::{Cursor, Site};
-use super::node::Kind;
+use super::node::NodeKind;
 use super::suggest::one_of;
 
 #[derive(Debug, thiserror::Error)]
@@ -103,13 +103,13 @@ impl<'de> Deserializer<'de> for Cursor {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         self.locate(match &self.kind {
-            Kind::Null => visitor.visit_unit(),
-            Kind::Text(text) => visitor.visit_str(text),
-            Kind::Typed { json, .. } => serde_json::from_str::<serde_json::Value>(json)
+            NodeKind::Null => visitor.visit_unit(),
+            NodeKind::Text(text) => visitor.visit_str(text),
+            NodeKind::Typed { json, .. } => serde_json::from_str::<serde_json::Value>(json)
                 .and_then(|value| value.deserialize_any(visitor))
                 .map_err(de::Error::custom),
-            Kind::List(_) => visitor.visit_seq(self.items_access()),
-            Kind::Map(_) => self.visit_entries(|_| true, visitor),
+            NodeKind::List(_) => visitor.visit_seq(self.items_access()),
+            NodeKind::Map(_) => self.visit_entries(|_| true, visitor),
         })
     }
 

@@ -1,6 +1,6 @@
 //! The tree as YAML text with short tags.
 
-use super::node::{Kind, Node, Notation};
+use super::node::{Node, NodeKind, Notation};
 use super::scalar;
 
 /// Lists and intrinsics up to this long stay on one line.
@@ -53,8 +53,8 @@ fn is_marked(node: &Node) -> bool {
 
 fn block(node: &Node, column: usize) -> String {
     let lines: Vec<String> = match &node.kind {
-        Kind::List(items) => items.iter().map(|node| format!("- {}", item(node, column + 2))).collect(),
-        Kind::Map(map) => map.iter().map(|(key, child)| entry(key, &child.value, column)).collect(),
+        NodeKind::List(items) => items.iter().map(|node| format!("- {}", item(node, column + 2))).collect(),
+        NodeKind::Map(map) => map.iter().map(|(key, child)| entry(key, &child.value, column)).collect(),
         _ => Vec::new(),
     };
     if lines.is_empty() { flow(node) } else { lines.join(&format!("\n{}", " ".repeat(column))) }
@@ -62,12 +62,12 @@ fn block(node: &Node, column: usize) -> String {
 
 fn one_line(node: &Node) -> Option<String> {
     match (&node.kind, short_form(node)) {
-        (Kind::Text(text), _) => Some(string(text, false)),
-        (_, Some((tag, Node { kind: Kind::Text(text), .. }))) => Some(format!("{tag} {}", string(text, false))),
+        (NodeKind::Text(text), _) => Some(string(text, false)),
+        (_, Some((tag, Node { kind: NodeKind::Text(text), .. }))) => Some(format!("{tag} {}", string(text, false))),
         _ if is_marked(node) => Some(flow(node)),
-        (Kind::Map(map), None) if !map.is_empty() => None,
-        (Kind::Map(_) | Kind::List(_), _) if has_mapping(node) => None,
-        (Kind::Map(_) | Kind::List(_), _) => Some(flow(node)).filter(|line| line.len() <= ONE_LINE),
+        (NodeKind::Map(map), None) if !map.is_empty() => None,
+        (NodeKind::Map(_) | NodeKind::List(_), _) if has_mapping(node) => None,
+        (NodeKind::Map(_) | NodeKind::List(_), _) => Some(flow(node)).filter(|line| line.len() <= ONE_LINE),
         _ => Some(flow(node)),
     }
 }
@@ -75,8 +75,8 @@ fn one_line(node: &Node) -> Option<String> {
 fn has_mapping(node: &Node) -> bool {
     match (&node.kind, node.as_call()) {
         (_, Some((_, argument))) => has_mapping(argument),
-        (Kind::List(items), _) => items.iter().any(has_mapping),
-        (Kind::Map(map), _) => !map.is_empty(),
+        (NodeKind::List(items), _) => items.iter().any(has_mapping),
+        (NodeKind::Map(map), _) => !map.is_empty(),
         _ => false,
     }
 }
@@ -87,11 +87,11 @@ pub fn flow(node: &Node) -> String {
         return format!("{tag} {}", dotted(&tag, argument).unwrap_or_else(|| flow(argument)));
     }
     match &node.kind {
-        Kind::Null => "null".into(),
-        Kind::Text(text) => string(text, true),
-        Kind::Typed { spelling, .. } => spelling.to_string(),
-        Kind::List(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
-        Kind::Map(map) => {
+        NodeKind::Null => "null".into(),
+        NodeKind::Text(text) => string(text, true),
+        NodeKind::Typed { spelling, .. } => spelling.to_string(),
+        NodeKind::List(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        NodeKind::Map(map) => {
             let entries: Vec<_> = map.iter().map(|(key, entry)| flow_entry(key, &entry.value)).collect();
             format!("{{{}}}", entries.join(", "))
         }
@@ -133,8 +133,8 @@ fn short_form(node: &Node) -> Option<(String, &Node)> {
             | "ImportValue"
     );
     let fits = match argument.kind {
-        Kind::Text(_) => name != "GetAtt",
-        Kind::List(_) => true,
+        NodeKind::Text(_) => name != "GetAtt",
+        NodeKind::List(_) => true,
         _ => false,
     };
     (has_tag && fits && function != "Fn::Ref").then(|| (format!("!{name}"), argument))
@@ -149,7 +149,7 @@ fn string(text: &str, in_flow: bool) -> String {
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")
         && !matches!(text, "y" | "Y" | "n" | "N")
-        && matches!(scalar::resolve(text), Kind::Text(_));
+        && matches!(scalar::resolve(text), NodeKind::Text(_));
     let needs_escape =
         |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     if plain {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
 
 use super::file::{File, Span};
-use super::node::{Entry, Kind, Map, Node, Notation};
+use super::node::{Map, MapEntry, Node, NodeKind, Notation};
 use super::read::{Unreadable, insert};
 use super::scalar;
 use crate::limits;
@@ -52,7 +52,7 @@ pub fn parse(file: &Rc<File>) -> Result<Node, Unreadable> {
         let tag_start = span.tag_start().and_then(|marker| marker.byte_offset());
         reader.event(event, span.byte_range().unwrap_or_default(), tag_start)?;
     }
-    Ok(reader.document.unwrap_or(Node { span: Span::new(file, 0..0), ..Node::new(Kind::Null) }))
+    Ok(reader.document.unwrap_or(Node { span: Span::new(file, 0..0), ..Node::new(NodeKind::Null) }))
 }
 
 impl Reader<'_> {
@@ -64,9 +64,9 @@ impl Reader<'_> {
                 let is_string = tag.is_some_and(|tag| tag.core_suffix().is_none_or(|name| name == "str"));
                 let written = self.file.text.get(range.clone()).unwrap_or_default().trim_end();
                 let kind = match style {
-                    ScalarStyle::Plain { .. } if is_string && written.is_empty() => Kind::Text("".into()),
+                    ScalarStyle::Plain { .. } if is_string && written.is_empty() => NodeKind::Text("".into()),
                     ScalarStyle::Plain { .. } if !is_string => scalar::resolve(&value),
-                    _ => Kind::Text(value.as_ref().into()),
+                    _ => NodeKind::Text(value.as_ref().into()),
                 };
                 let span = Span::new(self.file, range.start..range.start + written.len());
                 let node = Node { kind, span, notation: Notation::Block };
@@ -105,9 +105,9 @@ impl Reader<'_> {
         let children = open.children.into_iter().map(|child| child.node);
         let (kind, notation) = if open.is_map {
             let (map, merged) = mapping(children)?;
-            (Kind::Map(Rc::new(map)), if merged { Notation::Borrowed } else { open.notation })
+            (NodeKind::Map(Rc::new(map)), if merged { Notation::Borrowed } else { open.notation })
         } else {
-            (Kind::List(Rc::new(children.collect())), open.notation)
+            (NodeKind::List(Rc::new(children.collect())), open.notation)
         };
         self.finish(Built { node: Node { kind, span, notation }, weight, height }, open.function, open.anchor)
     }
@@ -180,7 +180,7 @@ fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, bool), Unre
         };
         insert(&mut map, name.into(), key.span.clone(), value)?;
     }
-    let Some(Entry { key, value }) = map.shift_remove("<<") else { return Ok((map, false)) };
+    let Some(MapEntry { key, value }) = map.shift_remove("<<") else { return Ok((map, false)) };
     for base in value.as_list().unwrap_or(std::slice::from_ref(&value)) {
         let Some(entries) = base.as_map() else {
             return Err(Unreadable::new(key, "`<<` can only merge mappings", "give it an alias of a mapping"));

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::outcome::{Outcome, Status, Stop};
+use super::outcome::{CommandError, Outcome, Status};
 use super::{flags, io};
 use crate::model::Folder;
 use crate::report::printable;
@@ -32,11 +32,14 @@ pub struct Arguments {
 pub fn run(Arguments { folder, source }: &Arguments) -> Outcome {
     let paths = [MANIFEST, TEMPLATE].map(|name| folder.join(name));
     if let Some(path) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
-        return Err(Stop::cannot_run(format!("{} exists", path.display()), "move it away: init overwrites nothing"));
+        return Err(CommandError::cannot_run(
+            format!("{} exists", path.display()),
+            "move it away: init overwrites nothing",
+        ));
     }
     let mut notes = Vec::new();
     let scripts = scripts::find(folder, &mut notes).map_err(|error| {
-        Stop::cannot_run(format!("cannot read {}: {error}", folder.display()), "give a folder of scripts")
+        CommandError::cannot_run(format!("cannot read {}: {error}", folder.display()), "give a folder of scripts")
     })?;
     let texts = [manifest::text(source, &scripts), starter::text(source, &scripts, &mut notes)];
     if source.to_string() == PLACEHOLDER {
@@ -44,7 +47,10 @@ pub fn run(Arguments { folder, source }: &Arguments) -> Outcome {
     }
     if scripts.is_empty() {
         let remedy = "give a folder with files that start with `#!`, or end in .sh, .bash, .py, .pl or .rb";
-        return Err(Stop::cannot_run(format!("{} holds no script that can be published", folder.display()), remedy));
+        return Err(CommandError::cannot_run(
+            format!("{} holds no script that can be published", folder.display()),
+            remedy,
+        ));
     }
     for (path, text) in paths.iter().zip(texts) {
         create(path, &text)?;
@@ -57,8 +63,11 @@ pub fn run(Arguments { folder, source }: &Arguments) -> Outcome {
     Ok(Status::Passed)
 }
 
-fn create(path: &Path, text: &str) -> Result<(), Stop> {
+fn create(path: &Path, text: &str) -> Result<(), CommandError> {
     fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
-        Stop::cannot_run(format!("cannot write {}: {error}", path.display()), "give a folder that you can write to")
+        CommandError::cannot_run(
+            format!("cannot write {}: {error}", path.display()),
+            "give a folder that you can write to",
+        )
     })
 }

@@ -5,8 +5,9 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::files::read_limited;
 use crate::limits;
-use crate::manifest::{OWN_FOLDER, infer, is_script_name, read_limited};
+use crate::manifest::{OWN_FOLDER, infer, is_script_name};
 use crate::model::{Contract, Key, Name, Stage, file_name};
 use crate::shell::{self, Analysis, Piece, Risk};
 

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::io;
-use super::outcome::Stop;
+use super::outcome::CommandError;
 use crate::limits;
 use crate::template::{Document, File, Span, Unreadable};
 
@@ -28,10 +28,10 @@ struct Fault {
     remedy: String,
 }
 
-pub fn read(path: &Path) -> Result<BTreeMap<String, String>, Stop> {
+pub fn read(path: &Path) -> Result<BTreeMap<String, String>, CommandError> {
     let bytes = io::read(path, limits::TEMPLATE_BYTES)?;
     parse(&io::name(path), &bytes).and_then(distinct).map_err(|Fault { span, cause, remedy }| {
-        Stop::cannot_run(format!("{}:{}: {cause}", span.file_name(), span.position().0), remedy)
+        CommandError::cannot_run(format!("{}:{}: {cause}", span.file_name(), span.position().0), remedy)
     })
 }
 

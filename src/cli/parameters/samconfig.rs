@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Fault, Setting, pairs, tree};
-use crate::template::{Cursor, File, Kind, Node, Span};
+use crate::template::{Cursor, File, Node, NodeKind, Span};
 
 const OVERRIDES: &str = "parameter_overrides";
 
@@ -60,9 +60,9 @@ pub fn settings(root: &Cursor) -> Result<Vec<Setting>, Fault> {
 
 fn flatten(overrides: &Cursor) -> Result<Vec<Setting>, Fault> {
     match &overrides.kind {
-        Kind::Text(text) | Kind::Typed { spelling: text, .. } => pairs::words(text, &overrides.span),
-        Kind::Map(_) => tree::mapping(overrides),
-        Kind::List(_) | Kind::Null => {
+        NodeKind::Text(text) | NodeKind::Typed { spelling: text, .. } => pairs::words(text, &overrides.span),
+        NodeKind::Map(_) => tree::mapping(overrides),
+        NodeKind::List(_) | NodeKind::Null => {
             let nested: Result<Vec<_>, _> = overrides.items().iter().map(flatten).collect();
             Ok(nested?.into_iter().flatten().collect())
         }

@@ -1,7 +1,7 @@
 //! The forms in JSON and YAML: the AWS CLI's list, a list of pairs, a mapping, and either under `Parameters`.
 
 use super::{Fault, PREVIOUS_VALUE, Setting, pairs};
-use crate::template::{Cursor, Kind, suggest};
+use crate::template::{Cursor, NodeKind, suggest};
 
 /// `aws cloudformation describe-stacks` adds the last of these.
 const LIST_KEYS: [&str; 4] = ["ParameterKey", "ParameterValue", "UsePreviousValue", "ResolvedValue"];
@@ -12,10 +12,10 @@ pub fn settings(root: &Cursor) -> Result<Vec<Setting>, Fault> {
     let mut sections = ["Parameters", "parameters"].into_iter().filter_map(|key| root.get(key));
     let values = sections.find(|section| section.spelling().is_none()).unwrap_or_else(|| root.clone());
     match values.kind {
-        Kind::Null => Ok(Vec::new()),
-        Kind::List(_) => values.items().iter().map(item).collect(),
-        Kind::Map(_) => mapping(&values),
-        Kind::Text(_) | Kind::Typed { .. } => {
+        NodeKind::Null => Ok(Vec::new()),
+        NodeKind::List(_) => values.items().iter().map(item).collect(),
+        NodeKind::Map(_) => mapping(&values),
+        NodeKind::Text(_) | NodeKind::Typed { .. } => {
             let remedy = "give the AWS CLI's list, a CodePipeline configuration, a mapping, Key=Value lines or \
                           samconfig.toml";
             Err(Fault::new(&values.span, "this is no file of parameter values", remedy))
@@ -59,11 +59,11 @@ fn with_value(setting: Setting, at: &Cursor) -> Result<Setting, Fault> {
 
 fn scalar<'a>(key: &str, at: &'a Cursor) -> Result<&'a str, Fault> {
     let (cause, remedy) = match &at.kind {
-        Kind::Text(text) => return Ok(text),
-        Kind::Typed { spelling, json } if spelling == json => return Ok(spelling),
-        Kind::Typed { .. } => ("an unquoted number or boolean that other tools would respell", "put it in quotes"),
-        Kind::Null => ("missing", "write \"\" for the empty string"),
-        Kind::List(_) | Kind::Map(_) => (at.describe(), "give a string"),
+        NodeKind::Text(text) => return Ok(text),
+        NodeKind::Typed { spelling, json } if spelling == json => return Ok(spelling),
+        NodeKind::Typed { .. } => ("an unquoted number or boolean that other tools would respell", "put it in quotes"),
+        NodeKind::Null => ("missing", "write \"\" for the empty string"),
+        NodeKind::List(_) | NodeKind::Map(_) => (at.describe(), "give a string"),
     };
     Err(Fault::new(&at.span, format!("the value of `{key}` is {cause}"), remedy))
 }

@@ -1,7 +1,7 @@
 //! Hostile input gets an answer or a named limit, on a test thread's small stack.
 
 use super::{language, pattern, witness};
-use crate::pattern::{Analyst, DEPTH, Language, Obstacle};
+use crate::pattern::{DEPTH, Language, Obstacle, RegexSolver};
 
 const MIB: usize = 1024 * 1024;
 
@@ -31,8 +31,8 @@ fn a_large_state_runs_out_of_effort() {
 
 #[test]
 fn hard_questions_share_a_budget_and_leave_ordinary_ones_their_answer() {
-    let analyst = Analyst::default();
-    let ask = |text: &str| analyst.common(&language(text), &Language::dot_dot_segment());
+    let solver = RegexSolver::default();
+    let ask = |text: &str| solver.common(&language(text), &Language::dot_dot_segment());
     let answers: Vec<_> = (100..300).map(|count| ask(&format!("(a|b)*a(a|b){{{count}}}"))).collect();
     assert_eq!(answers.last(), Some(&Err(Obstacle::Budget.into())));
     assert_eq!(ask("[a-z./]+"), Ok(Some("..".into())));

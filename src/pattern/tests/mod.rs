@@ -7,16 +7,16 @@ mod limits;
 mod oracle;
 mod proofs;
 
-use super::{Analyst, Language, Pattern, Unchecked};
+use super::{Language, Pattern, RegexSolver, Unchecked};
 
 impl Pattern {
     fn matches(&self, value: &str) -> Result<bool, Unchecked> {
-        Analyst::default().matches(self, value)
+        RegexSolver::default().matches(self, value)
     }
 }
 
 fn witness(parts: &[Language], target: &Language) -> Result<Option<Vec<String>>, Unchecked> {
-    Analyst::default().witness(parts, target)
+    RegexSolver::default().witness(parts, target)
 }
 
 fn pattern(text: &str) -> Pattern {

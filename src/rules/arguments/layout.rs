@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::reading::{Fault, Reading};
+use super::reading::{ArgumentProblem, ParsedArguments};
 use super::shape::Word;
 use super::{Call, title};
 use crate::model::{Contract, Finding, Rule, Severity};
 use crate::template::suggest;
 
 impl Call<'_> {
-    pub(super) fn layout(&self, readings: &[Reading]) -> Vec<Finding> {
+    pub(super) fn layout(&self, readings: &[ParsedArguments]) -> Vec<Finding> {
         let mut findings = Vec::from_iter(self.shifting(readings));
         for reading in readings.iter().filter(|reading| !reading.faults.is_empty()) {
             match self.scope.can_hold(&reading.shape.when) {
@@ -21,29 +21,33 @@ impl Call<'_> {
         findings
     }
 
-    fn describe(&self, fault: &Fault) -> Finding {
+    fn describe(&self, fault: &ArgumentProblem) -> Finding {
         let usage = || format!("the script takes {}", self.contract().map(Contract::usage).unwrap_or_default());
         let is_inferred = self.contract().is_none_or(|contract| contract.inferred);
         match fault {
-            Fault::Missing(argument) => {
+            ArgumentProblem::Missing(argument) => {
                 let name = argument.flag.clone().unwrap_or_else(|| title(argument));
                 self.failure(Rule::ArgumentCount, self.site(), format!("is not given its {name}"), usage())
             }
-            Fault::NoValue(word, flag) => {
+            ArgumentProblem::NoValue(word, flag) => {
                 self.failure(Rule::ArgumentCount, &word.at, format!("is given `{flag}` with no value"), usage())
             }
-            Fault::Extra(word) if is_inferred || self.contract().is_some_and(|stated| stated.arguments.is_empty()) => {
+            ArgumentProblem::Extra(word)
+                if is_inferred || self.contract().is_some_and(|stated| stated.arguments.is_empty()) =>
+            {
                 let help = format!("remove it: {}", usage());
                 self.finding(Rule::UnusedArgument, &word.at, "is given an argument that its script never reads", help)
             }
-            Fault::Extra(word) => self.failure(Rule::ArgumentCount, &word.at, "is given too many arguments", usage()),
-            Fault::UnknownFlag(word, flag) => {
+            ArgumentProblem::Extra(word) => {
+                self.failure(Rule::ArgumentCount, &word.at, "is given too many arguments", usage())
+            }
+            ArgumentProblem::UnknownFlag(word, flag) => {
                 let help = suggest::did_you_mean(flag, self.contract().into_iter().flat_map(Contract::flags), &usage());
                 let finding = self.failure(Rule::UnknownFlag, &word.at, format!("has no flag `{flag}`"), help);
                 // The text shows which flags a script knows, and not what it does with others.
                 if is_inferred { finding.severity(Severity::Warning) } else { finding }
             }
-            Fault::Packed(word, flag) => {
+            ArgumentProblem::Packed(word, flag) => {
                 let help = format!("make them two items of the list: [{flag}, VALUE]");
                 self.failure(
                     Rule::PackedArgument,
@@ -53,12 +57,14 @@ impl Call<'_> {
                 )
                 .label("PCS does not split an argument")
             }
-            Fault::Unreadable(word) => self.unchecked(&word.at, "the argument list", "this argument may be any flag"),
+            ArgumentProblem::Unreadable(word) => {
+                self.unchecked(&word.at, "the argument list", "this argument may be any flag")
+            }
         }
     }
 
     /// The first item that lands at one position in some deployments and at another in others.
-    fn shifting(&self, readings: &[Reading]) -> Option<Finding> {
+    fn shifting(&self, readings: &[ParsedArguments]) -> Option<Finding> {
         // Past its named arguments a script takes a plain list, if anything, in which places mean nothing.
         let named = self.contract().map_or(usize::MAX, |contract| contract.positionals().count());
         let mut first_seen = HashMap::new();

@@ -10,15 +10,15 @@ mod value;
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use super::Subject;
+use super::RuleContext;
 use super::proof::Prover;
 use crate::model::{Action, Argument, Contract, Finding, Rule};
 use crate::template::{Cases, Scope, Site, Value};
-use reading::Reading;
+use reading::ParsedArguments;
 
-pub fn check(subject: &Subject) -> Vec<Finding> {
+pub fn check(context: &RuleContext) -> Vec<Finding> {
     let prover = Prover::default();
-    subject.actions().flat_map(|(action, scope)| Call { action, scope, prover: &prover }.check()).collect()
+    context.actions().flat_map(|(action, scope)| Call { action, scope, prover: &prover }.check()).collect()
 }
 
 /// An argument's name in a message. One that the script's text gives no name is known by its place.
@@ -43,7 +43,8 @@ impl<'a> Call<'a> {
         let (shapes, doubts) = self.shapes(&arguments);
         let anything = Contract { open: true, inferred: true, ..Contract::default() };
         let contract = self.contract().unwrap_or(&anything);
-        let readings: Vec<_> = shapes.iter().map(|shape| Reading::of(shape, contract, &self.prover.analyst)).collect();
+        let readings: Vec<_> =
+            shapes.iter().map(|shape| ParsedArguments::of(shape, contract, &self.prover.solver)).collect();
         let mut findings = self.secrets(&arguments);
         findings.extend(doubts.iter().map(|reason| self.unchecked(self.site(), "the argument list", reason)));
         findings.extend(self.layout(&readings));

@@ -5,19 +5,19 @@ use std::slice::Iter;
 
 use super::shape::{Shape, Word};
 use crate::model::{Argument, Contract};
-use crate::pattern::Analyst;
+use crate::pattern::RegexSolver;
 use crate::template::suggest;
 
-pub struct Reading<'a> {
+pub struct ParsedArguments<'a> {
     pub shape: &'a Shape,
     /// The word that each argument of the contract gets.
     pub bound: Vec<(&'a Word, &'a Argument)>,
     /// The words that are certainly positional, in order.
     pub positional: Vec<&'a Word>,
-    pub faults: Vec<Fault<'a>>,
+    pub faults: Vec<ArgumentProblem<'a>>,
 }
 
-pub enum Fault<'a> {
+pub enum ArgumentProblem<'a> {
     Missing(&'a Argument),
     /// A flag with nothing after it, or with another flag.
     NoValue(&'a Word, String),
@@ -39,21 +39,21 @@ enum Look {
 }
 
 struct Reader<'a> {
-    reading: Reading<'a>,
+    reading: ParsedArguments<'a>,
     contract: &'a Contract,
-    analyst: &'a Analyst,
+    solver: &'a RegexSolver,
     words: Peekable<Iter<'a, Word>>,
     given: Vec<&'a str>,
     /// After a flag that nothing is known about, a word may be its value or a positional argument.
     adrift: bool,
 }
 
-impl<'a> Reading<'a> {
-    pub fn of(shape: &'a Shape, contract: &'a Contract, analyst: &'a Analyst) -> Self {
+impl<'a> ParsedArguments<'a> {
+    pub fn of(shape: &'a Shape, contract: &'a Contract, solver: &'a RegexSolver) -> Self {
         let mut reader = Reader {
             reading: Self { shape, bound: Vec::new(), positional: Vec::new(), faults: Vec::new() },
             contract,
-            analyst,
+            solver,
             words: shape.words.iter().peekable(),
             given: Vec::new(),
             adrift: false,
@@ -75,18 +75,18 @@ impl<'a> Reader<'a> {
                 self.given.push(&argument.name);
                 // The script's text may well take `--flag=value` apart.
                 if separator != '=' || !self.contract.inferred {
-                    self.reading.faults.push(Fault::Packed(word, flag));
+                    self.reading.faults.push(ArgumentProblem::Packed(word, flag));
                 }
             }
             _ if self.fits_next_slot(word) => self.positional(word),
             Look::Packed(flag, separator) if separator != '=' => {
-                self.reading.faults.push(Fault::Packed(word, flag));
+                self.reading.faults.push(ArgumentProblem::Packed(word, flag));
                 self.adrift = true;
             }
             Look::Flag(flag) | Look::Packed(flag, _) if takes_flags && !self.contract.open && flag != "--" => {
                 let meant = suggest::closest(&flag, self.contract.flags()).and_then(|meant| contract.by_flag(meant));
                 self.given.extend(meant.map(|argument| argument.name.as_str()));
-                self.reading.faults.push(Fault::UnknownFlag(word, flag));
+                self.reading.faults.push(ArgumentProblem::UnknownFlag(word, flag));
                 self.adrift = true;
             }
             Look::Flag(_) if takes_flags || (self.contract.open && self.next_slot().is_none()) => {
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
             }
             Look::Packed(..) if takes_flags => {}
             Look::Unknown if takes_flags && self.next_slot().is_none() && !self.adrift => {
-                self.reading.faults.push(Fault::Unreadable(word));
+                self.reading.faults.push(ArgumentProblem::Unreadable(word));
                 self.adrift = true;
             }
             _ => self.positional(word),
@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
         }
         match self.take_value() {
             Some(value) => self.reading.bound.push((value, argument)),
-            None => self.reading.faults.push(Fault::NoValue(word, flag)),
+            None => self.reading.faults.push(ArgumentProblem::NoValue(word, flag)),
         }
     }
 
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
         let (text, _) = word.start(&self.reading.shape.when);
         let language = || self.next_slot()?.language().ok().flatten();
         text.starts_with('-')
-            && language().is_some_and(|language| self.analyst.contains(&language, &text).unwrap_or(true))
+            && language().is_some_and(|language| self.solver.contains(&language, &text).unwrap_or(true))
     }
 
     fn positional(&mut self, word: &'a Word) {
@@ -158,20 +158,20 @@ impl<'a> Reader<'a> {
                 self.reading.bound.push((word, argument));
             }
             None if !self.contract.open && self.reading.positional.len() == self.contract.positionals().count() => {
-                self.reading.faults.push(Fault::Extra(word));
+                self.reading.faults.push(ArgumentProblem::Extra(word));
             }
             None => {}
         }
         self.reading.positional.push(word);
     }
 
-    fn finish(mut self) -> Reading<'a> {
-        let is_blind = self.reading.faults.iter().any(|fault| matches!(fault, Fault::Unreadable(_)));
+    fn finish(mut self) -> ParsedArguments<'a> {
+        let is_blind = self.reading.faults.iter().any(|fault| matches!(fault, ArgumentProblem::Unreadable(_)));
         let is_certain = |argument: &Argument| if argument.flag.is_some() { !is_blind } else { !self.adrift };
         let missing = self.contract.arguments.iter().filter(|argument| {
             argument.is_required() && is_certain(argument) && !self.given.contains(&argument.name.as_str())
         });
-        self.reading.faults.extend(missing.map(Fault::Missing));
+        self.reading.faults.extend(missing.map(ArgumentProblem::Missing));
         self.reading
     }
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::reading::Reading;
+use super::reading::ParsedArguments;
 use super::shape::Form;
 use super::{Call, title};
 use crate::model::{Argument, Finding, Rule, Severity};
@@ -41,7 +41,7 @@ struct Use<'a> {
 }
 
 impl Call<'_> {
-    pub(super) fn values(&self, readings: &[Reading]) -> Vec<Finding> {
+    pub(super) fn values(&self, readings: &[ParsedArguments]) -> Vec<Finding> {
         let mut uses = IndexMap::<_, (&Form, &Argument, Vec<Condition>)>::new();
         for reading in readings {
             for (word, argument) in &reading.bound {
@@ -159,10 +159,10 @@ impl Use<'_> {
 
     /// Some patterns can be matched against a value although nothing can be proved about them.
     fn has(&self, flaw: Flaw, value: &str) -> Result<bool, Unchecked> {
-        let analyst = &self.call.prover.analyst;
+        let solver = &self.call.prover.solver;
         match (flaw, self.argument.compiled()) {
-            (Flaw::Refused, Some(Ok(pattern))) if !value.is_empty() && !analyst.matches(pattern, value)? => Ok(true),
-            _ => analyst.contains(&self.bad(flaw)?, value),
+            (Flaw::Refused, Some(Ok(pattern))) if !value.is_empty() && !solver.matches(pattern, value)? => Ok(true),
+            _ => solver.contains(&self.bad(flaw)?, value),
         }
     }
 

@@ -4,8 +4,8 @@ mod urls;
 
 use std::collections::HashSet;
 
-use super::Subject;
-use crate::manifest::{GAP, Inventory, Place};
+use super::RuleContext;
+use crate::manifest::{GAP, Inventory, KeyStatus};
 use crate::model::{Finding, Location, Rule, Severity, file_name};
 use crate::template::{Cases, Cursor, Part, Scope, Site, Span, Text};
 
@@ -18,51 +18,51 @@ pub struct Mention {
     at: Cursor,
 }
 
-pub fn check(subject: &Subject) -> Vec<Finding> {
-    let mentions = all(subject);
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let mentions = all(context);
     if mentions.is_empty() {
         return Vec::new();
     }
-    let published = subject.sources.iter().filter(|(_, catalog)| catalog.from_bucket || subject.local.is_none());
+    let published = context.sources.iter().filter(|(_, catalog)| catalog.from_bucket || context.local.is_none());
     let published = published.filter_map(|(source, catalog)| {
         Some(Inventory::new(source.folder.clone()?, catalog.keys().cloned(), std::iter::empty()))
     });
     let published: Vec<_> = published.collect();
-    let inventories: Vec<_> = subject.local.map(|local| &local.inventory).into_iter().chain(&published).collect();
-    mentions.iter().filter_map(|mention| judge(mention, &inventories, subject)).collect()
+    let inventories: Vec<_> = context.local.map(|local| &local.inventory).into_iter().chain(&published).collect();
+    mentions.iter().filter_map(|mention| judge(mention, &inventories, context)).collect()
 }
 
-fn judge(mention: &Mention, inventories: &[&Inventory], subject: &Subject) -> Option<Finding> {
+fn judge(mention: &Mention, inventories: &[&Inventory], context: &RuleContext) -> Option<Finding> {
     let places: Vec<_> = inventories.iter().map(|inventory| (inventory, inventory.place(&mention.url))).collect();
-    let is_listed = places.iter().any(|(_, place)| matches!(place, Place::Listed(_)));
+    let is_listed = places.iter().any(|(_, place)| matches!(place, KeyStatus::Listed(_)));
     let finding = places.iter().find_map(|(inventory, place)| match place {
-        Place::Obsolete(key) => {
+        KeyStatus::Obsolete(key) => {
             let message = format!("the template names `{key}`, which the manifest deletes as obsolete");
             let help = "publish it again and take it out of `obsolete_keys`, or stop using it";
             Some(Finding::new(Rule::ObsoleteKeyInUse, mention.site(), message, help))
         }
-        Place::Unlisted(key) if !is_listed => {
+        KeyStatus::Unlisted(key) if !is_listed => {
             let message = format!("the template names the script `{key}`, which the manifest does not publish");
             Some(Finding::new(Rule::UnknownScript, mention.site(), message, inventory.advice(key)))
         }
         _ => None,
     })?;
-    Some(if is_ours(&mention.url, subject) { finding } else { finding.severity(Severity::Warning) })
+    Some(if is_ours(&mention.url, context) { finding } else { finding.severity(Severity::Warning) })
 }
 
 /// An unknown bucket may be another's, and a published manifest speaks only for its own folder.
-fn is_ours(url: &str, subject: &Subject) -> bool {
+fn is_ours(url: &str, context: &RuleContext) -> bool {
     const UNKNOWN: &str = "unknown-part";
     let location = Location::parse(&url.replace(&format!(".{GAP}/"), ".amazonaws.com/").replace(GAP, UNKNOWN));
     location.ok().as_ref().and_then(Location::object).is_some_and(|object| {
-        let mut folders = subject.sources.iter().filter_map(|(source, _)| source.folder.as_ref());
-        object.bucket != UNKNOWN && (subject.local.is_some() || folders.any(|folder| folder.relative(object).is_some()))
+        let mut folders = context.sources.iter().filter_map(|(source, _)| source.folder.as_ref());
+        object.bucket != UNKNOWN && (context.local.is_some() || folders.any(|folder| folder.relative(object).is_some()))
     })
 }
 
 /// Each script's URL once, at the first place that uses it.
-pub fn all(subject: &Subject) -> Vec<Mention> {
-    let (scope, mut found) = (subject.scope, Vec::new());
+pub fn all(context: &RuleContext) -> Vec<Mention> {
+    let (scope, mut found) = (context.scope, Vec::new());
     for resource in scope.resources() {
         collect(&resource.at, &resource.scope, &mut found);
     }

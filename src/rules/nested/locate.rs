@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::manifest::{GAP, Local, Place};
+use crate::manifest::{GAP, KeyStatus, LocalManifest};
 use crate::model::{Finding, Location, Rule, Severity};
 use crate::template::{Case, Condition, Cursor, Part, Resource, Text, Variable};
 
@@ -24,7 +24,7 @@ pub enum File {
 }
 
 /// Those that a deployment can choose. No deployment creates a stack that has none.
-pub fn addresses(stack: &Resource, local: Option<&Local>) -> Vec<Address> {
+pub fn addresses(stack: &Resource, local: Option<&LocalManifest>) -> Vec<Address> {
     let Some(url) = stack.property("TemplateURL") else { return Vec::new() };
     let (cases, created) = (stack.scope.evaluate(&url), stack.when());
     let possible = cases.texts().filter(|(case, _)| stack.scope.can_hold(&created.and(&case.when)).unwrap_or(true));
@@ -38,7 +38,12 @@ pub fn addresses(stack: &Resource, local: Option<&Local>) -> Vec<Address> {
     possible.map(address).collect()
 }
 
-fn in_manifest(stack: &Resource, case: &Case, text: &Text, local: Option<&Local>) -> (Option<File>, Option<Finding>) {
+fn in_manifest(
+    stack: &Resource,
+    case: &Case,
+    text: &Text,
+    local: Option<&LocalManifest>,
+) -> (Option<File>, Option<Finding>) {
     let note = |fault: &str, help| Some(unknown_template(stack, &case.at, fault, help).severity(Severity::Note));
     let Some(local) = local else {
         return (None, note("was not checked: there is no manifest", "name the one that publishes it with --manifest"));
@@ -46,20 +51,20 @@ fn in_manifest(stack: &Resource, case: &Case, text: &Text, local: Option<&Local>
     let url = with_gaps(text, &stack.when().and(&case.when));
     let file = |key: &str| Some(File::Listed(local.entry(key)?.path.clone()));
     match local.inventory.place(&url) {
-        Place::Listed(key) => (file(&key), None),
-        Place::Obsolete(key) => {
+        KeyStatus::Listed(key) => (file(&key), None),
+        KeyStatus::Obsolete(key) => {
             let message = format!("`{}` is made from `{key}`, which the manifest deletes as obsolete", stack.name);
             let help = "publish it again and take it out of `obsolete_keys`, or stop using it";
             (None, Some(Finding::new(Rule::ObsoleteKeyInUse, &case.at, message, help)))
         }
-        Place::Unlisted(key) => {
+        KeyStatus::Unlisted(key) => {
             let fault = format!("is `{key}`, which the manifest does not publish");
             let finding = unknown_template(stack, &case.at, &fault, &local.inventory.advice(&key));
             // An unknown bucket may be another's.
             let is_ours = [&local.base, &local.home].iter().any(|folder| url.contains(&folder.bucket));
             (None, Some(if is_ours { finding } else { finding.severity(Severity::Warning) }))
         }
-        Place::Elsewhere => match copied_key(text, &url, local).and_then(|key| file(&key)) {
+        KeyStatus::Elsewhere => match copied_key(text, &url, local).and_then(|key| file(&key)) {
             Some(file) => {
                 let fault = "is in another bucket, and the local manifest was taken to stand in for it";
                 (Some(file), note(fault, "make sure that the bucket holds a fresh copy"))
@@ -94,7 +99,7 @@ fn with_gaps(text: &Text, when: &Condition) -> String {
 }
 
 /// The manifest's key for a URL that differs from its own only in a bucket that a parameter chooses.
-fn copied_key(text: &Text, url: &str, local: &Local) -> Option<String> {
+fn copied_key(text: &Text, url: &str, local: &LocalManifest) -> Option<String> {
     let location = Location::parse(url).ok()?;
     let object = location.object()?;
     text.variables().find(|variable| variable.known() == Some(&object.bucket))?;

@@ -99,6 +99,6 @@ fn is_open(mapping: &Cursor) -> bool {
 /// The parameters and resources that an expression refers to.
 fn values_named(at: &Cursor) -> Vec<String> {
     let mut names = Vec::new();
-    uses::each(at, &mut |used| names.extend((used.kind == uses::Kind::Value).then_some(used.name)));
+    uses::each(at, &mut |used| names.extend((used.kind == uses::NameKind::Value).then_some(used.name)));
     names
 }

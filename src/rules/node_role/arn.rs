@@ -5,30 +5,30 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use crate::pattern::{Analyst, Language, Pattern, quote};
+use crate::pattern::{Language, Pattern, RegexSolver, quote};
 use crate::template::{Node, Part, Resource, Text, Variable};
 
 /// Unknown parts are spelt as characters from here on, which Unicode leaves to private use.
 const FIRST_SYMBOL: u32 = 0xF_0000;
 
 /// Spells text with one symbol for each unknown value, so that the same value can be recognised elsewhere.
-pub struct Speller {
+pub struct ArnEncoder {
     /// The id of each symbol's variable.
     symbols: RefCell<IndexSet<String>>,
     /// What `Ref` and `Arn` give for each bucket in the template, by their variables' ids.
     buckets: HashMap<String, String>,
-    analyst: Analyst,
+    solver: RegexSolver,
 }
 
-impl Speller {
+impl ArnEncoder {
     pub fn new(resources: &[Resource]) -> Self {
-        let mut speller = Self { symbols: RefCell::default(), buckets: HashMap::new(), analyst: Analyst::default() };
+        let mut encoder = Self { symbols: RefCell::default(), buckets: HashMap::new(), solver: RegexSolver::default() };
         for bucket in resources.iter().filter(|resource| resource.kind() == "AWS::S3::Bucket") {
-            if let Some((id, name)) = speller.name_of(bucket) {
-                speller.buckets.extend([(format!("{id}.Arn"), format!("arn:aws:s3:::{name}")), (id, name)]);
+            if let Some((id, name)) = encoder.name_of(bucket) {
+                encoder.buckets.extend([(format!("{id}.Arn"), format!("arn:aws:s3:::{name}")), (id, name)]);
             }
         }
-        speller
+        encoder
     }
 
     /// A name that CloudFormation makes up is no other bucket's.
@@ -105,11 +105,11 @@ impl Speller {
             return Some(false);
         }
         let (covered, named) = (self.language(wildcard, name, ".*")?, self.language(name, wildcard, "[^:]*")?);
-        if self.analyst.common(&named, &covered).ok()?.is_none() {
+        if self.solver.common(&named, &covered).ok()?.is_none() {
             return Some(false);
         }
         let is_settled = wildcard.chars().all(|c| self.id(c).is_none() || name.contains(c));
-        (is_settled && self.analyst.common(&named, &covered.complement()).ok()?.is_none()).then_some(true)
+        (is_settled && self.solver.common(&named, &covered.complement()).ok()?.is_none()).then_some(true)
     }
 
     /// An unknown value that the other side has too stands for itself. Any other can be `anything`.

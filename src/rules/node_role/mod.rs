@@ -4,11 +4,11 @@ mod arn;
 mod policy;
 mod role;
 
-use super::Subject;
+use super::RuleContext;
 use crate::expand;
 use crate::model::{Action, Finding, Group, Pin, Rule};
 use crate::template::{Condition, Cursor, Scope, Value, Variable};
-use arn::Speller;
+use arn::ArnEncoder;
 use role::Role;
 
 const GET: &str = "s3:GetObject";
@@ -16,31 +16,31 @@ const GET_VERSION: &str = "s3:GetObjectVersion";
 
 /// An object that a node fetches with its role.
 struct Fetch {
-    /// `BUCKET/KEY` and the folder to allow, as a [`Speller`] spells them.
+    /// `BUCKET/KEY` and the folder to allow, as a [`ArnEncoder`] spells them.
     object: String,
     folder: String,
     what: &'static str,
     by_version: bool,
 }
 
-pub fn check(subject: &Subject) -> Vec<Finding> {
-    if subject.groups.is_empty() {
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    if context.groups.is_empty() {
         return Vec::new();
     }
-    let resources = subject.scope.resources();
-    let speller = Speller::new(&resources);
+    let resources = context.scope.resources();
+    let encoder = ArnEncoder::new(&resources);
     let of_group = |group: &Group| {
         let (roles, scope) = (role::of(&group.resource, &resources), &group.resource.scope);
-        let judge = |action| Node { subject, speller: &speller, action, scope }.judge(&roles);
+        let judge = |action| Node { context, encoder: &encoder, action, scope }.judge(&roles);
         group.actions.iter().filter(|_| !roles.is_empty()).filter_map(judge).collect::<Vec<_>>()
     };
-    subject.groups.iter().flat_map(of_group).collect()
+    context.groups.iter().flat_map(of_group).collect()
 }
 
 /// A node that is about to run one action.
 struct Node<'a> {
-    subject: &'a Subject<'a>,
-    speller: &'a Speller,
+    context: &'a RuleContext<'a>,
+    encoder: &'a ArnEncoder,
     action: &'a Action,
     scope: &'a Scope,
 }
@@ -64,7 +64,7 @@ impl Node<'_> {
         let (script, (at, is_source)) = (&self.action.script, self.place()?);
         let cases = self.scope.evaluate(at);
         let Value::Text(text) = cases.current()? else { return None };
-        let place = self.speller.spell(text).strip_prefix("s3://")?.to_owned();
+        let place = self.encoder.spell(text).strip_prefix("s3://")?.to_owned();
         let content = script.published().map(|(_, content, _)| content);
         let (object, project) = match content {
             Some(content) if is_source && self.action.is_by_content() => {
@@ -86,20 +86,20 @@ impl Node<'_> {
             let stated = self.action.version_id.as_ref().map(|at| self.scope.evaluate(at));
             return stated.is_some_and(|cases| matches!(cases.current(), Some(Value::Text(_))));
         }
-        match expand::object_of(self.action, self.scope).and_then(|request| self.subject.pins.readings.get(&request)) {
+        match expand::object_of(self.action, self.scope).and_then(|request| self.context.pins.objects.get(&request)) {
             Some(reading) => reading.as_ref().is_ok_and(|reading| reading.version_id.is_some()),
-            None => self.subject.in_macro || expand::has_transform(self.scope.template()),
+            None => self.context.in_macro || expand::has_transform(self.scope.template()),
         }
     }
 
     fn refusal(&self, role: &Role, fetch: &Fetch) -> Option<Finding> {
         let needed = if fetch.by_version { &[GET, GET_VERSION][..] } else { &[GET] };
         let (lacking, denial) = needed.iter().find_map(|&permission| {
-            let (allowed, denials) = role.verdict(permission, &fetch.object, self.speller);
+            let (allowed, denials) = role.verdict(permission, &fetch.object, self.encoder);
             let denial = denials.into_iter().find(|(when, _)| self.happens(role, when)).map(|(_, at)| at);
             (denial.is_some() || self.happens(role, &allowed.negated())).then_some((permission, denial))
         })?;
-        let (object, label) = (self.speller.show(&fetch.object), &self.action.label);
+        let (object, label) = (self.encoder.show(&fetch.object), &self.action.label);
         let verb = if denial.is_some() { "is denied" } else { "lacks" };
         let message =
             format!("the role `{}` {verb} {lacking} on {} of `{label}`, s3://{object}", role.name, fetch.what);
@@ -134,7 +134,7 @@ impl Node<'_> {
     }
 
     fn statement(&self, needed: &[&str], fetch: &Fetch) -> String {
-        let arn = format!("'arn:${{AWS::Partition}}:s3:::{}*'", self.speller.show(&fetch.folder));
+        let arn = format!("'arn:${{AWS::Partition}}:s3:::{}*'", self.encoder.show(&fetch.folder));
         format!("give the role {{Effect: Allow, Action: [{}], Resource: !Sub {arn}}}", needed.join(", "))
     }
 }

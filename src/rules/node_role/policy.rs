@@ -1,6 +1,6 @@
 //! The statements of IAM policies, and what each says about a request.
 
-use super::arn::Speller;
+use super::arn::ArnEncoder;
 use crate::model::Gate;
 use crate::template::{Case, Condition, Cursor, Scope, Value};
 
@@ -90,13 +90,13 @@ impl Statement {
     }
 
     /// Whether it is about this action on this object. Its `Condition` is taken as possible, never as certain.
-    pub fn matches(&self, action: &str, object: &str, speller: &Speller, scope: &Scope) -> Match {
+    pub fn matches(&self, action: &str, object: &str, encoder: &ArnEncoder, scope: &Scope) -> Match {
         let Some(at) = &self.at else { return Match { may: self.when.clone(), must: Condition::FALSE } };
-        let actions = element(at, "Action", scope, speller, |wildcard| speller.covers_action(wildcard, action));
+        let actions = element(at, "Action", scope, encoder, |wildcard| encoder.covers_action(wildcard, action));
         if actions.may.is_false() {
             return actions;
         }
-        let objects = element(at, "Resource", scope, speller, |wildcard| speller.covers_object(wildcard, object));
+        let objects = element(at, "Resource", scope, encoder, |wildcard| encoder.covers_object(wildcard, object));
         let is_certain = Condition::Constant(!self.is_doubtful && at.get("Condition").is_none());
         Match {
             may: Condition::all([self.when.clone(), actions.may, objects.may]),
@@ -106,12 +106,18 @@ impl Statement {
 }
 
 /// `Action` or `Resource`, or the same with `Not` before it.
-fn element(at: &Cursor, key: &str, scope: &Scope, speller: &Speller, covers: impl Fn(&str) -> Option<bool>) -> Match {
+fn element(
+    at: &Cursor,
+    key: &str,
+    scope: &Scope,
+    encoder: &ArnEncoder,
+    covers: impl Fn(&str) -> Option<bool>,
+) -> Match {
     let listed = |list: &Cursor| {
         let (mut may, mut must) = (Vec::new(), Vec::new());
         for (when, member) in members(list, scope) {
             for case in scope.evaluate(&member).0 {
-                let answer = if let Value::Text(text) = &case.value { covers(&speller.spell(text)) } else { None };
+                let answer = if let Value::Text(text) = &case.value { covers(&encoder.spell(text)) } else { None };
                 may.extend((answer != Some(false)).then(|| when.and(&case.when)));
                 must.extend((answer == Some(true)).then(|| when.and(&case.when)));
             }

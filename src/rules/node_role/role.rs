@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::arn::Speller;
+use super::arn::ArnEncoder;
 use super::policy::{Statement, members};
 use crate::template::{Condition, Cursor, Resource, Scope, Site, names};
 
@@ -46,10 +46,10 @@ pub fn of(group: &Resource, resources: &[Resource]) -> Vec<Role> {
 
 impl Role {
     /// When a request may be allowed, and each statement that denies it, with when it does.
-    pub fn verdict(&self, action: &str, object: &str, speller: &Speller) -> (Condition, Vec<(Condition, Cursor)>) {
+    pub fn verdict(&self, action: &str, object: &str, encoder: &ArnEncoder) -> (Condition, Vec<(Condition, Cursor)>) {
         let (mut allowed, mut denials) = (Vec::new(), Vec::new());
         for statement in &self.statements {
-            let found = statement.matches(action, object, speller, &self.scope);
+            let found = statement.matches(action, object, encoder, &self.scope);
             match &statement.at {
                 Some(at) if statement.denies(&self.scope) => denials.push((found.must, at.clone())),
                 _ => allowed.push(found.may),
@@ -66,7 +66,7 @@ fn named<'a>(at: &Cursor, kind: &str, resources: &'a [Resource]) -> Option<&'a R
 
 fn mentions(at: &Cursor, resource: &Resource) -> bool {
     let mut found = false;
-    names::each(at, &mut |used| found |= used.kind != names::Kind::Condition && used.name == *resource.name);
+    names::each(at, &mut |used| found |= used.kind != names::NameKind::Condition && used.name == *resource.name);
     found
 }
 

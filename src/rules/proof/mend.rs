@@ -13,13 +13,13 @@ const SEGMENTS: &str = "[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*
 const GUARDS: [&str; 3] = ["(?!$)", r"(?!.*\.\.)", r"(?!$|.*\.\.)"];
 
 /// A pattern that leaves no bad value when these parameters have it.
-pub struct Mend {
+pub struct SuggestedFix {
     parameters: Vec<Rc<Parameter>>,
     pattern: String,
 }
 
 /// As a finding's help.
-impl fmt::Display for Mend {
+impl fmt::Display for SuggestedFix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: Vec<_> = self.parameters.iter().map(|parameter| format!("`{}`", parameter.name)).collect();
         write!(f, "give {} AllowedPattern: '{}'", names.join(" and "), self.pattern.replace('\'', "''"))
@@ -27,7 +27,7 @@ impl fmt::Display for Mend {
 }
 
 /// A parameter in the text, and what a new pattern must do for it.
-struct Patient<'a> {
+struct Candidate<'a> {
     variable: &'a Variable,
     parameter: &'a Rc<Parameter>,
     /// Its default, and the empty string if a condition relies on it.
@@ -36,18 +36,21 @@ struct Patient<'a> {
 
 impl Prover {
     /// A pattern for one of the witness's parameters, or else for all. `hints` are tried first.
-    pub fn mend(&self, question: Question, witness: &Witness, hints: &[&str]) -> Option<Mend> {
-        let patients: Vec<_> =
-            witness.values.iter().filter_map(|(variable, _)| self.patient(question, variable)).collect();
-        let together = (patients.len() > 1).then_some(&patients[..]);
-        patients.chunks(1).chain(together).find_map(|group| {
-            let keeps_empty = group.iter().any(|patient| patient.keeps.iter().any(String::is_empty));
+    pub fn mend(&self, question: Question, witness: &Witness, hints: &[&str]) -> Option<SuggestedFix> {
+        let candidates: Vec<_> =
+            witness.values.iter().filter_map(|(variable, _)| self.candidate(question, variable)).collect();
+        let together = (candidates.len() > 1).then_some(&candidates[..]);
+        candidates.chunks(1).chain(together).find_map(|group| {
+            let keeps_empty = group.iter().any(|candidate| candidate.keeps.iter().any(String::is_empty));
             let candidates = hints.iter().map(ToString::to_string).chain(self.usual(group.first()?.parameter));
             let pattern = candidates
                 .flat_map(|pattern| [keeps_empty.then(|| format!("^$|{pattern}")), Some(pattern)].into_iter().rev())
                 .flatten()
                 .find(|pattern| self.mends(question, group, pattern).unwrap_or(false))?;
-            Some(Mend { parameters: group.iter().map(|patient| patient.parameter.clone()).collect(), pattern })
+            Some(SuggestedFix {
+                parameters: group.iter().map(|candidate| candidate.parameter.clone()).collect(),
+                pattern,
+            })
         })
     }
 
@@ -62,7 +65,7 @@ impl Prover {
         })
     }
 
-    fn patient<'a>(&self, question: Question, variable: &'a Variable) -> Option<Patient<'a>> {
+    fn candidate<'a>(&self, question: Question, variable: &'a Variable) -> Option<Candidate<'a>> {
         let parameter = variable.declarations.first()?;
         let default = parameter.default().filter(|_| !parameter.is_secret());
         let mut keeps = default.map(|default| parameter.split(default)).unwrap_or_default();
@@ -72,7 +75,7 @@ impl Prover {
             keeps.push(String::new());
         }
         let takes_pattern = matches!(parameter.kind(), "String" | "CommaDelimitedList");
-        (takes_pattern && parameter.allowed_values().is_none()).then_some(Patient { variable, parameter, keeps })
+        (takes_pattern && parameter.allowed_values().is_none()).then_some(Candidate { variable, parameter, keeps })
     }
 
     /// Patterns for a value that is not empty or stays inside its folder. None admits more than the present one.
@@ -80,7 +83,7 @@ impl Prover {
         let present = parameter.pattern().and_then(|pattern| pattern.as_ref().ok()?.language().ok());
         let narrows = move |text: &String| {
             let Some((new, present)) = language(text).zip(present.as_ref()) else { return true };
-            matches!(self.analyst.common(&new, &present.complement()), Ok(None))
+            matches!(self.solver.common(&new, &present.complement()), Ok(None))
         };
         let plain = [".+".into(), SEGMENTS.into(), format!("/{SEGMENTS}"), format!("({SEGMENTS}/)?")];
         let guarded = GUARDS.map(|guard| match parameter.pattern_text() {
@@ -90,19 +93,19 @@ impl Prover {
         plain.into_iter().filter(narrows).chain(guarded)
     }
 
-    fn mends(&self, question: Question, group: &[Patient], text: &str) -> Result<bool, Undecided> {
+    fn mends(&self, question: Question, group: &[Candidate], text: &str) -> Result<bool, Undecided> {
         let Ok(pattern) = Pattern::parse(text) else { return Ok(false) };
-        for patient in group {
+        for candidate in group {
             // A pattern that shares no value with the present one means that the wrong parameter is passed.
-            let admitted = patient.parameter.language_under(Some(&pattern))?.and(&patient.parameter.language()?);
-            let is_kept = |value: &String| self.analyst.matches(&pattern, value).unwrap_or(false);
-            if !patient.keeps.iter().all(is_kept) || self.analyst.common(&admitted, &not_empty())?.is_none() {
+            let admitted = candidate.parameter.language_under(Some(&pattern))?.and(&candidate.parameter.language()?);
+            let is_kept = |value: &String| self.solver.matches(&pattern, value).unwrap_or(false);
+            if !candidate.keeps.iter().all(is_kept) || self.solver.common(&admitted, &not_empty())?.is_none() {
                 return Ok(false);
             }
         }
         let mended = |variable: &Variable| {
-            let language = match group.iter().find(|patient| patient.variable.id == variable.id) {
-                Some(patient) => patient.parameter.language_under(Some(&pattern))?,
+            let language = match group.iter().find(|candidate| candidate.variable.id == variable.id) {
+                Some(candidate) => candidate.parameter.language_under(Some(&pattern))?,
                 None => possible(variable, &World::default())?,
             };
             let is_gated = question.when.supposing(variable, "").is_false();

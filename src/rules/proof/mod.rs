@@ -8,7 +8,7 @@ mod world;
 
 pub use witness::{Witness, quoted};
 
-use crate::pattern::{Analyst, Language};
+use crate::pattern::{Language, RegexSolver};
 use crate::template::{Condition, Scope, Text, Undecided, World};
 
 /// How many witnesses are compared before the best of them is taken.
@@ -25,7 +25,7 @@ pub struct Question<'a> {
 
 #[derive(Default)]
 pub struct Prover {
-    pub analyst: Analyst,
+    pub solver: RegexSolver,
 }
 
 impl Prover {

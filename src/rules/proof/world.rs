@@ -59,7 +59,7 @@ impl Prover {
             Part::Literal(text) => Ok(Language::literal(text)),
             Part::Variable(variable) => language(variable),
         });
-        let Some(strings) = self.analyst.witness(&parts.collect::<Result<Vec<_>, _>>()?, target)? else {
+        let Some(strings) = self.solver.witness(&parts.collect::<Result<Vec<_>, _>>()?, target)? else {
             return Ok(None);
         };
         let values = text.parts().iter().zip(strings).filter_map(|(part, value)| match part {

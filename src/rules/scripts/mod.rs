@@ -7,9 +7,9 @@ use std::collections::{HashMap, HashSet};
 
 pub(super) use text::ScriptText;
 
-use super::{Subject, mentions};
+use super::{RuleContext, mentions};
 use crate::limits;
-use crate::manifest::{Entry, Local, Place, Role};
+use crate::manifest::{KeyStatus, LocalManifest, ManifestEntry, Role};
 use crate::model::{Action, ExecutionPolicy, Finding, OnError, Stage, Target};
 use crate::shell::{self, Risk};
 use crate::template::Scope;
@@ -35,7 +35,7 @@ impl Run {
     }
 
     /// What an entry leaves unsaid is judged where a template uses it, or else by the defaults of PCS.
-    fn of_entry(entry: &Entry, is_used: bool) -> Self {
+    fn of_entry(entry: &ManifestEntry, is_used: bool) -> Self {
         let stated = &entry.stated;
         let by_pcs = stated.has_script_keys() || !is_used;
         Self {
@@ -62,7 +62,7 @@ impl Run {
 }
 
 /// Every script in the manifest.
-pub fn all(local: &Local) -> Vec<Finding> {
+pub fn all(local: &LocalManifest) -> Vec<Finding> {
     let with_role = |role| local.entries.iter().filter(move |entry| entry.role == role);
     let helpers: HashSet<_> =
         with_role(Role::Script).flat_map(|entry| local.fetched_by(entry)).map(|helper| &helper.stated.key).collect();
@@ -76,28 +76,28 @@ pub fn all(local: &Local) -> Vec<Finding> {
 }
 
 /// The scripts that a template runs or names, and all that they fetch.
-pub fn used(subject: &Subject) -> Vec<Finding> {
+pub fn used(context: &RuleContext) -> Vec<Finding> {
     let (mut found, mut started, mut analyses) = (Vec::new(), Vec::new(), HashMap::new());
-    for (action, scope) in subject.actions() {
+    for (action, scope) in context.actions() {
         let run = Run::of_action(action, scope);
         if let Target::Body { body, .. } = &action.script.target {
             let analysis = analyses
                 .entry(body.content.sha256)
                 .or_insert_with(|| (body.bytes.len() <= limits::SCRIPT_BYTES).then(|| shell::analyse(&body.bytes)));
             let text = ScriptText::of_body(body, analysis.as_ref(), action);
-            let fetches = subject.local.map(|local| super::manifest::fetched_by(&text, local));
+            let fetches = context.local.map(|local| super::manifest::fetched_by(&text, local));
             found.extend(judge(&text, run).into_iter().chain(fetches.into_iter().flatten()).map(|it| it.about(action)));
-        } else if let Some(entry) = subject.local.and_then(|local| entry_of(action, local)) {
+        } else if let Some(entry) = context.local.and_then(|local| entry_of(action, local)) {
             // The finding stays in the script, where it is the same for every action that runs it.
             let name = |it: Finding| Finding { action: Some(action.label.clone()), ..it.in_group(&action.group) };
             found.extend(judge_entry(entry, run).into_iter().map(name));
             started.push(entry);
         }
     }
-    let Some(local) = subject.local else { return found };
+    let Some(local) = context.local else { return found };
     let mentioned =
-        mentions::all(subject).into_iter().filter_map(|mention| match local.inventory.place(&mention.url) {
-            Place::Listed(key) => local.entry(&key),
+        mentions::all(context).into_iter().filter_map(|mention| match local.inventory.place(&mention.url) {
+            KeyStatus::Listed(key) => local.entry(&key),
             _ => None,
         });
     let mut seen: HashSet<_> = started.iter().map(|entry| &entry.stated.key).collect();
@@ -109,12 +109,12 @@ pub fn used(subject: &Subject) -> Vec<Finding> {
 }
 
 /// The local file, if it holds the very bytes that the action runs.
-fn entry_of<'a>(action: &Action, local: &'a Local) -> Option<&'a Entry> {
+fn entry_of<'a>(action: &Action, local: &'a LocalManifest) -> Option<&'a ManifestEntry> {
     let listing = action.script.listing()?;
     local.entry_in_project(&listing.key).filter(|entry| entry.digest == listing.sha256)
 }
 
-fn judge_entry(entry: &Entry, run: Run) -> Vec<Finding> {
+fn judge_entry(entry: &ManifestEntry, run: Run) -> Vec<Finding> {
     judge(&ScriptText::of_entry(entry), run)
 }
 

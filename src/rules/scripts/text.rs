@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::manifest::Entry;
+use crate::manifest::ManifestEntry;
 use crate::model::{Action, Body, file_name};
 use crate::shell::{Analysis, Risk};
 use crate::template::{File, Site, Span};
@@ -25,7 +25,7 @@ enum Home<'a> {
 }
 
 impl<'a> ScriptText<'a> {
-    pub fn of_entry(entry: &'a Entry) -> Self {
+    pub fn of_entry(entry: &'a ManifestEntry) -> Self {
         let (name, home) = (file_name(&entry.stated.source), Home::File(entry.file_name()));
         Self { name, analysis: entry.analysis(), bytes: &entry.bytes, home, masked: OnceCell::new() }
     }

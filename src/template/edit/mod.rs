@@ -7,7 +7,7 @@ mod tests;
 use std::ops::Range;
 
 use super::file::File;
-use super::node::{Kind, Map, Node, Notation};
+use super::node::{Map, Node, NodeKind, Notation};
 use super::read::Document;
 use super::write;
 use splice::{Place, Side, Splicer};
@@ -52,7 +52,7 @@ impl Editor<'_, '_> {
         self.out.touch(old);
         let flow = old.notation == Notation::Flow;
         let is_edited = match (&old.kind, &new.kind, old.notation) {
-            (Kind::Map(before), Kind::Map(after), Notation::Borrowed) => {
+            (NodeKind::Map(before), NodeKind::Map(after), Notation::Borrowed) => {
                 !is_stale && !written.starts_with('*') && self.merging(old, before, after)
             }
             (_, _, Notation::Borrowed) => false,
@@ -61,10 +61,10 @@ impl Editor<'_, '_> {
                 _ => false,
             },
             // `[key: value]` has no braces that could hold a second key.
-            (Kind::Map(before), Kind::Map(after), _) => {
+            (NodeKind::Map(before), NodeKind::Map(after), _) => {
                 (!flow || written.starts_with('{')) && self.mapping(before, after, flow)
             }
-            (Kind::List(before), Kind::List(after), _) => self.list(before, after, flow),
+            (NodeKind::List(before), NodeKind::List(after), _) => self.list(before, after, flow),
             _ => false,
         };
         if !is_edited {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::template::node::{Entry, Node};
+use crate::template::node::{MapEntry, Node};
 use crate::template::read::Document;
 use crate::template::write;
 
@@ -45,7 +45,7 @@ impl<'a> Splicer<'a> {
         node.is_null() && !self.text_of(node).starts_with(['~', 'n', 'N', '*'])
     }
 
-    pub fn entry_range(&self, Entry { key, value }: &Entry) -> Range<usize> {
+    pub fn entry_range(&self, MapEntry { key, value }: &MapEntry) -> Range<usize> {
         let colon = self.text[key.end..].trim_start_matches(' ').strip_prefix(':');
         let after_colon = colon.map_or(key.end, |rest| self.text.len() - rest.len());
         key.start..if self.is_blank(value) { after_colon } else { value.span.end }

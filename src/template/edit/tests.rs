@@ -1,7 +1,7 @@
 //! Every kind of edit at every place of documents in every notation.
 
 use super::rewrite;
-use crate::template::{Cursor, Document, File, Kind, Node, Step, write};
+use crate::template::{Cursor, Document, File, Node, NodeKind, Step, write};
 
 /// Each opens with a line that only a rewrite of the whole document would lose.
 const DOCUMENTS: [&str; 8] = [
@@ -37,8 +37,8 @@ fn variants(at: &Cursor) -> Vec<Node> {
     });
     let children: Vec<_> = children.collect();
     let rebuild = |children: Vec<(_, Node)>| match at.kind {
-        Kind::Map(_) => Some(Node::map(children)),
-        Kind::List(_) => Some(Node::list(children.into_iter().map(|(_, item)| item))),
+        NodeKind::Map(_) => Some(Node::map(children)),
+        NodeKind::List(_) => Some(Node::list(children.into_iter().map(|(_, item)| item))),
         _ => None,
     };
     for index in 0..=children.len() {

@@ -8,7 +8,7 @@ use super::witness::witness;
 use super::{Budget, Language, Pattern, Unchecked};
 
 #[derive(Default)]
-pub struct Analyst {
+pub struct RegexSolver {
     pub budget: Budget,
     members: Memo<(Language, String), bool>,
     witnesses: Memo<(Vec<Language>, Language), Option<Vec<String>>>,
@@ -16,7 +16,7 @@ pub struct Analyst {
 
 type Memo<Question, Answer> = RefCell<HashMap<Question, Result<Answer, Unchecked>>>;
 
-impl Analyst {
+impl RegexSolver {
     /// As `Matcher.matches()`: the whole value must match.
     pub fn matches(&self, pattern: &Pattern, value: &str) -> Result<bool, Unchecked> {
         self.contains(&pattern.exact_language(value.is_ascii())?, value)
