@@ -16,6 +16,7 @@ mod limits;
 mod manifest;
 mod migrate;
 mod model;
+mod native;
 mod pattern;
 mod policy;
 mod problem;

@@ -16,6 +16,9 @@ pub const OUTPUT_BYTES: usize = 1_000_000;
 pub const INLINE_OUTPUT_BYTES: usize = 51_200;
 pub const CONDITIONS: usize = 200;
 
+/// All the copies that unrolling makes of the bodies of one template's loops.
+pub const UNROLLED_BYTES: usize = 2 * MIB;
+
 pub const TREE_DEPTH: usize = 100;
 pub const IF_DEPTH: usize = 16;
 pub const SPEC_DEPTH: usize = 8;

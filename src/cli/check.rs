@@ -7,6 +7,7 @@ use clap::Args;
 use super::flags::{self, SharedOptions};
 use super::io;
 use super::outcome::{self, CommandError, Outcome};
+use crate::engine;
 use crate::model::Report;
 use crate::report::Format;
 
@@ -30,7 +31,7 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
     if templates.is_empty() {
         let engine = shared.engine(None).await?;
         engine.local.as_ref().ok_or_else(flags::no_manifest)?;
-        return Ok(engine.check_manifest(&[]).await.report);
+        return Ok(engine::check_manifest(&engine, &[]).await.report);
     }
     // Templates that share a manifest share an engine, and so all that it has read.
     let mut by_manifest = indexmap::IndexMap::<_, Vec<_>>::new();
@@ -44,7 +45,7 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
             readable.extend(or_findings(io::read_template(path), &mut report)?);
         }
         if let Some(engine) = or_findings(shared.engine(paths.first().copied()).await, &mut report)? {
-            report.merge(engine.check(&readable).await);
+            report.merge(engine::check(&engine, &readable).await);
         }
         all.extend(readable);
     }

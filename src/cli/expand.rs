@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use super::flags::SharedOptions;
 use super::io;
 use super::outcome::{self, Outcome};
+use crate::engine;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -31,7 +32,8 @@ enum Format {
 pub async fn run(Arguments { template: path, format, shared }: Arguments) -> Outcome {
     let template = io::read_template(&path)?;
     shared.check_parameters([&template])?;
-    let expansion = shared.engine(Some(&path)).await?.expand(&template).await;
+    let engine = shared.engine(Some(&path)).await?;
+    let expansion = engine::expand(&engine, &template).await;
     if let Some(output) = &expansion.output {
         match format {
             Format::Text => io::print_template(&template.text_of(output), template.document.file.encoding)?,

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::io;
 use super::outcome::CommandError;
-use crate::engine::{Engine, Host, NetworkMode, Template};
+use crate::engine::{Engine, NetworkMode, Template};
 use crate::manifest::{self, LocalManifest};
 use crate::model::{Folder, Keyword, Report, Severity};
 use crate::policy::{Policy, Profile, RuleLocation};
@@ -84,7 +84,7 @@ impl SharedOptions {
             false => NetworkMode::Offline,
         };
         let policy = self.policy().await?;
-        Ok(Engine { local, deployment, fail_on: self.fail_on, policy, ..Engine::new(Host::CommandLine, network) })
+        Ok(Engine { local, deployment, fail_on: self.fail_on, policy, ..Engine::new(network) })
     }
 
     async fn policy(&self) -> Result<Policy, CommandError> {

@@ -7,7 +7,7 @@ use clap::Args;
 use super::flags::SharedOptions;
 use super::io;
 use super::outcome::{self, CommandError, Outcome};
-use crate::engine::{Engine, Host, NetworkMode};
+use crate::engine::NetworkMode;
 use crate::lambda::{EventKind, UnknownEvent};
 use crate::template::File;
 use crate::{lambda, limits, store};
@@ -42,7 +42,7 @@ pub async fn run(Arguments { event: path, shared }: Arguments) -> Outcome {
         }
         Err(unknown) => return Err(CommandError::cannot_run(format!("{name}: {unknown}"), UnknownEvent::REMEDY)),
     }
-    let mut engine = Engine { host: Host::Macro, ..shared.engine(Some(&path)).await? };
+    let mut engine = shared.engine(Some(&path)).await?;
     if shared.online {
         // As in Lambda, there is then no local manifest, and no host but S3.
         engine.local = None;

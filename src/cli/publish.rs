@@ -8,7 +8,7 @@ use super::flags::{self, SharedOptions};
 use super::io;
 use super::outcome::{CommandError, Outcome};
 use super::transfer::{self, Transfer};
-use crate::engine::{Engine, NetworkMode};
+use crate::engine::{self, Engine, NetworkMode};
 use crate::manifest::LocalManifest;
 use crate::publish::Bundle;
 use crate::report::printable;
@@ -39,7 +39,7 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
         keep_sources_safe(local, folder)?;
     }
     let further: Vec<_> = templates.iter().map(|path| io::read_template(path)).collect::<Result<_, _>>()?;
-    let mut checked = engine.check_manifest(&further).await;
+    let mut checked = engine::check_manifest(&engine, &further).await;
     let report = std::mem::take(&mut checked.report);
 
     let base = to.is_none().then(|| ObjectStore::new(&store.s3, Address::S3(local.base.clone())));

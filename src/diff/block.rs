@@ -9,7 +9,7 @@ use super::term::Term;
 use super::unread::{CHECKSUM, VERSION_ID};
 use super::world::{Halt, View};
 use crate::model::Digest;
-use crate::shorthand::PROPERTY;
+use crate::native::PROPERTY;
 use crate::template::Cursor;
 
 pub const LOCATION: &str = "ScriptLocation";

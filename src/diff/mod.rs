@@ -2,7 +2,6 @@
 
 mod block;
 mod changed;
-mod expansion;
 mod reasons;
 mod side;
 mod term;
@@ -14,7 +13,6 @@ use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 
-pub use expansion::expand_despite;
 pub use side::Side;
 
 use crate::template::Resource;

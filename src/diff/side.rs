@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::expansion::expand_despite;
 use super::unread::Unread;
-use crate::engine::{Engine, NetworkMode, Template};
+use crate::engine::{self, Engine, Template};
+use crate::expand::PinStyle;
 use crate::manifest::LocalManifest;
-use crate::model::{Digest, Family, Report, Rule, encode_key};
-use crate::shorthand::{PROPERTY, SETTINGS, is_shorthand};
+use crate::model::{Digest, Report, encode_key};
+use crate::native::PROPERTY;
+use crate::shorthand::{SETTINGS, is_shorthand};
 use crate::template::{Cursor, Node, Resource, Scope};
 
 pub struct Side {
@@ -25,13 +26,12 @@ impl Side {
         if Self::is_plain(template) {
             return Ok(Self::of(engine, root.node.clone(), Unread::default()));
         }
-        let harmless: Vec<_> = Rule::ALL.iter().filter(|rule| leaves_actions_whole(rule)).cloned().collect();
-        let expansion = expand_despite(engine, template, root.node.clone(), &harmless).await;
-        let unread = match engine.network {
-            NetworkMode::Offline => Unread::of(&expansion.groups),
-            _ => Unread::default(),
-        };
-        expansion.output.map(|output| Self::of(engine, output, unread)).ok_or(expansion.report)
+        let scope = Scope::new(root, &engine.deployment);
+        let resolution = engine::resolve(engine, template, &scope).await;
+        let output = resolution.emit(&scope, PinStyle::Literal).map_err(Report::of)?;
+        let is_offline = !resolution.objects.were_requested();
+        let unread = if is_offline { Unread::of(&resolution.resolved.groups) } else { Unread::default() };
+        Ok(Self::of(engine, output, unread))
     }
 
     /// Whether expanding would leave its node groups as they are.
@@ -52,8 +52,7 @@ impl Side {
     }
 
     pub(super) fn stacks(&self) -> Vec<Rc<str>> {
-        let is_stack = |kind: &str| matches!(kind, "AWS::CloudFormation::Stack" | "AWS::Serverless::Application");
-        self.scope.resources().into_iter().filter(|it| is_stack(it.kind())).map(|stack| stack.name).collect()
+        self.scope.nested_stacks().map(|stack| stack.name).collect()
     }
 
     /// The bytes that this side's manifest publishes at a plain location, in any copy of its folder.
@@ -71,10 +70,4 @@ impl Side {
 
 fn groups(scope: &Scope) -> IndexMap<Rc<str>, Resource> {
     scope.node_groups().map(|group| (group.name.clone(), group)).collect()
-}
-
-/// An old template may well have the fault that the new one mends.
-fn leaves_actions_whole(rule: &Rule) -> bool {
-    matches!(rule.family(), Family::Patterns | Family::Arguments)
-        || matches!(rule, Rule::WrongOrder | Rule::DuplicateName | Rule::UnquotedValue)
 }

@@ -25,8 +25,8 @@ impl Unread {
 }
 
 fn field(action: &Action) -> Option<&'static str> {
-    match (action.script.published(), &action.script.target) {
-        (Some((source, ..)), _) => (action.pin == Pin::Version && !source.is_https()).then_some(VERSION_ID),
+    match (action.script.publication(), &action.script.target) {
+        (Some(published), _) => (action.pin == Pin::Version && !published.source.is_https()).then_some(VERSION_ID),
         (_, Target::Aws { fixed: true, .. }) => (action.pin != Pin::None).then_some(CHECKSUM),
         _ => None,
     }

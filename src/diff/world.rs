@@ -134,6 +134,6 @@ impl<'a> View<'a> {
     }
 
     fn open(&self, variable: &Variable) -> Open {
-        Open { id: variable.id.clone(), renewed: self.is_new && self.changed.touches(&variable.id) }
+        Open { id: variable.id.to_string(), renewed: self.is_new && self.changed.touches(&variable.id) }
     }
 }

@@ -1,4 +1,4 @@
-//! The two stages that use the network. Each makes its requests side by side, and none twice.
+//! The reads from the network. Each kind makes its requests side by side, and none twice.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -6,12 +6,13 @@ use std::rc::Rc;
 
 use futures::StreamExt;
 use futures::stream::iter;
+use indexmap::IndexMap;
 
-use super::Engine;
-use crate::expand::{self, FetchedObjects, ObjectInfo};
+use crate::expand::{FetchedObjects, ObjectInfo};
 use crate::limits;
 use crate::manifest::Catalog;
-use crate::model::{Finding, Group, Location, Rule};
+use crate::model::Location;
+use crate::problem::Problem;
 use crate::store::{Fetched, Request, Store, StoreError};
 
 /// Enough for one round trip with every script and helper of a large cluster.
@@ -19,65 +20,64 @@ const AT_ONCE: usize = 128;
 
 #[derive(Default)]
 pub struct FetchCache {
-    pub(super) manifests: RefCell<HashMap<Location, Result<Rc<Catalog>, Unusable>>>,
-    readings: RefCell<FetchedObjects>,
-    pub(super) children: super::children::Children,
+    manifests: RefCell<HashMap<Location, Result<Rc<Catalog>, ManifestError>>>,
+    objects: RefCell<HashMap<Request, Result<ObjectInfo, StoreError>>>,
 }
 
 #[derive(Clone)]
-pub(super) enum Unusable {
-    Unread(StoreError),
-    /// What is wrong, as in "the manifest ...", and what to do.
-    Invalid(String, &'static str),
+pub(super) enum ManifestError {
+    Unreadable(StoreError),
+    /// Its cause completes "the manifest ...".
+    Invalid(Problem),
 }
 
-impl Engine {
-    pub(super) async fn fetch_manifests(&self, wanted: Vec<Location>) {
-        let fetch = async |location: Location| {
-            let request = Request { location, version_id: None };
-            let fetched = match self.store() {
-                Some(store) => store.get(&request, limits::MANIFEST_BYTES).await,
-                None => Err(StoreError::NotContacted),
-            };
-            let catalog = fetched.map_err(Unusable::Unread).and_then(|fetched| {
-                let catalog = Catalog::read(&request.location.to_string(), &fetched.bytes);
-                catalog.map(Rc::new).map_err(|(fault, help)| Unusable::Invalid(fault, help))
-            });
-            (request.location, catalog)
-        };
+impl FetchCache {
+    /// `None` until it has been fetched.
+    pub(super) fn manifest(&self, location: &Location) -> Option<Result<Rc<Catalog>, ManifestError>> {
+        self.manifests.borrow().get(location).cloned()
+    }
+
+    pub(super) fn manifest_count(&self) -> usize {
+        self.manifests.borrow().len()
+    }
+
+    pub(super) async fn fetch_manifests(&self, store: &dyn Store, wanted: Vec<Location>) {
+        let fetch = async |location: Location| (location.clone(), fetch_manifest(store, location).await);
         let fetched: Vec<_> = iter(wanted).map(fetch).buffer_unordered(limits::SOURCES).collect().await;
-        self.cache.manifests.borrow_mut().extend(fetched);
+        self.manifests.borrow_mut().extend(fetched);
     }
 
-    /// The error is a limit that has been passed.
-    pub(super) async fn fetch_objects(&self, groups: &[Group]) -> Result<FetchedObjects, Box<Finding>> {
-        let Some((store, first)) = self.store().zip(groups.first()) else { return Ok(FetchedObjects::new()) };
-        let refuse = |message| {
-            let help = "use fewer or smaller scripts, or move node groups into a nested stack";
-            Box::new(Finding::new(Rule::LimitExceeded, &first.at, message, help).blocking())
-        };
-        let wanted = expand::wanted(groups);
+    /// Each wanted object comes with whether it is a helper. The error says which limit they pass.
+    pub(super) async fn fetch_objects(
+        &self,
+        store: &dyn Store,
+        wanted: IndexMap<Request, bool>,
+    ) -> Result<FetchedObjects, String> {
         if wanted.len() > limits::OBJECTS {
-            return Err(refuse(format!(
-                "the template needs {} objects, and the limit is {}",
-                wanted.len(),
-                limits::OBJECTS
-            )));
+            return Err(format!("the template needs {} objects, and the limit is {}", wanted.len(), limits::OBJECTS));
         }
-        let known = |request: &Request| self.cache.readings.borrow().contains_key(request);
-        let fetched = fetch_within_limit(store, wanted.iter().filter(|(request, _)| !known(request)).collect()).await;
-        let too_much =
-            || format!("the scripts and helpers are larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20);
-        let mut readings = self.cache.readings.borrow_mut();
+        let new = wanted.iter().filter(|(request, _)| !self.objects.borrow().contains_key(*request)).collect();
+        let Some(fetched) = fetch_within_limit(store, new).await else {
+            let limit = limits::FETCHED_BYTES >> 20;
+            return Err(format!("the scripts and helpers are larger than the limit of {limit} MiB"));
+        };
         // Hashing waits until all are here, so that it cannot make a request run out of time.
-        for (request, fetched) in fetched.ok_or_else(|| refuse(too_much()))? {
-            readings.insert(request.clone(), fetched.map(ObjectInfo::from));
+        let mut objects = self.objects.borrow_mut();
+        for (request, fetched) in fetched {
+            objects.insert(request.clone(), fetched.map(ObjectInfo::from));
         }
-        Ok(wanted.into_keys().filter_map(|request| Some((request.clone(), readings.get(&request)?.clone()))).collect())
+        let answers = wanted.into_keys().filter_map(|request| Some((request.clone(), objects.get(&request)?.clone())));
+        Ok(FetchedObjects::new(answers.collect()))
     }
 }
 
-/// Each request comes with whether it is for a helper. `None` if there are too many bytes.
+async fn fetch_manifest(store: &dyn Store, location: Location) -> Result<Rc<Catalog>, ManifestError> {
+    let request = Request { location, version_id: None };
+    let fetched = store.get(&request, limits::MANIFEST_BYTES).await.map_err(ManifestError::Unreadable)?;
+    Catalog::read(&request.location.to_string(), &fetched.bytes).map(Rc::new).map_err(ManifestError::Invalid)
+}
+
+/// `None` if the objects have too many bytes between them.
 async fn fetch_within_limit<'a>(
     store: &dyn Store,
     wanted: Vec<(&'a Request, &bool)>,
@@ -97,8 +97,10 @@ async fn fetch_within_limit<'a>(
     }
     // A helper may be larger than a script. Those are read one at a time, to bound the memory.
     for request in large {
-        let fetched =
-            Some(store.get(request, room).await).filter(|fetched| !matches!(fetched, Err(StoreError::TooLarge)))?;
+        let fetched = store.get(request, room).await;
+        if matches!(fetched, Err(StoreError::TooLarge)) {
+            return None;
+        }
         room -= size(&fetched);
         all.push((request, fetched));
     }

@@ -4,11 +4,14 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::children::Child;
-use super::stages::Examined;
-use super::{Engine, Purpose, Template};
+use super::inputs::Engine;
+use super::steps::{Examined, apply_policy, examine};
+use super::template::Template;
+use crate::expand::PinStyle;
 use crate::limits;
-use crate::model::{Finding, Report, Rule, Severity};
+use crate::model::{Finding, Report, Rule, Severity, Unchecked};
 use crate::rules::nested::{self, Address, File, Nesting};
+use crate::rules::{self, Linted, RuleSet};
 use crate::template::{Condition, Cursor, Resource, Scope};
 
 /// The way down from one template.
@@ -34,14 +37,13 @@ struct Choice {
     when: Condition,
 }
 
-impl Engine {
-    /// What is found in the nested stacks at any depth, before the template's settings have had their say.
-    pub(super) async fn nested(&self, template: &Template, scope: &Scope) -> Report {
-        let mut walk = Walk::new(self);
-        let findings = walk.stacks_of(template, scope).await;
-        walk.report.findings.extend(findings);
-        walk.report
-    }
+/// Adds what is found in a template's nested stacks, at any depth. Returns how much was looked at in them.
+pub(super) async fn check(engine: &Engine, template: &Template, scope: &Scope, linted: &mut Linted) -> Report {
+    let mut walk = Walk::new(engine);
+    linted.add_findings(walk.stacks_of(template, scope).await);
+    linted.add_findings(std::mem::take(&mut walk.report.findings));
+    linted.add_unchecked(std::mem::take(&mut walk.report.unchecked));
+    walk.report
 }
 
 impl<'a> Walk<'a> {
@@ -52,7 +54,7 @@ impl<'a> Walk<'a> {
 
     async fn stacks_of(&mut self, parent: &Template, scope: &Scope) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for stack in nested::stacks(scope) {
+        for stack in scope.nested_stacks() {
             if self.is_stopped {
                 break;
             }
@@ -81,7 +83,7 @@ impl<'a> Walk<'a> {
                 Some(File::Listed(path)) => path,
                 None => continue,
             };
-            match self.engine.cache.children.get(&path, local) {
+            match self.engine.children.get(&path, local) {
                 Ok(child) => {
                     reached += 1;
                     match choices.iter_mut().find(|choice| Rc::ptr_eq(&choice.child, &child)) {
@@ -154,13 +156,13 @@ impl<'a> Walk<'a> {
             Err(fault) => return vec![unreadable(at, fault)],
         };
         let nesting = Nesting::new(stack, stack.when().and(when), &template.document.root);
-        let (examined, inner) = self.examine(child, template, &nesting.child).await;
+        let (examined, inner) = self.examine(template, &nesting.child).await;
         if !child.is_checked_alone && self.counted.insert(Rc::as_ptr(child)) {
             self.report.templates += 1;
-            self.report.actions += examined.resolved.groups.iter().map(|group| group.actions.len()).sum::<usize>();
-            self.report.objects += examined.objects;
+            self.report.actions += examined.action_count();
+            self.report.objects += examined.resolution.objects.count();
         }
-        let mut findings = nesting.check(&examined.resolved);
+        let mut findings = nesting.check(&examined.resolution.resolved);
         let own = if inner.is_empty() { Rc::default() } else { self.own_findings(child, template).await };
         for finding in inner {
             let position = position_among(&own, &finding);
@@ -172,17 +174,22 @@ impl<'a> Walk<'a> {
         findings
     }
 
-    /// Also gives what is left of the findings in and below the child once its settings have had their say.
-    async fn examine(&mut self, child: &Child, template: &Template, scope: &Scope) -> (Examined, Vec<Finding>) {
-        let purpose = if child.is_expanded { Purpose::Check } else { Purpose::CheckForMacro };
-        let mut examined = Box::pin(self.engine.examine(template, scope, purpose)).await;
-        let mut findings = std::mem::take(&mut examined.resolved.findings);
-        findings.retain(|finding| !(child.is_expanded && finding.rule == Rule::MissingTransform));
-        findings.extend(self.stacks_of(template, scope).await);
-        let mut findings = self.engine.settle(findings, &examined.resolved.suppressions, purpose);
-        // What one parent does not need, another may.
-        findings.retain(|finding| finding.rule != Rule::UnusedIgnore);
-        (examined, findings)
+    /// Examines a child and the stacks below it. Also returns their findings, less those that the child suppresses.
+    async fn examine(&mut self, template: &Template, scope: &Scope) -> (Examined, Vec<Finding>) {
+        let (engine, style) = (self.engine, PinStyle::Preview);
+        let mut examined = Box::pin(examine(engine, template, scope, style, RuleSet::TemplateAndFiles)).await;
+        Box::pin(apply_policy(engine, scope, style, &mut examined)).await;
+        let mut linted = std::mem::take(&mut examined.linted);
+        linted.add_findings(self.stacks_of(template, scope).await);
+        let mut report = rules::suppress(linted, &examined.resolution.resolved.suppressions, engine.overrides());
+        // An `Ignore` that this parent's values do not need may be there for another parent.
+        report.findings.retain(|finding| finding.rule != Rule::UnusedIgnore);
+        // The child's list already has what its findings say was not checked.
+        report.findings.iter_mut().for_each(|finding| finding.unchecked = None);
+        let file = template.document.root.span.file_name();
+        let in_child = |item: Unchecked| Unchecked { what: format!("{} in {file}", item.what), ..item };
+        self.report.unchecked.extend(report.unchecked.into_iter().map(in_child));
+        (examined, report.findings)
     }
 
     /// The faults that a child has whatever its parent passes, which are said only once.
@@ -193,7 +200,7 @@ impl<'a> Walk<'a> {
         // A child that nests itself asks again before there is an answer.
         child.own_findings.replace(Some(Rc::default()));
         let scope = Scope::new(&template.document.root, &self.engine.deployment);
-        let (_, findings) = Box::pin(Walk::new(self.engine).examine(child, template, &scope)).await;
+        let (_, findings) = Box::pin(Walk::new(self.engine).examine(template, &scope)).await;
         child.own_findings.borrow_mut().insert(findings.into()).clone()
     }
 }

@@ -6,6 +6,7 @@ use super::choice::{self, Gated};
 use super::pin::Pins;
 use super::presence::{Conditions, behind, take_common};
 use crate::model::{Action, Form, Gate, Group, Keyword, Pin, Stage, Test};
+use crate::native;
 use crate::template::{Cursor, Node};
 
 pub fn property(group: &Group, pins: Pins, conditions: &mut Conditions) -> Node {
@@ -30,7 +31,7 @@ pub fn property(group: &Group, pins: Pins, conditions: &mut Conditions) -> Node 
     value
 }
 
-/// `gate` is `None` in a branch that no deployment takes.
+/// One branch of the property, with each list of shorthand in it expanded. `gate` is `None` in a branch that no deployment takes.
 fn branch(group: &Group, at: &Cursor, gate: Option<Gate>, pins: Pins, conditions: &mut Conditions) -> Node {
     if let Some(branches) = at.branches().filter(|_| group.is_shorthand) {
         let mut side = |holds, value| {
@@ -54,11 +55,13 @@ fn block(group: &Group, around: &[Test], pins: Pins, conditions: &mut Conditions
         tests: action.gate.0[around.len()..].to_vec(),
         value: pins.action(action, &group.resource.scope),
     };
-    let mut stages = Stage::ALL
-        .iter()
-        .map(|stage| (stage, own.clone().filter(|action| action.stage == *stage).map(gated).collect::<Vec<_>>()))
-        .filter(|(_, actions)| !actions.is_empty())
-        .collect::<Vec<_>>();
+    let mut stages = Vec::new();
+    for &stage in Stage::ALL {
+        let actions: Vec<_> = own.clone().filter(|action| action.stage == stage).map(gated).collect();
+        if !actions.is_empty() {
+            stages.push((stage, actions));
+        }
+    }
     if stages.is_empty() {
         return Node::no_value();
     }
@@ -68,11 +71,10 @@ fn block(group: &Group, around: &[Test], pins: Pins, conditions: &mut Conditions
     let gates: Vec<_> = stages.iter().flat_map(|(_, actions)| actions).map(|action| action.tests.clone()).collect();
     let is_alone = stages.len() == 1;
     let stages = stages.into_iter().map(|(name, actions)| {
-        (name.word(), if is_alone { Node::list(choice::items(&actions)) } else { stage(actions, conditions) })
+        (name, if is_alone { Node::list(choice::items(&actions)) } else { stage(actions, conditions) })
     });
-    let stages = Node::map(stages.collect::<Vec<_>>());
     let caching = group.caching.as_ref().filter(|policy| !policy.is_no_value()).map(|policy| policy.node.clone());
-    let block = Node::fields([("ScriptCachingPolicy", caching), ("Stages", Some(stages))]);
+    let block = native::block(caching, stages);
     behind(&common, conditions.if_any(&gates, block), &Node::no_value())
 }
 

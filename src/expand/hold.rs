@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::set_in;
 use crate::template::{Node, Parameter, Scope};
 
 const RULE: &str = "PcsLifecycleSource";
@@ -17,7 +16,7 @@ pub fn add_rule(template: &mut Node, scope: &Scope, frozen: impl Iterator<Item =
     let new = by_name.values().filter_map(|parameter| Some(assertion(parameter, &scope.value_of(parameter)?)));
     let new: Vec<_> = new.filter(|assertion| !earlier.contains(assertion)).collect();
     if !new.is_empty() {
-        set_in(template, "Rules", RULE, Node::map([("Assertions", Node::list(earlier.into_iter().chain(new)))]));
+        template.set_in("Rules", RULE, Node::map([("Assertions", Node::list(earlier.into_iter().chain(new)))]));
     }
 }
 

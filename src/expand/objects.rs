@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use crate::model::{Action, Content, Digest, Fetched, Group, Location, Object, Request, StoreError, Target};
+use crate::model::{Action, Content, Digest, Fetched, Location, ManifestOrigin, Object, Request, StoreError, Target};
+use crate::shorthand::Resolved;
 use crate::template::Scope;
 
-/// One GET, without its bytes.
+/// What reading an object showed. Its bytes are not kept.
 #[derive(Clone)]
 pub struct ObjectInfo {
     pub digest: Digest,
@@ -18,7 +19,33 @@ pub struct ObjectInfo {
     pub spells: Option<Digest>,
 }
 
-pub type FetchedObjects = HashMap<Request, Result<ObjectInfo, StoreError>>;
+/// The answers for the objects that a template needs. By default no store was asked, as when offline.
+#[derive(Default)]
+pub struct FetchedObjects(Option<HashMap<Request, Result<ObjectInfo, StoreError>>>);
+
+impl FetchedObjects {
+    pub fn new(answers: HashMap<Request, Result<ObjectInfo, StoreError>>) -> Self {
+        Self(Some(answers))
+    }
+
+    /// Whether there was a store to ask.
+    pub fn were_requested(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.as_ref().map_or(0, HashMap::len)
+    }
+
+    pub fn get(&self, request: &Request) -> Option<&Result<ObjectInfo, StoreError>> {
+        self.0.as_ref()?.get(request)
+    }
+
+    /// The object, if it was read.
+    pub fn found(&self, request: &Request) -> Option<&ObjectInfo> {
+        self.get(request)?.as_ref().ok()
+    }
+}
 
 impl From<Fetched> for ObjectInfo {
     fn from(Fetched { bytes, version_id, region }: Fetched) -> Self {
@@ -39,27 +66,27 @@ fn current(location: Location) -> Request {
 /// The very object that the node will fetch, if it is known.
 pub fn object_of(action: &Action, scope: &Scope) -> Option<Request> {
     let script = &action.script;
-    match (script.published(), &script.target) {
-        (Some((source, content, _)), _) if action.is_by_content() => {
-            source.location(&content.content_key()).map(current)
+    if let Some(published) = script.publication() {
+        if action.is_by_content() {
+            return published.source.location(&published.content.content_key()).map(current);
         }
-        (Some((source, content, _)), _) if script.written.is_none() => source.location(&content.key).map(current),
-        (_, Target::Unresolved) => None,
-        _ => {
-            let location = script.location.clone()?;
-            let stated = action.version_id.as_ref().filter(|_| matches!(location, Location::S3(_)));
-            let version_id = match stated {
-                Some(at) => Some(scope.evaluate(at).known()?),
-                None => None,
-            };
-            Some(Request { location, version_id })
+        if script.written.is_none() {
+            return published.source.location(&published.content.key).map(current);
         }
     }
+    let location = script.location.clone()?;
+    let version_id = match (&action.version_id, &location) {
+        (Some(at), Location::S3(_)) => Some(scope.evaluate(at).known()?),
+        _ => None,
+    };
+    Some(Request { location, version_id })
 }
 
 /// What a script fetches for itself, which it does at the plain key.
 pub fn helpers_of(action: &Action) -> Vec<(Request, &Content)> {
-    let Target::Listed { source, listing, from_bucket: true, .. } = &action.script.target else { return Vec::new() };
+    let Target::Listed { source, listing, origin: ManifestOrigin::Bucket, .. } = &action.script.target else {
+        return Vec::new();
+    };
     listing.helpers.iter().filter_map(|helper| Some((current(source.location(&helper.key)?), helper))).collect()
 }
 
@@ -76,15 +103,14 @@ pub fn companion_of(action: &Action) -> Option<Request> {
 }
 
 /// Each object to read, once, and whether it is a helper.
-pub fn wanted(groups: &[Group]) -> IndexMap<Request, bool> {
+pub fn wanted(resolved: &Resolved) -> IndexMap<Request, bool> {
     let mut wanted = IndexMap::new();
-    for (action, scope) in
-        groups.iter().flat_map(|group| group.actions.iter().map(|action| (action, &group.resource.scope)))
-    {
-        if !action.is_idle() && action.script.published().is_none_or(|(.., from_bucket)| from_bucket) {
-            wanted.extend(
-                object_of(action, scope).into_iter().chain(companion_of(action)).map(|request| (request, false)),
-            );
+    let in_loops = resolved.written_groups().filter(|group| group.resource.has_loop);
+    for group in resolved.groups.iter().chain(in_loops) {
+        for action in group.actions.iter().filter(|action| !action.is_idle() && !action.script.is_local()) {
+            for request in object_of(action, &group.resource.scope).into_iter().chain(companion_of(action)) {
+                wanted.insert(request, false);
+            }
             for (request, _) in helpers_of(action) {
                 wanted.entry(request).or_insert(true);
             }

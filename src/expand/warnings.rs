@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::set_in;
 use crate::model::{Finding, Severity};
 use crate::template::Node;
 
@@ -21,5 +20,5 @@ pub fn list_warnings(output: &mut Node, input: &Node, findings: &[Finding]) {
         return;
     }
     let entry = |(path, rule): (String, &str)| Node::map([("Rule", Node::text(rule)), ("Path", Node::text(path))]);
-    set_in(output, "Metadata", KEY, Node::list(warnings.into_iter().take(MOST).map(entry)));
+    output.set_in("Metadata", KEY, Node::list(warnings.into_iter().take(MOST).map(entry)));
 }

@@ -24,6 +24,7 @@ pub fn invocation(reply: &Reply, report: &Report) {
         "warnings": report.count(Severity::Warning),
         "actions": report.actions,
         "objects": report.objects,
+        "unchecked": report::unchecked(report),
     });
     write(findings(&reply.request_id, report).chain([summary]));
 }
@@ -36,6 +37,7 @@ pub fn watch(context: &Context, watched: &Watched, report: &Report) {
         "sources": watched.sources,
         "objects": watched.objects,
         "bucketChecked": report.bucket_checked,
+        "unchecked": report::unchecked(report),
     });
     if watched.sources > 0 {
         let metrics = json!({

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 
-use crate::engine::{Engine, Host, NetworkMode};
+use crate::engine::{Engine, NetworkMode};
 use crate::manifest::LocalManifest;
 use crate::model::{Finding, Folder, Location, Object, Report, Rule};
 use crate::policy::{self, Policy, Profile, RuleLocation};
@@ -45,13 +45,13 @@ impl Setup {
 
     pub fn engine(&self) -> Result<Engine, Report> {
         let policy = self.policy().map_err(|fault| Report::of(vec![*fault]))?;
-        let online = || Ok(Engine::new(Host::Macro, NetworkMode::Online(self.store.clone())));
+        let online = || Ok(Engine::new(NetworkMode::Online(self.store.clone())));
         Ok(Engine { policy, ..self.sample_engine().unwrap_or_else(online)? })
     }
 
     /// The engine that reads the bundled manifest, where that stands in for a bucket.
     pub fn sample_engine(&self) -> Option<Result<Engine, Report>> {
-        let engine = |local| Engine { local: Some(Rc::new(local)), ..Engine::new(Host::Macro, NetworkMode::Offline) };
+        let engine = |local| Engine { local: Some(Rc::new(local)), ..Engine::new(NetworkMode::Offline) };
         self.bundled.as_deref().map(|path| read_bundled(path).map(engine))
     }
 

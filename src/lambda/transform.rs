@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::event::Request;
 use super::guard::guarded;
-use crate::engine::{Engine, Expansion, Template};
+use crate::engine::{self, Engine, Expansion, Template};
 use crate::model::{Finding, Report, Rule};
 use crate::report;
 use crate::template::{Node, Span};
@@ -54,7 +54,9 @@ async fn expand(
     })?;
     let engine = Engine { deployment: request.deployment(), ..engine().await? };
     // The rules are read side by side with the manifests. The expansion reports it if they cannot be.
-    Ok(futures::join!(engine.policy.load(), engine.expand(&template)).1)
+    let template = template.sent_to_macro();
+    let (_, expansion) = futures::join!(engine.policy.load(), engine::expand(&engine, &template));
+    Ok(expansion)
 }
 
 fn request_id_in(event: &str) -> Option<String> {

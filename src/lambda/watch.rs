@@ -59,7 +59,7 @@ async fn watch(setup: &Setup, source: &str, time: Duration) -> Verified {
 async fn verify(setup: &Setup, folder: Folder) -> Verified {
     if let Some(engine) = setup.sample_engine() {
         let report = match engine {
-            Ok(engine) => engine.check_manifest(&[]).await.report,
+            Ok(engine) => crate::engine::check_manifest(&engine, &[]).await.report,
             Err(report) => report,
         };
         return Verified { broken: report.count(Severity::Error), report };

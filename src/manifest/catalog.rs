@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::published::Published;
-use crate::model::{Content, Key, Name, PublishedScript};
+use crate::model::{Content, Key, ManifestOrigin, Name, PublishedScript};
+use crate::problem::Problem;
 use crate::template::{Cursor, Document, File, Path, Step};
 
 pub struct Catalog {
-    /// False where the local manifest stands in for the published one.
-    pub from_bucket: bool,
+    pub origin: ManifestOrigin,
     published: Published,
     by_name: HashMap<Name, Vec<Rc<PublishedScript>>>,
     by_key: HashMap<Key, Rc<PublishedScript>>,
@@ -17,19 +17,20 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// The error is what is wrong, as in "the manifest ...", and what to do.
-    pub fn read(url: &str, bytes: &[u8]) -> Result<Self, (String, &'static str)> {
-        let published = Published::parse(bytes)?;
+    /// The error's cause completes "the manifest ...".
+    pub fn read(url: &str, bytes: &[u8]) -> Result<Self, Problem> {
+        let published = Published::parse(bytes).map_err(|(cause, remedy)| Problem::new(cause, remedy))?;
         let specs = published.specs.iter().map(|(name, raw)| {
             let document = Document::parse(File::new(format!("{url}#{name}"), raw.get()));
-            let document = document
-                .map_err(|fault| (format!("has a damaged spec: {}", fault.message), "publish the source again"))?;
+            let document = document.map_err(|fault| {
+                Problem::new(format!("has a damaged spec: {}", fault.message), "publish the source again")
+            })?;
             let name: Rc<str> = Rc::from(&**name);
             let path = Path::default().join(Step::Key("specs".into())).join(Step::Key(name.clone()));
             Ok((name, Cursor { path, ..document.root }))
         });
-        let specs = specs.collect::<Result<_, _>>()?;
-        Ok(Self { from_bucket: true, ..Self::stand_in(published, specs) })
+        let specs = specs.collect::<Result<_, Problem>>()?;
+        Ok(Self { origin: ManifestOrigin::Bucket, ..Self::stand_in(published, specs) })
     }
 
     pub(super) fn stand_in(published: Published, specs: Vec<(Rc<str>, Cursor)>) -> Self {
@@ -38,7 +39,7 @@ impl Catalog {
             by_name.entry(script.name.clone()).or_default().push(script.clone());
         }
         let by_key = published.scripts.iter().map(|script| (script.key.clone(), script.clone())).collect();
-        Self { from_bucket: false, published, by_name, by_key, specs: specs.into_iter().collect() }
+        Self { origin: ManifestOrigin::Local, published, by_name, by_key, specs: specs.into_iter().collect() }
     }
 
     /// More than one where files in different folders have the same stem.

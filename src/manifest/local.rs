@@ -29,6 +29,7 @@ pub struct LocalManifest {
     pub obsolete: Vec<Key>,
     pub entries: Vec<ManifestEntry>,
     by_key: HashMap<Key, usize>,
+    by_real_path: OnceCell<HashMap<PathBuf, usize>>,
     pub inventory: Inventory,
     catalog: OnceCell<Rc<Catalog>>,
 }
@@ -59,6 +60,7 @@ impl LocalManifest {
             by_key: keys.zip(0..).collect(),
             home: moved_to.unwrap_or(own),
             obsolete: obsolete_keys,
+            by_real_path: OnceCell::new(),
             catalog: OnceCell::new(),
             at,
             root,
@@ -77,6 +79,15 @@ impl LocalManifest {
     /// The entry with this key under the project's folder.
     pub fn entry_in_project(&self, relative: &str) -> Option<&ManifestEntry> {
         self.entry(&format!("{}{relative}", self.project))
+    }
+
+    /// The entry for a file, however its path is spelt.
+    pub fn entry_for_file(&self, path: &Path) -> Option<&ManifestEntry> {
+        let by_real_path = self.by_real_path.get_or_init(|| {
+            let entries = self.entries.iter().enumerate();
+            entries.filter_map(|(index, entry)| Some((entry.path.canonicalize().ok()?, index))).collect()
+        });
+        self.entries.get(*by_real_path.get(&path.canonicalize().ok()?)?)
     }
 
     pub fn specs(&self) -> Vec<(Rc<str>, Cursor)> {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Group;
 use super::layout::Layout;
 use super::native::Block;
-use crate::shorthand::PROPERTY;
+use crate::native::PROPERTY;
 use crate::template::{Document, File, Node};
 
 /// The comments of each action, by where the action starts.

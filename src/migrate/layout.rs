@@ -7,10 +7,11 @@ use super::native::{Block, CACHING, POLICIES};
 use super::script::Namer;
 use super::share::{Entry, Shared};
 use super::{Form, Group};
-use crate::expand::{TRANSFORM, has_transform, transforms};
+use crate::expand::{TRANSFORM, has_transform, transform_entries};
 use crate::manifest::LocalManifest;
 use crate::model::{Keyword, Pin};
-use crate::shorthand::{PROPERTY, SETTINGS, is_shorthand};
+use crate::native::PROPERTY;
+use crate::shorthand::{SETTINGS, is_shorthand};
 use crate::template::{Cursor, Node, Scope, write};
 
 /// What is left of a line after `PcsLifecycle:`.
@@ -136,7 +137,7 @@ impl Layout {
         let ours = Node::text(TRANSFORM);
         let all = match self.tree.get("Transform").filter(|others| !others.is_null()) {
             _ if has_transform(&self.tree) => return,
-            Some(others) => Node::list([&[ours], transforms(others)].concat()),
+            Some(_) => Node::list([&[ours], transform_entries(&self.tree)].concat()),
             None => ours,
         };
         set_after(&mut self.tree, "Transform", all, &["AWSTemplateFormatVersion", "Description"]);

@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 use crate::engine::{Engine, Template};
 use crate::model::Report;
-use crate::shorthand::PROPERTY;
+use crate::native::PROPERTY;
 use crate::template::{NODE_GROUP, Resource, Scope};
 use comments::Comments;
 use layout::Layout;
@@ -67,7 +67,7 @@ impl Group {
 pub async fn migrate(engine: &Engine, template: &Template) -> Result<Migration, Report> {
     let scope = Scope::new(&template.document.root, &engine.deployment);
     let baseline = Baseline::of(engine, template, &scope).await?;
-    let mut groups: Vec<_> = scope.resources().into_iter().filter_map(|it| group(it, &baseline)).collect();
+    let mut groups: Vec<_> = scope.written_node_groups().into_iter().filter_map(|it| group(it, &baseline)).collect();
     let layout = loop {
         let layout = Layout::of(&scope, &groups, engine.local.as_deref());
         let objections = baseline.objections(&layout.tree).await?;

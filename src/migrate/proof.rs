@@ -6,10 +6,10 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::same::same;
-use crate::diff::expand_despite;
-use crate::engine::{Engine, Expansion, Template};
+use crate::engine::{self, Engine, Expansion, Template};
+use crate::expand::PinStyle;
 use crate::model::{Finding, Report, Rule};
-use crate::shorthand::PROPERTY;
+use crate::native::PROPERTY;
 use crate::template::{Cursor, Node, NodeKind, Scope};
 
 /// What speaks against a shortened template, by node group where it is about one.
@@ -27,10 +27,11 @@ pub struct Baseline<'a> {
 
 impl<'a> Baseline<'a> {
     pub async fn of(engine: &'a Engine, template: &'a Template, scope: &Scope) -> Result<Self, Report> {
-        let findings = engine.expand(template).await.report.findings;
+        let findings = engine::expand(engine, template).await.report.findings;
         let errors: Vec<_> = findings.into_iter().filter(Finding::fails).collect();
         let stops = |name: &Rc<str>| errors.iter().any(|error| error.blocking && error.group.as_ref() == Some(name));
-        let broken = scope.resources().into_iter().filter(|it| stops(&it.name)).map(|group| group.at).collect();
+        let broken =
+            scope.written_node_groups().into_iter().filter(|it| stops(&it.name)).map(|group| group.at).collect();
         let mut baseline = Self { engine, template, errors, broken, blocks: HashMap::new() };
         let Expansion { report, output, .. } = baseline.expand(&template.document.root).await;
         let output = output.filter(|_| !baseline.errors.iter().any(|error| error.outage));
@@ -89,13 +90,18 @@ impl<'a> Baseline<'a> {
         for group in &self.broken {
             group.path.follow_mut(&mut tree).into_iter().for_each(|group| *group = Node::map::<&str>([]));
         }
-        let mut rules: Vec<_> = self.errors.iter().map(|error| error.rule.clone()).collect();
-        rules.dedup();
-        expand_despite(self.engine, self.template, tree, &rules).await
+        let mut template = self.template.clone();
+        template.document.root = Cursor::root(tree);
+        let scope = Scope::new(&template.document.root, &self.engine.deployment);
+        let output = engine::resolve(self.engine, &template, &scope).await.emit(&scope, PinStyle::Literal);
+        let mut report = engine::expand(self.engine, &template).await.report;
+        let is_old = |finding: &Finding| self.errors.iter().any(|error| error.rule == finding.rule);
+        report.findings.retain(|finding| finding.blocking || !is_old(finding));
+        Expansion { output: output.ok().filter(|_| !report.failed()), report, bodies: Vec::new() }
     }
 
     fn blocks_in(&self, output: Node) -> Vec<(Rc<str>, Scope, Cursor)> {
-        let groups = Scope::new(&Cursor::root(output), &self.engine.deployment).node_groups();
+        let groups = Scope::new(&Cursor::root(output), &self.engine.deployment).written_node_groups().into_iter();
         groups.filter_map(|it| it.property(PROPERTY).map(|block| (it.name, it.scope, block))).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Whether two expressions evaluate the same for all parameter values, and so under every assignment of conditions.
 
 use crate::model::Gate;
-use crate::template::{Cursor, Node, Scope, Value};
+use crate::template::{Answer, Cursor, Node, Scope, Value};
 
 /// How many comparisons one block may take. Past it, nothing is proved.
 const EFFORT: usize = 200_000;
@@ -68,7 +68,7 @@ impl Prover<'_> {
     }
 
     fn is_impossible(&self, gate: &Gate) -> bool {
-        matches!(self.scope.can_hold(&gate.formula(self.scope)), Ok(false))
+        matches!(self.scope.can_hold(&gate.formula(self.scope)), Answer::No)
     }
 }
 

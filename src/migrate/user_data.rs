@@ -9,7 +9,7 @@ const CLOUD_CONFIG: [&str; 7] = ["bootcmd", "runcmd", "packages", "package_updat
 
 /// A template without node groups may hold the launch templates of another's.
 pub fn notes(scope: &Scope) -> Vec<String> {
-    let resources = scope.resources();
+    let resources = scope.resources().collect::<Vec<_>>();
     let groups: Vec<_> = resources.iter().filter(|resource| resource.kind() == NODE_GROUP).collect();
     let note = |launch: &Resource| {
         let data = launch.property("LaunchTemplateData")?.get("UserData").filter(|data| !data.is_no_value())?;

@@ -19,7 +19,7 @@ pub struct Group {
     pub caching: Option<Cursor>,
     /// The parameters whose values chose a script, a stage or a place.
     pub chosen_by: Vec<Rc<Parameter>>,
-    /// False if a fault in the shorthand left actions out.
+    /// False if some of its actions could not be resolved, and are left out.
     pub complete: bool,
 }
 
@@ -84,7 +84,7 @@ impl Action {
     /// It does not run with these values, and its location may be a blank that goes with that.
     /// A script that is published or pinned is never idle: a later update may switch it on.
     pub fn is_idle(&self) -> bool {
-        self.pin == Pin::None && self.script.published().is_none() && self.when.known() == Some(false)
+        self.pin == Pin::None && self.script.publication().is_none() && self.when.known() == Some(false)
     }
 
     /// Whether a failure can terminate the node, in this deployment or for want of knowing it.

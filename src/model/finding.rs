@@ -1,10 +1,10 @@
-//! What a rule found, and all that one run found.
+//! What a rule found.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::action::Action;
 use super::rule::{Rule, Severity};
+use super::unchecked::Unchecked;
 use crate::template::{Mismatch, Site, Unreadable};
 
 #[derive(Clone, Debug)]
@@ -31,6 +31,8 @@ pub struct Finding {
     pub outage: bool,
     /// The least severity that fails the run, where a template's `FailOn` or a flag has set one.
     pub fail_on: Option<Severity>,
+    /// What it says was not checked. That stays in the summary even if the finding is ignored.
+    pub unchecked: Option<Box<Unchecked>>,
 }
 
 impl Finding {
@@ -50,6 +52,7 @@ impl Finding {
             blocking: false,
             outage: false,
             fail_on: None,
+            unchecked: None,
         }
     }
 
@@ -95,6 +98,10 @@ impl Finding {
         Self { outage: true, ..self.blocking() }
     }
 
+    pub fn not_checked(self, unchecked: Unchecked) -> Self {
+        Self { unchecked: Some(Box::new(unchecked)), ..self }
+    }
+
     pub fn in_group(self, group: &Rc<str>) -> Self {
         Self { group: Some(group.clone()), ..self }
     }
@@ -124,54 +131,5 @@ impl Finding {
 
     pub fn fails(&self) -> bool {
         self.severity >= self.fail_on.unwrap_or(Severity::Error)
-    }
-}
-
-/// The outcome of a command that checks something.
-#[derive(Default)]
-pub struct Report {
-    pub findings: Vec<Finding>,
-    /// How many of each were looked at.
-    pub templates: usize,
-    pub actions: usize,
-    pub objects: usize,
-    pub bucket_checked: bool,
-}
-
-impl Report {
-    pub fn of(findings: Vec<Finding>) -> Self {
-        Self { findings, ..Self::default() }
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        self.findings.extend(other.findings);
-        self.templates += other.templates;
-        self.actions += other.actions;
-        self.objects += other.objects;
-        self.bucket_checked |= other.bucket_checked;
-    }
-
-    /// Orders the findings by place and drops repeats, keeping one that fails over one that does not.
-    pub fn sort_and_dedup(&mut self) {
-        let place = |finding: &Finding| (finding.site.span.file_name().to_owned(), finding.site.span.start);
-        self.findings.sort_by_cached_key(|finding| (place(finding), !finding.fails()));
-        let mut seen = HashSet::new();
-        self.findings.retain(|finding| {
-            let group = finding.group.clone().filter(|_| finding.rule.family() != super::Family::Scripts);
-            seen.insert((finding.rule.clone(), place(finding), finding.message.clone(), group))
-        });
-    }
-
-    pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
-    }
-
-    pub fn failed(&self) -> bool {
-        self.findings.iter().any(Finding::fails)
-    }
-
-    /// Something could not be checked at all.
-    pub fn has_outage(&self) -> bool {
-        self.findings.iter().any(|finding| finding.outage)
     }
 }

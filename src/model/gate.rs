@@ -1,5 +1,6 @@
 //! The named conditions that stand between a list and one of its actions.
 
+use crate::limits;
 use crate::template::{Condition, Cursor, Node, Scope};
 
 /// A condition's name where it was written, and the branch that was taken.
@@ -73,6 +74,24 @@ impl Gate {
     /// The branches that are not `AWS::NoValue`.
     pub fn values(&self, at: &Cursor) -> Vec<(Self, Cursor)> {
         self.branches(at).into_iter().filter(|(_, value)| !value.is_no_value()).collect()
+    }
+
+    /// The statement in force behind each gate: the first of the statements that is not `AWS::NoValue` there.
+    pub fn first_stated(&self, statements: &[Cursor]) -> Vec<(Self, Option<Cursor>)> {
+        let Some((nearest, others)) = statements.split_first() else { return vec![(self.clone(), None)] };
+        if self.0.len() > limits::IF_DEPTH {
+            // The caller refuses a gate this deep, and splitting it further could take very long.
+            return vec![(self.clone(), None)];
+        }
+        let mut stated = Vec::new();
+        for (gate, value) in self.branches(nearest) {
+            if value.is_no_value() {
+                stated.extend(gate.first_stated(others));
+            } else {
+                stated.push((gate, Some(value)));
+            }
+        }
+        stated
     }
 
     pub fn formula(&self, scope: &Scope) -> Condition {

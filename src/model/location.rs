@@ -65,9 +65,11 @@ impl Location {
             return is_bucket(bucket).then(|| Self::S3(Object::new(bucket, key))).ok_or("has no valid bucket name");
         }
         let rest = text.strip_prefix("https://").ok_or("starts with neither s3:// nor https://")?;
-        let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let (authority, after) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+        let path = after.strip_prefix('/').unwrap_or(after);
         let (host, port) = authority.split_once(':').unwrap_or((authority, "443"));
-        let is_label = |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        let is_label =
+            |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         if !host.split('.').all(is_label) || host.parse::<std::net::Ipv4Addr>().is_ok() || port.parse::<u16>().is_err()
         {
             return Err("needs a DNS name as its host, with no user and no IP address");

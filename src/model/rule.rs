@@ -1,4 +1,4 @@
-//! The id, family and usual severity of every rule.
+//! The table of rules, with every property of each.
 
 use std::fmt;
 use std::rc::Rc;
@@ -25,8 +25,50 @@ pub enum Family {
     Policy,
 }
 
+impl Family {
+    pub const ALL: &[Self] = &[
+        Self::Shape,
+        Self::Manifest,
+        Self::Bucket,
+        Self::Patterns,
+        Self::Arguments,
+        Self::NestedStacks,
+        Self::Scripts,
+        Self::Policy,
+    ];
+}
+
+/// What a run must have looked at before it can say that a rule has no finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    /// The template alone, as the macro has it.
+    Template,
+    /// The local files too: the template's own text, the manifest, scripts and nested templates.
+    Files,
+    Bucket,
+    /// No single run can say so, since the findings depend on the run's own flags and settings.
+    EveryRun,
+}
+
+/// Which of a rule's findings in a spec hold whatever template uses the spec.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InSpec {
+    None,
+    Blockers,
+    Errors,
+    All,
+}
+
+struct Row<'a> {
+    id: &'a str,
+    family: Family,
+    severity: Severity,
+    needs: Needs,
+    in_spec: InSpec,
+}
+
 macro_rules! rules {
-    ($($family:ident { $($rule:ident = $id:literal $severity:ident,)+ })+) => {
+    ($($family:ident { $($rule:ident = $id:literal, $severity:ident, $needs:ident, $in_spec:ident;)+ })+) => {
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         pub enum Rule {
             $($($rule,)+)+
@@ -38,93 +80,107 @@ macro_rules! rules {
             /// Every rule but Guard's.
             pub const ALL: &'static [Self] = &[$($(Self::$rule,)+)+];
 
-            fn row(&self) -> (&str, Family, Severity) {
+            fn row(&self) -> Row<'_> {
                 match self {
-                    $($(Self::$rule => ($id, Family::$family, Severity::$severity),)+)+
-                    Self::Guard(id) => (id, Family::Policy, Severity::Error),
+                    $($(Self::$rule => Row {
+                        id: $id,
+                        family: Family::$family,
+                        severity: Severity::$severity,
+                        needs: Needs::$needs,
+                        in_spec: InSpec::$in_spec,
+                    },)+)+
+                    Self::Guard(id) => Row {
+                        id,
+                        family: Family::Policy,
+                        severity: Severity::Error,
+                        needs: Needs::EveryRun,
+                        in_spec: InSpec::None,
+                    },
                 }
             }
         }
     };
 }
 
+// Each row has a rule's id, its usual `Severity`, what it `Needs`, and what of it holds `InSpec`.
 // Ids are released. A new rule is never an error, since that would fail stacks that deploy today.
 rules! {
     Shape {
-        InvalidTemplate = "invalid-template" Error,
-        InvalidShorthand = "invalid-shorthand" Error,
-        InvalidAction = "invalid-action" Error,
-        DuplicateName = "duplicate-name" Error,
-        UndefinedReference = "undefined-reference" Error,
-        UnresolvedSource = "unresolved-source" Error,
-        MissingTransform = "missing-transform" Error,
-        UnquotedValue = "unquoted-value" Error,
-        WrongOrder = "wrong-order" Error,
-        LimitExceeded = "limit-exceeded" Error,
-        UnusedIgnore = "unused-ignore" Warning,
+        InvalidTemplate = "invalid-template", Error, Template, None;
+        InvalidShorthand = "invalid-shorthand", Error, Template, Errors;
+        InvalidAction = "invalid-action", Error, Template, Errors;
+        DuplicateName = "duplicate-name", Error, Template, None;
+        UndefinedReference = "undefined-reference", Error, Template, None;
+        UnresolvedSource = "unresolved-source", Error, Template, None;
+        MissingTransform = "missing-transform", Error, Files, None;
+        UnquotedValue = "unquoted-value", Error, Files, Errors;
+        WrongOrder = "wrong-order", Error, Template, None;
+        LimitExceeded = "limit-exceeded", Error, Template, Errors;
+        UnusedIgnore = "unused-ignore", Warning, EveryRun, None;
+        YamlAlias = "yaml-alias", Note, Files, None;
     }
     Manifest {
-        InvalidManifest = "invalid-manifest" Error,
-        UnknownScript = "unknown-script" Error,
-        UnknownTemplate = "unknown-template" Error,
-        UnpublishedHelper = "unpublished-helper" Error,
-        ObsoleteKeyInUse = "obsolete-key-in-use" Error,
-        ReleaseConflict = "release-conflict" Error,
-        NameMismatch = "name-mismatch" Warning,
+        InvalidManifest = "invalid-manifest", Error, Files, None;
+        UnknownScript = "unknown-script", Error, Files, Errors;
+        UnknownTemplate = "unknown-template", Error, Files, None;
+        UnpublishedHelper = "unpublished-helper", Error, Files, None;
+        ObsoleteKeyInUse = "obsolete-key-in-use", Error, Files, Errors;
+        ReleaseConflict = "release-conflict", Error, Files, None;
+        NameMismatch = "name-mismatch", Warning, Files, None;
     }
     Bucket {
-        UnpublishedSource = "unpublished-source" Error,
-        MissingObject = "missing-object" Error,
-        UnreadableObject = "unreadable-object" Error,
-        StaleObject = "stale-object" Error,
-        WrongPin = "wrong-pin" Error,
-        UnverifiedScript = "unverified-script" Warning,
-        ChangedHelper = "changed-helper" Warning,
-        FragilePin = "fragile-pin" Warning,
-        ExpiringObject = "expiring-object" Warning,
-        NodeCannotRead = "node-cannot-read" Warning,
-        CrossRegionSource = "cross-region-source" Warning,
+        UnpublishedSource = "unpublished-source", Error, Bucket, None;
+        MissingObject = "missing-object", Error, Bucket, None;
+        UnreadableObject = "unreadable-object", Error, Bucket, None;
+        StaleObject = "stale-object", Error, Bucket, None;
+        WrongPin = "wrong-pin", Error, Bucket, None;
+        UnverifiedScript = "unverified-script", Warning, EveryRun, None;
+        ChangedHelper = "changed-helper", Warning, Bucket, None;
+        FragilePin = "fragile-pin", Warning, Bucket, None;
+        ExpiringObject = "expiring-object", Warning, Bucket, None;
+        NodeCannotRead = "node-cannot-read", Warning, Bucket, None;
+        CrossRegionSource = "cross-region-source", Warning, Bucket, None;
     }
     Patterns {
-        InvalidPattern = "invalid-pattern" Error,
-        PatternMismatch = "pattern-mismatch" Error,
-        LoosePattern = "loose-pattern" Warning,
-        PathTraversal = "path-traversal" Warning,
-        UncheckedPattern = "unchecked-pattern" Note,
+        InvalidPattern = "invalid-pattern", Error, Template, None;
+        PatternMismatch = "pattern-mismatch", Error, Template, None;
+        LoosePattern = "loose-pattern", Warning, Template, None;
+        PathTraversal = "path-traversal", Warning, Template, None;
+        UncheckedPattern = "unchecked-pattern", Note, Template, None;
     }
     Arguments {
-        ArgumentCount = "argument-count" Error,
-        ArgumentMismatch = "argument-mismatch" Error,
-        UnknownFlag = "unknown-flag" Error,
-        SecretArgument = "secret-argument" Error,
-        EmptyArgument = "empty-argument" Error,
-        ShiftingArgument = "shifting-argument" Warning,
-        PackedArgument = "packed-argument" Warning,
-        UnusedArgument = "unused-argument" Warning,
+        ArgumentCount = "argument-count", Error, Template, Blockers;
+        ArgumentMismatch = "argument-mismatch", Error, Template, Errors;
+        UnknownFlag = "unknown-flag", Error, Template, Errors;
+        SecretArgument = "secret-argument", Error, Template, None;
+        EmptyArgument = "empty-argument", Error, Template, None;
+        ShiftingArgument = "shifting-argument", Warning, Template, None;
+        PackedArgument = "packed-argument", Warning, Template, None;
+        UnusedArgument = "unused-argument", Warning, Template, None;
     }
     NestedStacks {
-        UndeclaredParameter = "undeclared-parameter" Error,
-        MissingParameter = "missing-parameter" Error,
-        SourceNotForwarded = "source-not-forwarded" Warning,
-        ParentLooser = "parent-looser" Warning,
-        DefaultDrift = "default-drift" Note,
+        UndeclaredParameter = "undeclared-parameter", Error, Files, None;
+        MissingParameter = "missing-parameter", Error, Files, None;
+        SourceNotForwarded = "source-not-forwarded", Warning, Files, None;
+        ParentLooser = "parent-looser", Warning, Files, None;
+        DefaultDrift = "default-drift", Note, Files, None;
     }
     Scripts {
-        ScriptEncoding = "script-encoding" Error,
-        ScriptSize = "script-size" Error,
-        ScriptSyntax = "script-syntax" Error,
-        ScriptShebang = "script-shebang" Warning,
-        ScriptSecret = "script-secret" Warning,
-        UndeliveredSibling = "undelivered-sibling" Warning,
-        UnsetEnvironment = "unset-environment" Warning,
-        ScriptReboots = "script-reboots" Warning,
-        SlurmBeforeReady = "slurm-before-ready" Warning,
-        UnpinnedFetch = "unpinned-fetch" Note,
-        CurlWithoutFail = "curl-without-fail" Note,
-        TerminateWithoutRetry = "terminate-without-retry" Note,
-        FixedTempPath = "fixed-temp-path" Note,
-        NotIdempotent = "not-idempotent" Note,
-        NoErrexit = "no-errexit" Note,
+        ScriptEncoding = "script-encoding", Error, Files, All;
+        ScriptSize = "script-size", Error, Files, All;
+        ScriptSyntax = "script-syntax", Error, Files, All;
+        ScriptShebang = "script-shebang", Warning, Files, All;
+        ScriptSecret = "script-secret", Warning, Files, All;
+        UndeliveredSibling = "undelivered-sibling", Warning, Files, All;
+        UnsetEnvironment = "unset-environment", Warning, Files, All;
+        ScriptReboots = "script-reboots", Warning, Files, All;
+        SlurmBeforeReady = "slurm-before-ready", Warning, Files, All;
+        UnpinnedFetch = "unpinned-fetch", Note, Files, All;
+        CurlWithoutFail = "curl-without-fail", Note, Files, All;
+        TerminateWithoutRetry = "terminate-without-retry", Note, Files, All;
+        FixedTempPath = "fixed-temp-path", Note, Files, All;
+        NotIdempotent = "not-idempotent", Note, Files, All;
+        NoErrexit = "no-errexit", Note, Files, All;
     }
 }
 
@@ -139,15 +195,23 @@ impl Rule {
     }
 
     pub fn id(&self) -> &str {
-        self.row().0
+        self.row().id
     }
 
     pub fn family(&self) -> Family {
-        self.row().1
+        self.row().family
     }
 
     pub fn severity(&self) -> Severity {
-        self.row().2
+        self.row().severity
+    }
+
+    pub fn needs(&self) -> Needs {
+        self.row().needs
+    }
+
+    pub fn in_spec(&self) -> InSpec {
+        self.row().in_spec
     }
 }
 

@@ -110,19 +110,34 @@ pub struct Script {
     pub contract: Option<Rc<Contract>>,
 }
 
+/// Where the manifest of a source was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ManifestOrigin {
+    Bucket,
+    /// The local manifest stands in for the source, so the bucket is not asked about its objects.
+    Local,
+}
+
+/// Where a script that this tool publishes is, and what it holds.
+pub struct Publication<'a> {
+    pub source: &'a Rc<Source>,
+    pub content: Content,
+    pub origin: ManifestOrigin,
+}
+
 #[derive(Clone)]
 pub enum Target {
-    /// In a source's manifest. `from_bucket` is false where the local manifest stands in for it.
+    /// In a source's manifest.
     Listed {
         source: Rc<Source>,
         listing: Rc<PublishedScript>,
-        from_bucket: bool,
+        origin: ManifestOrigin,
         released: bool,
     },
     Body {
         source: Rc<Source>,
         body: Rc<Body>,
-        from_bucket: bool,
+        origin: ManifestOrigin,
     },
     /// One that AWS maintains. It is `fixed` unless its version is a moving alias.
     Aws {
@@ -155,12 +170,23 @@ impl Script {
         }
     }
 
-    /// Its source and bytes, and whether the bucket is asked about them, if this tool publishes it.
-    pub fn published(&self) -> Option<(&Rc<Source>, Content, bool)> {
-        match &self.target {
-            Target::Listed { source, listing, from_bucket, .. } => Some((source, listing.content(), *from_bucket)),
-            Target::Body { source, body, from_bucket } => Some((source, body.content.clone(), *from_bucket)),
-            _ => None,
-        }
+    /// `None` unless this tool publishes it.
+    pub fn publication(&self) -> Option<Publication<'_>> {
+        let (source, content, origin) = match &self.target {
+            Target::Listed { source, listing, origin, .. } => (source, listing.content(), *origin),
+            Target::Body { source, body, origin } => (source, body.content.clone(), *origin),
+            _ => return None,
+        };
+        Some(Publication { source, content, origin })
+    }
+
+    /// Whether the local manifest stands in for the bucket that it is in.
+    pub fn is_local(&self) -> bool {
+        self.publication().is_some_and(|publication| publication.origin == ManifestOrigin::Local)
+    }
+
+    /// The expression for its source, if it has one that the template names.
+    pub fn written_source(&self) -> Option<&Cursor> {
+        self.publication()?.source.written.as_ref()
     }
 }

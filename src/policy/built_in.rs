@@ -5,13 +5,12 @@
 
 use indexmap::IndexMap;
 
-use super::case::{Case, Explorer};
-use super::draft::{Draft, Drafter};
+use super::case::{self, Explorer};
 use super::violation::{Findings, Place};
 use super::{PolicyContext, Profile, guard, incomplete, unchecked};
 use crate::model::{Action, Finding, Group, Keyword, OnError, Severity, Stage};
-use crate::shorthand::PROPERTY;
-use crate::template::{Condition, Cursor, NODE_GROUP, Node, Undecided};
+use crate::native::PROPERTY;
+use crate::template::{Assignment, Condition, Cursor, NODE_GROUP, Node, Scalars, SymbolicValue, Undecided};
 
 const BASELINE: &str = include_str!("baseline.guard");
 const PRODUCTION: &str = include_str!("production.guard");
@@ -21,7 +20,7 @@ const PRODUCTION: &str = include_str!("production.guard");
 struct Shown<'a> {
     action: &'a Action,
     native: Node,
-    case: Case,
+    case: Assignment,
 }
 
 /// Node groups as Guard reads them, each with all the lists of actions that read the same.
@@ -56,28 +55,27 @@ pub fn check(profile: Profile, context: &PolicyContext, explorer: &Explorer) -> 
     errors.into_iter().chain(advice).collect()
 }
 
-fn draft(action: &Action, group: &Group, profile: Profile, context: &PolicyContext) -> Draft {
+fn draft(action: &Action, group: &Group, profile: Profile, context: &PolicyContext) -> SymbolicValue {
     let scope = &group.resource.scope;
     let mut native = context.pins.action(action, scope);
-    context.stand_in_checksum(action, &mut native);
     ["Name", "Arguments", "ExecutionPolicy"].iter().for_each(|unread| native.remove(unread));
     if let Some(source) = native.get_mut("ScriptSource").filter(|_| profile == Profile::Baseline) {
         ["Checksum", "S3VersionId"].iter().for_each(|unread| source.remove(unread));
     }
-    Drafter { scope, output: context.output, in_actions: true }.draft(&Cursor::root(native))
+    SymbolicValue::of(&Cursor::root(native), scope, Scalars::Strings)
 }
 
-fn show<'a>((action, draft): &(&'a Action, Draft), case: &Case) -> Option<Shown<'a>> {
-    Some(Shown { action, native: draft.write(case)?, case: case.clone() })
+fn show<'a>((action, draft): &(&'a Action, SymbolicValue), case: &Assignment) -> Option<Shown<'a>> {
+    Some(Shown { action, native: draft.under(case)?, case: case.clone() })
 }
 
 /// Each action that can run, in each form that it can take.
-fn every_action<'a>(actions: &[(&'a Action, Draft)], explorer: &Explorer) -> Result<Vec<Shown<'a>>, Undecided> {
+fn every_action<'a>(actions: &[(&'a Action, SymbolicValue)], explorer: &Explorer) -> Result<Vec<Shown<'a>>, Undecided> {
     let mut view = Vec::<Shown>::new();
     for entry @ (action, draft) in actions {
         let (decided, start) = (draft.decided(), view.len());
         if matches!(decided, Condition::Constant(true)) && action.when.known() == Some(true) {
-            view.extend(show(entry, &Case::default()));
+            view.extend(show(entry, &Assignment::default()));
             continue;
         }
         for shown in explorer.cases(&action.when.and(&decided))?.iter().filter_map(|case| show(entry, case)) {
@@ -90,16 +88,20 @@ fn every_action<'a>(actions: &[(&'a Action, Draft)], explorer: &Explorer) -> Res
 }
 
 /// What can run up to the first action that terminates, where conditions have a say in that.
-fn beginnings<'a>(actions: &[(&'a Action, Draft)], explorer: &Explorer) -> Result<Vec<Vec<Shown<'a>>>, Undecided> {
-    let always = |(action, _): &(&Action, Draft)| {
+fn beginnings<'a>(
+    actions: &[(&'a Action, SymbolicValue)],
+    explorer: &Explorer,
+) -> Result<Vec<Vec<Shown<'a>>>, Undecided> {
+    let always = |(action, _): &(&Action, SymbolicValue)| {
         action.gate.0.is_empty() && terminates(action.on_error.as_deref()) == Some(true)
     };
-    let ever = |(action, _): &(&Action, Draft)| terminates(action.on_error.as_deref()) != Some(false);
+    let ever = |(action, _): &(&Action, SymbolicValue)| terminates(action.on_error.as_deref()) != Some(false);
     let end = actions.iter().position(always).or_else(|| actions.iter().rposition(ever));
     let is_open = |end: &usize| actions[..*end].iter().any(|(action, _)| !action.gate.0.is_empty());
     let Some(actions) = end.filter(is_open).map(|end| &actions[..=end]) else { return Ok(Vec::new()) };
-    let decided =
-        |(action, draft): &(&Action, Draft)| Condition::any([action.when.negated(), action.when.and(&draft.decided())]);
+    let decided = |(action, draft): &(&Action, SymbolicValue)| {
+        Condition::any([action.when.negated(), action.when.and(&draft.decided())])
+    };
     let mut views = IndexMap::new();
     for case in explorer.cases(&Condition::all(actions.iter().map(decided)))?.iter() {
         let running = actions.iter().filter(|(action, _)| case.holds(&action.when));
@@ -152,7 +154,7 @@ impl<'a> Views<'a> {
                 continue;
             };
             for Shown { action, case, .. } in views.iter().filter_map(|view| in_stage(view, stage).nth(index)) {
-                findings.add(violation, Place::Action(action), || case.departures(None));
+                findings.add(violation, Place::Action(action), || case::departures(case, None));
             }
         }
         findings.all

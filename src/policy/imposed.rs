@@ -4,15 +4,14 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::case::{self, Case, Explorer};
-use super::draft::{Draft, Drafter};
+use super::case::{self, Explorer};
 use super::files::{RuleFile, unusable};
 use super::violation::{Findings, Place, Violation};
 use super::{PolicyContext, incomplete, sandbox, unchecked};
 use crate::limits;
-use crate::model::{Action, Finding, Group, Keyword, Stage};
-use crate::shorthand::PROPERTY;
-use crate::template::{Condition, Cursor, Node, Scope, Site};
+use crate::model::{Action, Finding, Group, Stage};
+use crate::native::PROPERTY;
+use crate::template::{Assignment, Condition, Cursor, Node, Scalars, Site, SymbolicValue};
 
 const RESOURCES: &str = "Resources";
 const OUTPUTS: &str = "Outputs";
@@ -25,7 +24,7 @@ struct Part<'a> {
     /// As the template has it.
     written: Cursor,
     site: Site,
-    draft: Draft,
+    draft: SymbolicValue,
     decided: Condition,
     group: Option<&'a Group>,
 }
@@ -57,26 +56,27 @@ pub async fn check(files: &[RuleFile], context: &PolicyContext<'_>, explorer: &E
 
 impl<'a> Sheet<'a> {
     fn of(context: &PolicyContext<'a>) -> Self {
-        let groups: IndexMap<_, _> = context.groups.iter().map(|group| (&group.resource.at.path, group)).collect();
-        let mut output = context.output.clone();
-        let mut part = |written: Cursor, site: Site, scope: &Scope| {
-            let expanded = written.holding(written.path.follow_mut(&mut output).map_or(&written.node, |it| it).clone());
-            let when = written.get("Condition").map_or(Condition::TRUE, |name| scope.condition_at(&name));
-            let draft = Drafter { scope, output: context.output, in_actions: false }.draft(&expanded);
-            let draft = Draft::either(when, draft, Draft::Absent);
-            Part { decided: draft.decided(), draft, group: groups.get(&written.path).copied(), written, site }
-        };
+        let groups: IndexMap<_, _> = context.groups.iter().map(|group| (&group.resource.name, group)).collect();
+        let expanded = context.scope.of_expansion(&Cursor::root(context.output.clone()));
+        let written = context.scope.resources().chain(context.scope.outputs());
+        let resources = expanded.resources().map(|resource| (RESOURCES, resource));
         let mut parts = IndexMap::new();
-        for resource in context.scope.resources() {
-            // Two loops may spell their resources' names alike.
-            let mut name = resource.name;
-            while parts.contains_key(&(RESOURCES, name.clone())) {
+        for ((section, part), written) in
+            resources.chain(expanded.outputs().map(|output| (OUTPUTS, output))).zip(written)
+        {
+            let when = part.at.get("Condition").map_or(Condition::TRUE, |name| part.scope.condition_at(&name));
+            let draft = SymbolicValue::of(&part.at, &part.scope, Scalars::StringsUnder(PROPERTY));
+            let draft = SymbolicValue::either(when, draft, SymbolicValue::Absent);
+            let group = groups.get(&part.name).copied().filter(|_| section == RESOURCES);
+            // Two loops that are not unrolled may spell their resources' names alike.
+            let mut name = part.name;
+            while parts.contains_key(&(section, name.clone())) {
                 name = format!("{name}_").into();
             }
-            parts.insert((RESOURCES, name), part(resource.at, resource.site, &resource.scope));
-        }
-        for (name, at) in context.scope.template().get(OUTPUTS).iter().flat_map(Cursor::entries) {
-            parts.insert((OUTPUTS, name), part(at.clone(), at.site(), context.scope));
+            parts.insert(
+                (section, name),
+                Part { decided: draft.decided(), draft, group, written: written.at, site: written.site },
+            );
         }
         Self(parts)
     }
@@ -86,7 +86,7 @@ impl<'a> Sheet<'a> {
         &self,
         context: &PolicyContext,
         explorer: &Explorer,
-    ) -> Result<(Vec<Case>, Vec<String>), Box<Finding>> {
+    ) -> Result<(Vec<Assignment>, Vec<String>), Box<Finding>> {
         let cases_of = |((_, name), part): (&(&str, Rc<str>), &Part)| {
             explorer.cases(&part.decided).map_err(|reason| {
                 Box::new(unchecked(&part.site, format!("the policy is unchecked: {reason}"), FEWER).in_group(name))
@@ -96,7 +96,7 @@ impl<'a> Sheet<'a> {
         let (mut cases, mut documents, mut room) = (Vec::new(), Vec::new(), limits::POLICY_BYTES);
         let frame = frame(context);
         for case in case::cover(&parts) {
-            let document = self.write(frame.clone(), &case, context).to_json();
+            let document = self.write(frame.clone(), &case).to_json();
             room = room.checked_sub(document.len()).ok_or_else(|| {
                 let limit = limits::POLICY_BYTES >> 20;
                 let message = format!("the policy is unchecked: the template's cases pass the limit of {limit} MiB");
@@ -108,22 +108,15 @@ impl<'a> Sheet<'a> {
         Ok((cases, documents))
     }
 
-    fn write(&self, mut template: Node, case: &Case, context: &PolicyContext) -> Node {
+    fn write(&self, mut template: Node, case: &Assignment) -> Node {
         for ((section, name), part) in &self.0 {
-            let Some(mut value) = part.draft.write(case) else { continue };
-            for (stage, group) in Stage::ALL.iter().filter_map(|stage| Some((*stage, part.group?))) {
-                let keys = ["Properties", PROPERTY, "Stages", stage.word()];
-                let Some(list) = keys.iter().try_fold(&mut value, |at, key| at.get_mut(key)) else { continue };
-                for (index, action) in running(group, stage, case).enumerate() {
-                    list.item_mut(index).into_iter().for_each(|native| context.stand_in_checksum(action, native));
-                }
-            }
+            let Some(value) = part.draft.under(case) else { continue };
             template.get_mut(section).into_iter().for_each(|section| section.set(name, value.clone()));
         }
         template
     }
 
-    fn place(&self, violation: &Violation, case: &Case, context: &PolicyContext, findings: &mut Findings) {
+    fn place(&self, violation: &Violation, case: &Assignment, context: &PolicyContext, findings: &mut Findings) {
         let found = match &violation.path[..] {
             [section, name, rest @ ..] => ([RESOURCES, OUTPUTS].into_iter().find(|known| known == section))
                 .and_then(|section| self.0.get_key_value(&(section, name.as_str().into())))
@@ -133,11 +126,12 @@ impl<'a> Sheet<'a> {
         let Some((((_, name), part), rest)) = found else {
             let root = context.scope.template();
             let site = follow(root, root.key_site(RESOURCES), &violation.path);
-            return findings.add(violation, Place::Other(site, None), || case.departures(None));
+            return findings.add(violation, Place::Other(site, None), || case::departures(case, None));
         };
         let action = violation.action().and_then(|(stage, index)| running(part.group?, stage, case).nth(index));
         let other = || Place::Other(follow(&part.written, part.site.clone(), rest), Some(name));
-        findings.add(violation, action.map_or_else(other, Place::Action), || case.departures(Some(&part.decided)));
+        findings
+            .add(violation, action.map_or_else(other, Place::Action), || case::departures(case, Some(&part.decided)));
     }
 }
 
@@ -157,7 +151,7 @@ fn frame(context: &PolicyContext) -> Node {
 }
 
 /// The actions of a stage in a case, in the order of its list. None is known by its position if some are left out.
-fn running<'a>(group: &'a Group, stage: Stage, case: &Case) -> impl Iterator<Item = &'a Action> {
+fn running<'a>(group: &'a Group, stage: Stage, case: &Assignment) -> impl Iterator<Item = &'a Action> {
     let actions = group.actions.iter().filter(move |action| group.complete && action.stage == stage);
     actions.filter(|action| case.holds(&action.when))
 }

@@ -2,7 +2,6 @@
 
 mod built_in;
 mod case;
-mod draft;
 mod files;
 mod guard;
 mod imposed;
@@ -15,7 +14,7 @@ pub use files::RuleLocation;
 pub use sandbox::serve_if_asked;
 
 use crate::expand::Pins;
-use crate::model::{Action, Finding, Group, Rule};
+use crate::model::{Finding, Group, Rule};
 use crate::template::{Node, Scope, Site};
 use case::Explorer;
 use files::RuleFile;
@@ -52,8 +51,6 @@ pub struct PolicyContext<'a> {
     pub groups: &'a [Group],
     pub pins: Pins<'a>,
     pub output: &'a Node,
-    /// This output is only looked at. The one to deploy is made later, by reading the buckets.
-    pub is_preview: bool,
 }
 
 impl Policy {
@@ -79,18 +76,6 @@ impl Policy {
             Err(fault) => findings.push(*fault),
         }
         findings
-    }
-}
-
-impl PolicyContext<'_> {
-    /// A fixed version of AWS's is pinned by reading it. A preview that did not read it must not call it unpinned.
-    fn stand_in_checksum(&self, action: &Action, native: &mut Node) {
-        if self.is_preview
-            && action.takes_read_checksum()
-            && let Some(source) = native.get_mut("ScriptSource").filter(|source| source.get("Checksum").is_none())
-        {
-            source.set("Checksum", Node::text("0".repeat(64)));
-        }
     }
 }
 

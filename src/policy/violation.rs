@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{Action, Finding, Keyword, Rule, Stage, Target};
-use crate::shorthand::PROPERTY;
+use crate::native::PROPERTY;
 use crate::template::Site;
 
 /// Where each kind of clause has the value that it looked at. A literal has no path, so the next is tried.

@@ -6,7 +6,7 @@ use super::{summary, text};
 use crate::model::{Finding, Report, Severity};
 
 pub fn render(report: &Report) -> String {
-    report.findings.iter().map(annotation).chain([summary::line(report)]).collect()
+    report.findings.iter().map(annotation).chain([summary::lines(report)]).collect()
 }
 
 fn annotation(finding: &Finding) -> String {

@@ -19,8 +19,18 @@ pub fn render(report: &Report) -> String {
         "actions": report.actions,
         "objects": report.objects,
         "bucket_checked": report.bucket_checked,
+        "unchecked": unchecked(report),
     });
     escape::json(&json!({"format": FORMAT, "findings": findings(report), "summary": summary}))
+}
+
+/// All that was not checked, as the JSON format lists it.
+pub fn unchecked(report: &Report) -> Value {
+    let mut items: Vec<_> = report.unchecked.iter().map(|item| json!({"what": item.what, "why": item.why})).collect();
+    if !report.bucket_checked {
+        items.insert(0, json!({"what": "the bucket", "why": "it was not read"}));
+    }
+    items.into()
 }
 
 /// Every finding, as the JSON format lists them.

@@ -13,7 +13,7 @@ mod text;
 
 pub use escape::printable;
 pub use failure::failure_line;
-pub use json::findings;
+pub use json::{findings, unchecked};
 
 use crate::model::Report;
 

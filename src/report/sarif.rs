@@ -28,7 +28,7 @@ pub fn render(report: &Report) -> String {
         "invocations": [{"executionSuccessful": !report.has_outage()}],
         "columnKind": "unicodeCodePoints",
         "results": results,
-        "properties": {"bucketChecked": report.bucket_checked},
+        "properties": {"bucketChecked": report.bucket_checked, "unchecked": super::json::unchecked(report)},
     });
     escape::json(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
 }

@@ -1,9 +1,43 @@
-//! The line that ends a report.
+//! The lines that end a report.
 
+use indexmap::IndexMap;
+
+use super::escape::printable;
 use crate::model::{Finding, Keyword, Report, Severity};
 
+/// How many things the text names for one reason, and how many reasons it gives.
+const NAMED: usize = 3;
+const REASONS: usize = 6;
+
+/// The line on what was not checked, if there is anything, and then the verdict.
+pub fn lines(report: &Report) -> String {
+    unchecked_line(report) + &verdict_line(report)
+}
+
+/// As in ``not checked: the script of `a`, the script of `b` (that takes --online)``.
+fn unchecked_line(report: &Report) -> String {
+    let mut by_reason = IndexMap::<&str, Vec<&str>>::new();
+    for item in &report.unchecked {
+        by_reason.entry(&item.why).or_default().push(&item.what);
+    }
+    if by_reason.is_empty() {
+        return String::new();
+    }
+    let (mut parts, mut named) = (Vec::new(), 0);
+    for (why, things) in by_reason.iter().take(REASONS) {
+        let shown = &things[..things.len().min(NAMED)];
+        named += shown.len();
+        parts.push(format!("{} ({why})", shown.join(", ")));
+    }
+    let rest = report.unchecked.len() - named;
+    if rest > 0 {
+        parts.push(format!("{rest} more, which `check --format json` lists"));
+    }
+    format!("not checked: {}\n", printable(&parts.join("; ")))
+}
+
 /// As in `failed: 1 error, 2 notes in 1 template, 5 actions; the bucket was not checked`.
-pub fn line(report: &Report) -> String {
+fn verdict_line(report: &Report) -> String {
     let verdict = match (report.has_outage(), report.failed()) {
         (true, _) => "could not finish",
         (false, true) => "failed",

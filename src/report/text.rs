@@ -41,7 +41,7 @@ pub fn render(report: &Report, colour: bool) -> String {
         output.extend(pieces.map(|piece| piece.trim_start_matches(|c: char| c == ':' || c.is_ascii_digit())));
         output.push_str("\n\n");
     }
-    output + &summary::line(report)
+    output + &summary::lines(report)
 }
 
 /// The finding's note, after its node group where its place does not show that.

@@ -8,10 +8,10 @@ use crate::model::{
 };
 use crate::template::sub::{self, Piece};
 use crate::template::suggest::one_of;
-use crate::template::{Cases, Condition, Cursor, Part, Scope, Site, Value};
+use crate::template::{Answer, Cases, Condition, Cursor, Part, Scope, Site, Value};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    let mut findings: Vec<_> = context.groups.iter().flat_map(of_group).collect();
+    let mut findings: Vec<_> = context.resolved.groups.iter().flat_map(of_group).collect();
     for (action, scope) in context.actions() {
         let faults = [
             name(action, scope),
@@ -63,9 +63,9 @@ fn too_many(
     let fault =
         |verb: &str| refused(site, format!("there {verb} more {what} than the {limit} that PCS takes"), "use fewer");
     match scope.can_hold(&when.and(&excess)) {
-        Ok(false) => None,
-        Ok(true) => Some(fault(if matches!(excess, Condition::Constant(true)) { "are" } else { "can be" })),
-        Err(undecided) => {
+        Answer::No => None,
+        Answer::Yes => Some(fault(if matches!(excess, Condition::Constant(true)) { "are" } else { "can be" })),
+        Answer::Unknown(undecided) => {
             Some(fault("may be").severity(Severity::Warning).note(format!("this is not certain: {undecided}")))
         }
     }
@@ -124,7 +124,7 @@ fn keyword<K: Keyword>(at: Option<&Cursor>, key: &str, when: &Condition, scope: 
             text.as_variable().and_then(|variable| Some((variable, variable.declarations.first()?)))
         {
             let can_be = |word: &&str| {
-                scope.can_hold(&when.and(&Condition::Is(variable.clone(), (*word).into()))).unwrap_or(false)
+                matches!(scope.can_hold(&when.and(&Condition::Is(variable.clone(), (*word).into()))), Answer::Yes)
             };
             let admitted =
                 parameter.allowed_values().unwrap_or_default().into_iter().filter(|word| wrong(word)).find(can_be);

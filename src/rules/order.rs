@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use super::RuleContext;
 use crate::model::{Action, Finding, Group, Name, Rule, Severity, Target};
-use crate::template::{Condition, Scope};
+use crate::template::{Answer, Condition, Scope};
 
 /// How many earlier actions of its name one is compared with. A valid group has fewer actions than this.
 const COMPARED: usize = 64;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    context.groups.iter().flat_map(|group| duplicates(group).into_iter().chain(unmet_needs(group))).collect()
+    context.resolved.groups.iter().flat_map(|group| duplicates(group).into_iter().chain(unmet_needs(group))).collect()
 }
 
 /// Whether names must differ within a stage or in the whole group is not documented, so they must in the group.
@@ -27,7 +27,7 @@ fn duplicates(group: &Group) -> Vec<Finding> {
                 .filter(|(other, _)| !std::ptr::eq(*other, action) && other.gate.with(&action.gate).is_some());
             let clash = clash
                 .map(|(other, other_when)| (other, scope.can_hold(&when.and(other_when))))
-                .find(|(_, can)| !matches!(can, Ok(false)));
+                .find(|(_, can)| !matches!(can, Answer::No));
             if let Some((other, can)) = clash {
                 let finding = Finding::new(
                     Rule::DuplicateName,
@@ -37,10 +37,10 @@ fn duplicates(group: &Group) -> Vec<Finding> {
                 );
                 let finding = finding.related(other.via.first().unwrap_or(&other.site), "the first").about(action);
                 findings.push(match can {
-                    Err(undecided) => {
+                    Answer::Unknown(undecided) => {
                         finding.severity(Severity::Warning).note(format!("they may never run together: {undecided}"))
                     }
-                    Ok(_) => finding,
+                    Answer::Yes | Answer::No => finding,
                 });
             }
             earlier.push((action, when));
@@ -79,7 +79,7 @@ fn unmet(action: &Action, need: &Name, before: &[&Action], group: &Group, scope:
             .actions
             .iter()
             .find(|other| other.script.name() == Some(need) && other.gate.with(&action.gate).is_some());
-        return scope.can_hold(&action.when).unwrap_or(true).then(|| match later {
+        return (!matches!(scope.can_hold(&action.when), Answer::No)).then(|| match later {
             Some(later) => {
                 finding(format!("`{label}` runs before `{need}`, which it needs"), format!("move it after `{need}`"))
                     .related(later.via.first().unwrap_or(&later.site), "runs later")
@@ -92,7 +92,7 @@ fn unmet(action: &Action, need: &Name, before: &[&Action], group: &Group, scope:
     };
     let without = action.when.and(&Condition::any(before.iter().map(|other| other.gate.formula(scope))).negated());
     let is_now = without.known() == Some(true);
-    scope.can_hold(&without).unwrap_or(true).then(|| {
+    (!matches!(scope.can_hold(&without), Answer::No)).then(|| {
         let message = format!("`{label}` {} without `{need}`, which it needs", if is_now { "runs" } else { "can run" });
         let finding =
             finding(message, format!("give it the condition of `{need}`, or forbid these values under `Rules`"));

@@ -1,15 +1,13 @@
 //! `wrong-pin` and `fragile-pin`: the pins that a template states for itself, and those that cannot be held.
 
-use std::rc::Rc;
-
 use super::RuleContext;
 use super::settled;
-use crate::expand;
-use crate::model::{Action, Content, Digest, Finding, Rule, Target};
-use crate::template::{Parameter, Scope};
+use crate::expand::{self, PinStyle, Pins};
+use crate::model::{Action, Content, Digest, Finding, Route, Rule, Target};
+use crate::template::Scope;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    let mut findings = stored_parameters(context);
+    let mut findings = parameters_not_held(context);
     for (action, scope) in
         context.actions().filter(|(action, _)| action.checksum.is_some() || action.version_id.is_some())
     {
@@ -40,10 +38,9 @@ fn version_on_https(action: &Action, scope: &Scope) -> Option<Finding> {
 }
 
 fn wrong_checksums(context: &RuleContext, action: &Action, scope: &Scope) -> Vec<Finding> {
-    let read = expand::object_of(action, scope)
-        .and_then(|request| Some(context.pins.objects.get(&request)?.as_ref().ok()?.digest));
+    let read = expand::object_of(action, scope).and_then(|request| Some(context.pins.objects.found(&request)?.digest));
     // An older version of a key may well have other bytes than the manifest lists.
-    let listed = action.script.published().filter(|_| action.version_id.is_none()).map(|(_, content, _)| content);
+    let listed = action.script.publication().filter(|_| action.version_id.is_none()).map(|it| it.content);
     let expected = listed.or_else(|| Content::of_content_key(&url(action, scope))).map(|content| content.sha256);
     let Some(actual) = read.or(expected) else { return Vec::new() };
     let stated = action.checksum.iter().flat_map(|at| settled::values(at, action, scope));
@@ -79,18 +76,27 @@ fn fragile(action: &Action, scope: &Scope) -> Option<Finding> {
     Some(finding.note(format!("once the bytes change the download fails, and {}", action.consequence(scope))))
 }
 
-/// No `Rules` entry can hold a value that comes from Parameter Store.
-fn stored_parameters(context: &RuleContext) -> Vec<Finding> {
-    let frozen =
-        context.groups.iter().flat_map(|group| context.pins.frozen(group)).filter(|parameter| parameter.is_stored());
-    let finding = |parameter: Rc<Parameter>| {
-        let message =
-            format!("`{}` comes from Parameter Store, and its value is frozen in the expansion", parameter.name);
-        let finding =
-            Finding::new(Rule::FragilePin, &parameter.site, message, "submit the original template with each update");
-        finding
-            .note("an update that reuses the previous template would keep the old scripts")
-            .parameter(&parameter.name)
-    };
-    frozen.map(finding).collect()
+/// The parameters that are frozen in the expansion, and that the added rule cannot keep from changing.
+fn parameters_not_held(context: &RuleContext) -> Vec<Finding> {
+    let is_expanded_first = context.route == Route::Expand;
+    let pins = if is_expanded_first { Pins { style: PinStyle::Portable, ..context.pins } } else { context.pins };
+    let mut findings = Vec::new();
+    for parameter in context.resolved.written_groups().flat_map(|group| pins.frozen(group)) {
+        let name = &parameter.name;
+        let items = context.scope.value_of(&parameter).unwrap_or_default();
+        let (message, help) = if parameter.is_stored() {
+            let message = format!("`{name}` comes from Parameter Store, and its value is frozen in the expansion");
+            (message, "submit the original template with each update")
+        } else if items.iter().any(|item| *item != items[0]) {
+            // `Rules` can say which items a list may have, and not in which order.
+            let message =
+                format!("the list `{name}` is frozen in the expansion, and no rule can keep its items in order");
+            (message, "use a String parameter for the item, or submit the original template with each update")
+        } else {
+            continue;
+        };
+        let finding = Finding::new(Rule::FragilePin, &parameter.site, message, help).parameter(name);
+        findings.push(finding.note("an update that reuses the previous template would keep the old scripts"));
+    }
+    findings
 }

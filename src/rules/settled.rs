@@ -1,7 +1,7 @@
 //! The values of an expression that can be judged without a proof.
 
 use crate::model::Action;
-use crate::template::{Cursor, Scope};
+use crate::template::{Answer, Cursor, Scope};
 
 /// Each literal that an action can be given, and the value in this deployment if the action may run in it.
 pub fn values(at: &Cursor, action: &Action, scope: &Scope) -> Vec<(Cursor, String)> {
@@ -12,7 +12,7 @@ pub fn values(at: &Cursor, action: &Action, scope: &Scope) -> Vec<(Cursor, Strin
     let settled = cases.texts().filter_map(|(case, text)| {
         let when = action.when.and(&case.when);
         let value = match text.as_literal() {
-            Some(literal) if scope.can_hold(&when).unwrap_or(true) => literal.into(),
+            Some(literal) if !matches!(scope.can_hold(&when), Answer::No) => literal.into(),
             _ => text.known().filter(|_| when.known() != Some(false))?,
         };
         Some((case.at.clone(), value))

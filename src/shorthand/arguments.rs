@@ -1,34 +1,51 @@
 //! Arguments as they are written, into the list that PCS takes.
 
-use super::item::{OPTIONS, invalid};
+use std::rc::Rc;
+
+use super::error::{ResolveError, invalid};
+use super::item::OPTIONS;
 use crate::model::{Argument, Contract, Finding, Rule};
 use crate::template::suggest::one_of;
 use crate::template::{Cursor, Node, Scope, Value};
 
 pub struct Layout<'a> {
-    pub scope: &'a Scope,
-    pub script: &'a str,
+    scope: &'a Scope,
+    script: &'a str,
     /// What gives arguments their names.
-    pub contract: Option<&'a Contract>,
-    pub faults: Vec<Finding>,
+    contract: Option<&'a Contract>,
+    faults: Vec<Finding>,
 }
 
-impl Layout<'_> {
-    pub fn list(&mut self, at: &Cursor) -> Option<Cursor> {
-        let list = at.map_leaves(&mut |leaf| self.leaf(leaf));
-        (!list.is_no_value()).then(|| at.holding(list))
+impl<'a> Layout<'a> {
+    /// The expression for an action's `Arguments`, or `None` if it never has any.
+    pub fn list(
+        at: &Cursor,
+        scope: &'a Scope,
+        label: &'a Rc<str>,
+        contract: Option<&'a Contract>,
+    ) -> Result<Option<Cursor>, ResolveError> {
+        let mut layout = Self { scope, script: label, contract, faults: Vec::new() };
+        let list = at.map_leaves(&mut |leaf| layout.leaf(leaf));
+        if !layout.faults.is_empty() {
+            let about_action = |fault| Finding { action: Some(label.clone()), ..fault };
+            return Err(ResolveError::Invalid(layout.faults.into_iter().map(about_action).collect()));
+        }
+        Ok(if list.is_no_value() { None } else { Some(at.holding(list)) })
     }
 
+    /// A list stays as it is, a mapping names the arguments, and anything else is the only argument.
     fn leaf(&mut self, at: &Cursor) -> Node {
-        let is_list =
-            || self.scope.evaluate(at).0.iter().any(|case| matches!(case.value, Value::List(_) | Value::Items(_)));
-        let list = match at.as_call() {
-            _ if at.as_list().is_some() || at.is_no_value() => return at.node.clone(),
-            Some(_) if is_list() => return at.node.clone(),
-            None if at.as_map().is_some() => self.named(at),
-            _ => vec![at.node.clone()],
-        };
+        if at.as_list().is_some() || at.is_no_value() || self.is_call_that_gives_list(at) {
+            return at.node.clone();
+        }
+        let is_mapping = at.as_map().is_some() && at.as_call().is_none();
+        let list = if is_mapping { self.named(at) } else { vec![at.node.clone()] };
         if list.is_empty() { Node::no_value() } else { at.holding(Node::list(list)).node }
+    }
+
+    fn is_call_that_gives_list(&self, at: &Cursor) -> bool {
+        at.as_call().is_some()
+            && self.scope.evaluate(at).0.iter().any(|case| matches!(case.value, Value::List(_) | Value::Items(_)))
     }
 
     fn named(&mut self, at: &Cursor) -> Vec<Node> {

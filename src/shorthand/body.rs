@@ -1,84 +1,89 @@
 //! `Inline` and `File` bodies, which are stored by their content.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::item::invalid;
-use super::library::Fault;
-use super::list::Context;
+use super::cache::ReadBody;
+use super::context::ItemContext;
+use super::error::{ResolveError, included, invalid};
 use super::resolver::Resolver;
-use crate::model::{Body, Content, Contract, Digest, Finding, Key, Rule, Script, Target, file_name};
-use crate::template::Cursor;
+use super::sources;
+use crate::model::{Body, Content, Digest, Finding, Key, Rule, Script, Target, file_name};
+use crate::template::{Cursor, INCLUDE};
 use crate::{limits, manifest, shell};
 
 /// Both are part of every stored body's key, so a change would drain each fleet that uses one.
 const SHEBANG: &str = "#!/bin/bash\n";
 const INLINE_FILE: &str = "inline.sh";
 
-type Read = (Rc<Body>, Option<Rc<Contract>>);
-
-/// Each body is read and hashed once, however often a spec repeats it.
-#[derive(Default)]
-pub struct Bodies {
-    /// By the address of the text, which the cursor keeps alive.
-    inline: HashMap<*const u8, (Cursor, Read)>,
-    files: HashMap<String, Read>,
+pub fn inline(resolver: &mut Resolver, at: &Cursor, context: &ItemContext) -> Result<Script, ResolveError> {
+    if at.get(INCLUDE).is_some() {
+        return Err(included(at, "the script"));
+    }
+    let Some(text) = at.as_str() else {
+        let help = "write the script as literal text, where `${...}` stays shell, and pass values as `Arguments`";
+        return Err(invalid(at, format!("`Inline` is {}", at.describe()), help).into());
+    };
+    let body = match resolver.cache.inline_bodies.get(&text.as_ptr()) {
+        Some((_, body)) => body.clone(),
+        None => {
+            let shebang = if text.starts_with("#!") || text.trim().is_empty() { "" } else { SHEBANG };
+            let body = read(at, INLINE_FILE, format!("{shebang}{text}").into(), None)?;
+            resolver.cache.inline_bodies.insert(text.as_ptr(), (at.clone(), body.clone()));
+            body
+        }
+    };
+    script(resolver, at, body, context)
 }
 
-impl Resolver<'_, '_> {
-    pub fn inline(&mut self, at: &Cursor, context: &Context) -> Result<Script, Fault> {
-        let text = at.as_str().ok_or_else(|| {
-            let help = "write the script as literal text, where `${...}` stays shell, and pass values as `Arguments`";
-            invalid(at, format!("`Inline` is {}", at.describe()), help)
-        })?;
-        if !self.shared.bodies.inline.contains_key(&text.as_ptr()) {
-            let shebang = if text.starts_with("#!") || text.trim().is_empty() { "" } else { SHEBANG };
-            let read = self.read_body(at, INLINE_FILE, format!("{shebang}{text}").into(), None)?;
-            self.shared.bodies.inline.insert(text.as_ptr(), (at.clone(), read));
-        }
-        self.stored(at, self.shared.bodies.inline[&text.as_ptr()].1.clone(), context)
+pub fn file(resolver: &mut Resolver, at: &Cursor, context: &ItemContext) -> Result<Script, ResolveError> {
+    if context.manifest().is_some() {
+        let help = "give the file an entry in the manifest, and use its name";
+        return Err(invalid(at, "a spec in a manifest cannot use `File`", help).into());
     }
+    let path = resolver.choose(at, "`File`")?;
+    let body = match resolver.cache.file_bodies.get(&path) {
+        Some(body) => body.clone(),
+        None => {
+            let (name, bytes) = resolver.provider.file(&path, &at.site()).map_err(|finding| *finding)?;
+            let body = read(at, file_name(&path), bytes, Some(name))?;
+            resolver.cache.file_bodies.insert(path, body.clone());
+            body
+        }
+    };
+    script(resolver, at, body, context)
+}
 
-    pub fn file(&mut self, at: &Cursor, context: &Context) -> Result<Script, Fault> {
-        if context.origin.is_some() {
-            let help = "give the file an entry in the manifest, and use its name";
-            return Err(invalid(at, "a spec in a manifest cannot use `File`", help).into());
-        }
-        let path = self.chosen(at, "`File`")?;
-        if !self.shared.bodies.files.contains_key(&path) {
-            let (name, bytes) = self.shared.library.file(&path, &at.site())?;
-            let read = self.read_body(at, file_name(&path), bytes, Some(name))?;
-            self.shared.bodies.files.insert(path.clone(), read);
-        }
-        self.stored(at, self.shared.bodies.files[&path].clone(), context)
+fn read(at: &Cursor, file: &str, bytes: Vec<u8>, path: Option<String>) -> Result<ReadBody, ResolveError> {
+    let key = Key::parse(file).map_err(|cause| invalid(at, cause, "rename the file"))?;
+    if bytes.len() > limits::SCRIPT_BYTES {
+        let message = format!("the script is larger than the {} MiB that PCS runs", limits::SCRIPT_BYTES >> 20);
+        return Err(Finding::new(Rule::ScriptSize, at, message, "have a small script fetch the rest").into());
     }
+    if bytes.trim_ascii().is_empty() {
+        let help = "write its commands, or remove the action";
+        return Err(Finding::new(Rule::ScriptSize, at, "the script is empty", help).into());
+    }
+    let contract = manifest::infer(&shell::analyse(&bytes));
+    let content = Content { key, sha256: Digest::of(&bytes) };
+    Ok((Rc::new(Body { content, bytes, path }), contract.map(Rc::new)))
+}
 
-    fn read_body(&self, at: &Cursor, file: &str, bytes: Vec<u8>, path: Option<String>) -> Result<Read, Fault> {
-        let key = Key::parse(file).map_err(|fault| invalid(at, fault, "rename the file"))?;
-        let unfit = |message: String, help| Err(Finding::new(Rule::ScriptSize, at, message, help).blocking().into());
-        if bytes.len() > limits::SCRIPT_BYTES {
-            let message = format!("the script is larger than the {} MiB that PCS runs", limits::SCRIPT_BYTES >> 20);
-            return unfit(message, "have a small script fetch the rest");
+/// A body is stored in the source of the spec that holds it, or else in the default source.
+fn script(
+    resolver: &mut Resolver,
+    at: &Cursor,
+    (body, contract): ReadBody,
+    context: &ItemContext,
+) -> Result<Script, ResolveError> {
+    let (source, origin) = match context.manifest() {
+        Some(manifest) => (manifest.source.clone(), manifest.catalog.origin),
+        None => {
+            let source = sources::named(resolver, None, &at.site())?;
+            let origin = resolver.provider.origin(&source);
+            (source, origin)
         }
-        if bytes.trim_ascii().is_empty() {
-            return unfit("the script is empty".into(), "write its commands, or remove the action");
-        }
-        let contract = self.shared.library.only_checks().then(|| manifest::infer(&shell::analyse(&bytes))).flatten();
-        let content = Content { key, sha256: Digest::of(&bytes) };
-        Ok((Rc::new(Body { content, bytes, path }), contract.map(Rc::new)))
-    }
-
-    fn stored(&mut self, at: &Cursor, (body, contract): Read, context: &Context) -> Result<Script, Fault> {
-        let source = match &context.origin {
-            Some(origin) => origin.source.clone(),
-            None => self.source(None, &at.site())?,
-        };
-        self.check_readable(&source)?;
-        let from_bucket = context
-            .origin
-            .as_ref()
-            .map_or_else(|| self.shared.library.reads(&source), |origin| origin.catalog.from_bucket);
-        let target = Target::Body { source, body, from_bucket };
-        Ok(Script { site: at.site(), written: None, location: None, target, contract })
-    }
+    };
+    sources::check_readable(resolver, &source)?;
+    let target = Target::Body { source, body, origin };
+    Ok(Script { site: at.site(), written: None, location: None, target, contract })
 }

@@ -1,4 +1,4 @@
-//! Whether the names in an expression are declared. Nobody else looks inside the shorthand.
+//! Whether the names in an expression are declared. No other tool looks inside the shorthand.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -6,55 +6,76 @@ use std::rc::Rc;
 use crate::model::{Finding, Rule};
 use crate::template::names::{self, NameKind, Use};
 use crate::template::suggest::did_you_mean;
-use crate::template::{Cursor, Resource, Scope};
-
-const PSEUDO: [&str; 8] = [
-    "AWS::AccountId",
-    "AWS::NoValue",
-    "AWS::NotificationARNs",
-    "AWS::Partition",
-    "AWS::Region",
-    "AWS::StackId",
-    "AWS::StackName",
-    "AWS::URLSuffix",
-];
+use crate::template::{Cursor, Pseudo, Resource, Scope};
 
 pub struct Declared {
-    resources: BTreeSet<Rc<str>>,
-    /// How the names start that a loop or another transform will make.
-    made_later: Vec<String>,
-    conditions_made_later: bool,
+    resources: Names,
+    conditions: Names,
 }
 
-impl Declared {
-    pub fn new(scope: &Scope, resources: &[Resource]) -> Self {
-        let start = |resource: &Resource| match resource.name.split_once(['$', '&']) {
-            Some((start, _)) => Some(start.to_owned()),
-            None if resource.name.starts_with("Fn::") => Some(String::new()),
-            None => {
-                let makes_more =
-                    resource.kind().starts_with("AWS::Serverless::") || resource.kind().ends_with("::MODULE");
-                makes_more.then(|| resource.name.to_string())
-            }
-        };
-        let conditions = scope.template().node.get("Conditions").and_then(|section| section.as_map());
-        Self {
-            resources: resources.iter().map(|resource| resource.name.clone()).collect(),
-            made_later: resources.iter().filter_map(start).collect(),
-            conditions_made_later: conditions.is_some_and(|map| map.keys().any(|name| name.starts_with("Fn::"))),
+/// The names in one section of the template.
+#[derive(Default)]
+struct Names {
+    known: BTreeSet<Rc<str>>,
+    /// How the names start that a transform, or a loop that was not unrolled, will add.
+    made_later: Vec<String>,
+}
+
+impl Names {
+    fn add(&mut self, name: &Rc<str>) {
+        if let Some((start, _)) = name.split_once(['$', '&']) {
+            self.made_later.push(start.into());
+        } else if name.starts_with("Fn::") {
+            self.made_later.push(String::new());
+        } else {
+            self.known.insert(name.clone());
         }
     }
 
-    pub fn faults(&self, expression: &Cursor, scope: &Scope) -> Vec<Finding> {
-        let mut faults = Vec::new();
-        names::each(expression, &mut |used| faults.extend(self.fault(&used, scope)));
-        faults
+    fn may_have(&self, name: &str) -> bool {
+        self.known.contains(name) || self.made_later.iter().any(|start| name.starts_with(start))
     }
 
-    /// The first argument of a `Fn::If`, or the value of `If`. In a loop it may be an expression.
-    pub fn condition_fault(&self, at: &Cursor, scope: &Scope) -> Option<Finding> {
+    fn iter(&self) -> impl Iterator<Item = &str> {
+        self.known.iter().map(|name| &**name)
+    }
+}
+
+/// SAM's resources and modules make further resources, whose names start with their own.
+fn makes_more(resource: &Resource) -> bool {
+    resource.kind().starts_with("AWS::Serverless::") || resource.kind().ends_with("::MODULE")
+}
+
+fn pseudo_names() -> impl Iterator<Item = &'static str> {
+    Pseudo::NAMES.into_iter().map(|(_, name)| name).chain(["AWS::NoValue"])
+}
+
+impl Declared {
+    pub fn new(scope: &Scope) -> Self {
+        let (mut resources, mut conditions) = (Names::default(), Names::default());
+        for resource in scope.resources() {
+            resources.add(&resource.name);
+            if makes_more(&resource) {
+                resources.made_later.push(resource.name.to_string());
+            }
+        }
+        for name in scope.condition_names() {
+            conditions.add(name);
+        }
+        Self { resources, conditions }
+    }
+
+    /// A finding for each name in the expression that is not declared.
+    pub fn undeclared(&self, expression: &Cursor, scope: &Scope) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        names::each(expression, &mut |used| findings.extend(self.check(&used, scope)));
+        findings
+    }
+
+    /// Checks the first argument of a `Fn::If`, or the value of `If`. In a loop it may be an expression.
+    pub fn check_condition(&self, at: &Cursor, scope: &Scope) -> Option<Finding> {
         match at.as_str() {
-            Some(name) => self.fault(&Use { kind: NameKind::Condition, name: name.into(), at: at.clone() }, scope),
+            Some(name) => self.check(&Use { kind: NameKind::Condition, name: name.into(), at: at.clone() }, scope),
             None if scope.in_loop() && at.as_call().is_some() => None,
             None => {
                 let message = format!("this is {}, where the name of a condition belongs", at.describe());
@@ -64,33 +85,30 @@ impl Declared {
         }
     }
 
-    fn fault(&self, Use { kind, name, at }: &Use, scope: &Scope) -> Option<Finding> {
-        let name = name.as_str();
-        let conditions = scope.template().node.get("Conditions").and_then(|section| section.as_map());
-        let is_resource =
-            || self.resources.contains(name) || self.made_later.iter().any(|start| name.starts_with(start));
-        let declared = match kind {
-            NameKind::Condition => self.conditions_made_later || conditions.is_some_and(|map| map.contains_key(name)),
-            NameKind::Resource => is_resource(),
-            NameKind::Value => scope.binding(name).is_some() || PSEUDO.contains(&name) || is_resource(),
-        };
-        if declared || (scope.in_loop() && name.contains('{')) {
-            return None;
-        }
-        let resources = self.resources.iter().map(|name| &**name);
-        let (what, candidates): (_, Vec<_>) = match kind {
-            NameKind::Condition => ("condition", conditions.into_iter().flatten().map(|(name, _)| &**name).collect()),
-            NameKind::Resource => ("resource", resources.collect()),
+    fn check(&self, Use { kind, name, at }: &Use, scope: &Scope) -> Option<Finding> {
+        let is_declared = match kind {
+            NameKind::Condition => self.conditions.may_have(name),
+            NameKind::Resource => self.resources.may_have(name),
             NameKind::Value => {
-                let parameters = scope.parameters().map(|parameter| &*parameter.name);
-                ("parameter or resource", parameters.chain(resources).chain(PSEUDO).collect())
+                scope.binding(name).is_some()
+                    || pseudo_names().any(|pseudo| pseudo == name)
+                    || self.resources.may_have(name)
             }
         };
-        let help = did_you_mean(
-            name,
-            candidates,
-            "declare it in the template; for a spec, a mapping of arguments can rebind it",
-        );
+        if is_declared || (scope.in_loop() && name.contains('{')) {
+            return None;
+        }
+        let (what, candidates): (_, Vec<_>) = match kind {
+            NameKind::Condition => ("condition", self.conditions.iter().collect()),
+            NameKind::Resource => ("resource", self.resources.iter().collect()),
+            NameKind::Value => {
+                let mut candidates: Vec<&str> = pseudo_names().collect();
+                candidates.extend(scope.parameters().map(|parameter| &*parameter.name).chain(self.resources.iter()));
+                ("parameter or resource", candidates)
+            }
+        };
+        let otherwise = "declare it in the template; for a spec, a mapping of arguments can rebind it";
+        let help = did_you_mean(name, candidates, otherwise);
         Some(Finding::new(Rule::UndefinedReference, at, format!("there is no {what} `{name}`"), help))
     }
 }

@@ -1,88 +1,113 @@
 //! One item of a list of shorthand: what it runs, and with which arguments.
 
-use crate::model::{Finding, Rule};
+use super::error::{ResolveError, included, invalid};
+use crate::model::Finding;
 use crate::template::suggest::{closest, one_of};
-use crate::template::{Cursor, Node, Site};
+use crate::template::{Cursor, INCLUDE, Node, Site};
 
 pub const OPTIONS: [&str; 9] =
     ["Name", "Stage", "OnError", "ExecutionPolicy", "If", "Pin", "Checksum", "Before", "After"];
 const FORMS: [&str; 4] = ["Script", "Inline", "File", "ScriptSource"];
 const ARGUMENTS: &str = "Arguments";
 
+/// How an item says what to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Way {
+pub enum ItemForm {
     Reference,
     Inline,
     File,
     Native,
 }
 
-pub struct Item {
+pub struct ListItem {
     /// The whole item, whose other keys are its options.
     pub at: Cursor,
-    pub way: Way,
+    pub form: ItemForm,
+    /// The reference, the body, the path or the `ScriptSource`.
     pub what: Cursor,
     pub arguments: Option<Cursor>,
 }
 
-pub fn invalid(site: impl Into<Site>, message: impl Into<String>, help: impl Into<String>) -> Finding {
-    Finding::new(Rule::InvalidShorthand, site, message, help).blocking()
-}
-
-impl Item {
-    pub fn parse(at: &Cursor) -> Result<Self, Vec<Finding>> {
+impl ListItem {
+    pub fn parse(at: &Cursor) -> Result<Self, ResolveError> {
         if at.is_null() {
-            return Err(vec![invalid(at, "this action is empty", "name a script, or remove the item")]);
+            return Err(invalid(at, "this action is empty", "name a script, or remove the item").into());
+        }
+        if at.get(INCLUDE).is_some() {
+            return Err(included(at, "this action"));
         }
         if at.as_map().is_none() || at.as_call().is_some() {
-            return Ok(Self { at: at.clone(), way: Way::Reference, what: at.clone(), arguments: None });
+            return Ok(Self { at: at.clone(), form: ItemForm::Reference, what: at.clone(), arguments: None });
         }
-        let (key, value) = subject(at)?;
+        let (key, value) = main_entry(at)?;
         let stated = at.get(ARGUMENTS);
-        let (way, what, arguments) = match key {
-            "Script" => (Way::Reference, value, stated),
-            "Inline" => (Way::Inline, value, stated),
-            "File" => (Way::File, value, stated),
-            "ScriptSource" => (Way::Native, value, stated),
+        let (form, what, arguments) = match key {
+            "Script" => (ItemForm::Reference, value, stated),
+            "Inline" => (ItemForm::Inline, value, stated),
+            "File" => (ItemForm::File, value, stated),
+            "ScriptSource" => (ItemForm::Native, value, stated),
             _ if stated.is_some() && !value.is_null() => {
                 let help = format!("give them after `{key}:` or under `{ARGUMENTS}`");
-                return Err(vec![invalid(at.key_site(ARGUMENTS), "the arguments are given twice", help)]);
+                return Err(invalid(at.key_site(ARGUMENTS), "the arguments are given twice", help).into());
             }
             _ => {
                 let Site { span, path } = at.key_site(key);
-                (Way::Reference, Cursor { node: Node { span, ..Node::text(key) }, path }, stated.or(Some(value)))
+                (ItemForm::Reference, Cursor { node: Node { span, ..Node::text(key) }, path }, stated.or(Some(value)))
             }
         };
-        Ok(Self { at: at.clone(), way, what, arguments: arguments.filter(|arguments| !arguments.is_null()) })
+        let arguments = arguments.filter(|arguments| !arguments.is_null());
+        // What is included there may be a list, a mapping or one value, and each is laid out in its own way.
+        if let Some(leaf) = arguments.iter().flat_map(Cursor::leaves).find(|leaf| leaf.get(INCLUDE).is_some()) {
+            return Err(included(&leaf, "the argument list"));
+        }
+        Ok(Self { at: at.clone(), form, what, arguments })
     }
 }
 
+fn known_keys() -> impl Iterator<Item = &'static str> {
+    OPTIONS.into_iter().chain(FORMS).chain([ARGUMENTS])
+}
+
+/// Script names are in lower case, so a key with a capital is more likely meant as an option.
+fn is_capitalised(key: &str) -> bool {
+    !FORMS.contains(&key) && key.starts_with(char::is_uppercase)
+}
+
+fn resembles_option(key: &str) -> bool {
+    !FORMS.contains(&key) && closest(key, known_keys()).is_some()
+}
+
 /// The one key that says what to run, and its value.
-fn subject(at: &Cursor) -> Result<(&str, Cursor), Vec<Finding>> {
-    let known = || OPTIONS.iter().chain(&FORMS).chain(&[ARGUMENTS]).copied();
+fn main_entry(at: &Cursor) -> Result<(&str, Cursor), ResolveError> {
     let keys = at.as_map().into_iter().flat_map(|map| map.keys()).map(|key| &**key);
     let mut others: Vec<_> = keys.filter(|key| !OPTIONS.contains(key) && *key != ARGUMENTS).collect();
     // Of several keys, the one that least looks like a mistyped option is the script, in whatever order they stand.
-    let like_option = |key: &str| !FORMS.contains(&key) && closest(key, known()).is_some();
-    let capital = |key: &str| !FORMS.contains(&key) && key.starts_with(char::is_uppercase);
     if others.len() > 1 {
-        others.sort_by_cached_key(|key| (capital(key), like_option(key), !FORMS.contains(key), *key));
+        others.sort_by_cached_key(|key| (is_capitalised(key), resembles_option(key), !FORMS.contains(key), *key));
     }
-    let subject = others.first().copied().filter(|key| !(capital(key) && like_option(key)));
-    let fault = |key: &&str| match subject {
-        Some(first) if !capital(key) && !like_option(key) => {
-            let message = format!("this action names both `{first}` and `{key}`");
-            invalid(at.key_site(key), message, "start each action with its own `- `, and indent named arguments")
-        }
-        _ if *key == "Condition" => invalid(at.key_site(key), "unknown option `Condition`", "write `If`"),
-        _ => invalid(at.key_site(key), format!("unknown option `{key}`"), one_of(key, &known().collect::<Vec<_>>())),
-    };
-    let faults: Vec<_> = others.iter().skip(usize::from(subject.is_some())).map(fault).collect();
-    if !faults.is_empty() {
-        return Err(faults);
+    let has_main = others.first().is_some_and(|key| !(is_capitalised(key) && resembles_option(key)));
+    let main = if has_main { Some(others.remove(0)) } else { None };
+    if !others.is_empty() {
+        return Err(ResolveError::Invalid(others.iter().map(|key| extra_key(at, key, main)).collect()));
     }
-    subject.and_then(|key| Some((key, at.get(key)?))).ok_or_else(|| {
-        let help = "add a script's name as a key, or one of `Script`, `Inline`, `File` and `ScriptSource`";
-        vec![invalid(at, "this action does not say what to run", help)]
-    })
+    if let Some(key) = main
+        && let Some(value) = at.get(key)
+    {
+        return Ok((key, value));
+    }
+    let help = "add a script's name as a key, or one of `Script`, `Inline`, `File` and `ScriptSource`";
+    Err(invalid(at, "this action does not say what to run", help).into())
+}
+
+fn extra_key(at: &Cursor, key: &str, main: Option<&str>) -> Finding {
+    let site = at.key_site(key);
+    if let Some(main) = main
+        && !is_capitalised(key)
+        && !resembles_option(key)
+    {
+        let message = format!("this action names both `{main}` and `{key}`");
+        return invalid(site, message, "start each action with its own `- `, and indent named arguments");
+    }
+    let help = if key == "Condition" { "write `If`".into() } else { one_of(key, &known_keys().collect::<Vec<_>>()) };
+    invalid(site, format!("unknown option `{key}`"), help)
 }

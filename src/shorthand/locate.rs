@@ -2,156 +2,206 @@
 
 use std::rc::Rc;
 
-use super::library::Fault;
+use super::error::ResolveError;
+use super::provider::OpenSource;
 use super::resolver::Resolver;
-use super::sources::{Origin, spell};
+use super::sources::{self, spell};
 use crate::limits;
 use crate::manifest::{AwsScript, GAP, KeyStatus, LocalManifest};
-use crate::model::{Content, Finding, Gate, Location, Rule, Script, Source, Target, file_name};
+use crate::model::{Content, Finding, Gate, Location, Object, Rule, Script, Source, Target, file_name};
 use crate::template::suggest::closest;
 use crate::template::{Cursor, Node, Part, Text, Value};
 
-impl Resolver<'_, '_> {
-    pub fn locate(&mut self, at: &Cursor, gate: &Gate) -> Result<Script, Fault> {
-        let external = Script {
-            site: at.site(),
-            written: Some(at.clone()),
-            location: None,
-            target: Target::External,
-            contract: None,
-        };
-        let cases = self.scope().evaluate(at);
-        let text = match cases.current() {
-            Some(Value::Text(text)) => text,
-            None => return Ok(external),
-            Some(_) => return Err(unfit(at, &format!("is {}", at.describe()), ADVICE).into()),
-        };
-        // A parameter is often left empty while its action is switched off.
-        let is_idle = matches!(text.parts().last(), Some(Part::Variable(_))) && self.when(gate).known() == Some(false);
-        let location = match text.known().map(|url| parse(&url, at)).transpose() {
-            Err(_) if text.as_literal().is_none() && self.when(gate).known() == Some(false) => return Ok(external),
-            location => location?,
-        };
-        let external = Script { location, ..external };
-        if let Some(script) = AwsScript::at(&spell(text)) {
-            let contract = script.contract().map(Rc::new);
-            return Ok(Script {
-                contract,
-                target: Target::Aws { fixed: script.is_fixed(), name: script.name },
-                ..external
-            });
-        }
-        match self.listed(at, text, external.location.as_ref()) {
-            Ok(Some(Script { target, contract, .. })) => Ok(Script { target, contract, ..external }),
-            Err(Fault::Found(finding)) if is_idle && finding.rule == Rule::UnknownScript => Ok(external),
-            Err(fault) => Err(fault),
-            Ok(None) => Ok(external),
-        }
-    }
-
-    fn listed(&mut self, at: &Cursor, text: &Text, location: Option<&Location>) -> Result<Option<Script>, Fault> {
-        let (url, object) = (spell(text), location.and_then(Location::object));
-        let sources = self.all_sources(&at.site());
-        let relative = |source: &Rc<Source>| match (&source.folder, object) {
-            (Some(folder), Some(object)) => folder.relative(object),
-            _ => url.strip_prefix(&source.url).filter(|key| !key.contains("${")),
-        };
-        let inside =
-            sources.iter().filter_map(|source| Some((source, relative(source)?))).min_by_key(|(_, key)| key.len());
-        let by_content = Content::of_content_key(&url).is_some();
-        if let Some((source, key)) = inside {
-            if self.check_readable(source).is_err() {
-                return Ok(None);
-            }
-            let origin = self.open(source.clone(), None, &at.site())?;
-            return match origin.catalog.at_key(key) {
-                Some(listing) => Ok(Some(self.spelt_as(&origin, &url, text).script(listing, at.site()))),
-                None if by_content => Ok(None),
-                None => Err(self.unlisted(at, &url, &origin).into()),
-            };
-        }
-        let shares_bucket =
-            |source: &&Rc<Source>| source.folder.as_ref().zip(object).is_some_and(|(a, b)| a.bucket == b.bucket);
-        match (sources.iter().find(shares_bucket), self.shared.library.local()) {
-            (Some(source), _) if !by_content => {
-                let origin = self.open(source.clone(), None, &at.site())?;
-                Err(self.unlisted(at, &url, &origin).into())
-            }
-            (_, Some(local)) => self.implied(local, at, text),
-            _ => Ok(None),
-        }
-    }
-
-    /// A pin keeps the scheme that the location has, since that decides whether the node signs its request.
-    fn spelt_as(&mut self, origin: &Origin, url: &str, text: &Text) -> Origin {
-        let Source { name, folder, written, .. } = &*origin.source;
-        let depth = folder.as_ref().map_or(0, |folder| folder.prefix.matches('/').count());
-        let key_depth =
-            Location::parse(url).ok().as_ref().and_then(Location::object).map(|object| object.key.matches('/').count());
-        let Some(key_depth) = key_depth.filter(|_| origin.source.is_https() != url.starts_with("https://")) else {
-            return origin.clone();
-        };
-        let url = format!("{}/", url.rsplitn(key_depth - depth + 2, '/').last().unwrap_or_default());
-        let written = written.as_ref().map(|at| at.holding(Node::text(url.as_str())));
-        self.chosen_by.extend(text.parameters());
-        let source = Source { name: name.clone(), written, url, folder: folder.clone(), parameters: Vec::new() };
-        Origin { source: Rc::new(source), ..origin.clone() }
-    }
-
-    fn unlisted(&self, at: &Cursor, url: &str, origin: &Origin) -> Finding {
-        if let Some(KeyStatus::Obsolete(key)) = self.shared.library.local().map(|local| local.inventory.place(url)) {
-            return obsolete(at, &key);
-        }
-        let file = closest(file_name(url), origin.catalog.keys().map(|key| file_name(key)));
-        let similar = origin.catalog.keys().filter(|key| Some(file_name(key)) == file).min();
-        let add = "add an entry for it to the manifest, and publish";
-        let help =
-            similar.map_or(add.into(), |key| format!("did you mean `{}{key}`? If not, {add}", origin.source.url));
-        Finding::new(Rule::UnknownScript, at, format!("`{url}` is not a script in {}", origin.describe()), help)
-    }
-
-    /// With no source in the settings, the local manifest still tells what is in its bucket.
-    fn implied(&self, local: &LocalManifest, at: &Cursor, text: &Text) -> Result<Option<Script>, Fault> {
-        let url = text.with_gaps(|_| GAP.into());
-        let key = match local.inventory.place(&url) {
-            KeyStatus::Listed(key) => local.entry(&key).and_then(|entry| Some(entry.relative.as_ref()?.to_string())),
-            KeyStatus::Elsewhere => Content::of_content_key(&url).map(|content| content.content_key()),
-            KeyStatus::Obsolete(key) => return Err(obsolete(at, &key).into()),
-            KeyStatus::Unlisted(key) => {
-                let message = format!("`{}` is not in the manifest", spell(text));
-                return Err(Finding::new(Rule::UnknownScript, at, message, local.inventory.advice(&key)).into());
-            }
-        };
-        let catalog = local.catalog();
-        let Some(listing) = key.and_then(|key| catalog.at_key(&key)) else { return Ok(None) };
-        let home = local.home.clone();
-        let source =
-            Source { name: None, written: None, url: home.to_string(), folder: Some(home), parameters: Vec::new() };
-        let from_bucket = self.shared.library.reads(&source);
-        let target = Target::Listed { source: Rc::new(source), listing: listing.clone(), from_bucket, released: false };
-        Ok(Some(Script { site: at.site(), written: None, location: None, target, contract: listing.contract.clone() }))
-    }
-}
-
 const ADVICE: &str = "write s3://BUCKET/KEY or an https:// URL";
 
-fn unfit(at: &Cursor, fault: &str, help: &str) -> Finding {
-    Finding::new(Rule::InvalidAction, at, format!("the location {fault}"), help)
+/// The script at the location that an expression gives, for an action behind `gate`.
+pub fn locate(resolver: &mut Resolver, at: &Cursor, gate: &Gate) -> Result<Script, ResolveError> {
+    let mut script =
+        Script { site: at.site(), written: Some(at.clone()), location: None, target: Target::External, contract: None };
+    let cases = resolver.trusted.scope.evaluate(at);
+    let text = match cases.current() {
+        Some(Value::Text(text)) => text,
+        None => return Ok(script),
+        Some(_) => return Err(refusal(at, &format!("is {}", at.describe()), ADVICE).into()),
+    };
+    let url = spell(text);
+    if resolver.scope().in_loop() && url.contains("&{") {
+        return Ok(script);
+    }
+    // A parameter is often left empty while its action is switched off.
+    let is_off = resolver.trusted_when(gate).known() == Some(false);
+    let parameters = text.parameters();
+    if let Some(known) = text.known() {
+        match parse(&known, at) {
+            Ok(location) => script.location = Some(location),
+            Err(_) if is_off && text.as_literal().is_none() => return Ok(script),
+            // What the macro was sent may be the name in Parameter Store, which is no location.
+            Err(_) if parameters.iter().any(|parameter| parameter.is_stored()) => return Ok(script),
+            Err(finding) => return Err((*finding).into()),
+        }
+    }
+
+    if let Some(aws) = AwsScript::at(&url) {
+        script.contract = aws.contract().map(Rc::new);
+        script.target = Target::Aws { fixed: aws.is_fixed(), name: aws.name };
+    } else {
+        let ends_in_parameter = matches!(text.parts().last(), Some(Part::Variable(_)));
+        match in_manifest(resolver, at, text, script.location.as_ref()) {
+            Ok(Some(listed)) => (script.target, script.contract) = (listed.target, listed.contract),
+            Ok(None) => {}
+            Err(error) if is_off && ends_in_parameter && is_unknown_script(&error) => {}
+            Err(error) => return Err(error.made_from(&parameters)),
+        }
+    }
+    if resolver.pinnable.is_some_and(|pinnable| !pinnable.contains(&at.path)) {
+        script.target = left_as_written(script.target);
+    }
+    Ok(script)
 }
 
-fn parse(url: &str, at: &Cursor) -> Result<Location, Fault> {
+fn is_unknown_script(error: &ResolveError) -> bool {
+    matches!(error, ResolveError::Invalid(findings) if findings.iter().all(|found| found.rule == Rule::UnknownScript))
+}
+
+/// A script whose location depends on a loop's item. The expansion gives it no pin and none of its
+/// manifest's defaults, so the analysis must not either.
+fn left_as_written(target: Target) -> Target {
+    match target {
+        Target::Listed { source, listing, origin, released } => {
+            let (url, folder) = (source.url.clone(), source.folder.clone());
+            let source = Rc::new(Source { name: None, written: None, url, folder, parameters: Vec::new() });
+            Target::Listed { source, listing, origin, released }
+        }
+        Target::Aws { .. } => Target::External,
+        other => other,
+    }
+}
+
+/// The script that a manifest lists at this location. `None` if no manifest at hand speaks for it.
+fn in_manifest(
+    resolver: &mut Resolver,
+    at: &Cursor,
+    text: &Text,
+    location: Option<&Location>,
+) -> Result<Option<Script>, ResolveError> {
+    let (url, object) = (spell(text), location.and_then(Location::object));
+    let all_sources = sources::all(resolver, &at.site());
+    let by_content = Content::of_content_key(&url).is_some();
+
+    let containing = all_sources.iter().filter_map(|source| Some((source, key_in(source, &url, object)?)));
+    if let Some((source, key)) = containing.min_by_key(|(_, key)| key.len()) {
+        if sources::check_readable(resolver, source).is_err() {
+            return Ok(None);
+        }
+        let manifest = sources::open(resolver, source.clone(), None, &at.site())?;
+        return match manifest.catalog.at_key(key) {
+            Some(listing) => Ok(Some(with_scheme_of(resolver, &manifest, &url, text).script(listing, at.site()))),
+            None if by_content => Ok(None),
+            None => Err(unlisted(resolver, at, &url, &manifest).into()),
+        };
+    }
+
+    let in_same_bucket = all_sources.iter().find(|source| match (&source.folder, object) {
+        (Some(folder), Some(object)) => folder.bucket == object.bucket,
+        _ => false,
+    });
+    if let Some(source) = in_same_bucket
+        && !by_content
+    {
+        let manifest = sources::open(resolver, source.clone(), None, &at.site())?;
+        return Err(unlisted(resolver, at, &url, &manifest).into());
+    }
+    match resolver.provider.local() {
+        Some(local) => implied(resolver, local, at, text),
+        None => Ok(None),
+    }
+}
+
+/// A location's key relative to a source's folder, if it is inside. Unknown parts must be the source's own.
+fn key_in<'a>(source: &Source, url: &'a str, object: Option<&'a Object>) -> Option<&'a str> {
+    match (&source.folder, object) {
+        (Some(folder), Some(object)) => folder.relative(object),
+        _ => url.strip_prefix(&source.url).filter(|key| !key.contains("${")),
+    }
+}
+
+/// The manifest with its source spelt as the location is. A pin keeps the location's scheme, since that
+/// decides whether the node signs its request.
+fn with_scheme_of(resolver: &mut Resolver, manifest: &OpenSource, url: &str, text: &Text) -> OpenSource {
+    let Source { name, folder, written, .. } = &*manifest.source;
+    if manifest.source.is_https() == url.starts_with("https://") {
+        return manifest.clone();
+    }
+    let Ok(Location::S3(object) | Location::S3Https(object)) = Location::parse(url) else { return manifest.clone() };
+    let folder_depth = folder.as_ref().map_or(0, |folder| folder.prefix.matches('/').count());
+    let segments_in_key = object.key.matches('/').count() - folder_depth + 1;
+    let url = format!("{}/", url.rsplitn(segments_in_key + 1, '/').last().unwrap_or_default());
+    let written = written.as_ref().map(|at| at.holding(Node::text(url.as_str())));
+    resolver.chosen_by.extend(text.parameters());
+    let source = Source { name: name.clone(), written, url, folder: folder.clone(), parameters: Vec::new() };
+    OpenSource { source: Rc::new(source), ..manifest.clone() }
+}
+
+fn unlisted(resolver: &Resolver, at: &Cursor, url: &str, manifest: &OpenSource) -> Finding {
+    if let Some(KeyStatus::Obsolete(key)) = resolver.provider.local().map(|local| local.inventory.place(url)) {
+        return obsolete(at, &key);
+    }
+    let file = closest(file_name(url), manifest.catalog.keys().map(|key| file_name(key)));
+    let add = "add an entry for it to the manifest, and publish";
+    let help = match manifest.catalog.keys().filter(|key| Some(file_name(key)) == file).min() {
+        Some(similar) => format!("did you mean `{}{similar}`? If not, {add}", manifest.source.url),
+        None => add.into(),
+    };
+    Finding::new(Rule::UnknownScript, at, format!("`{url}` is not a script in {}", manifest.describe()), help)
+}
+
+/// With no source in the settings, the local manifest still tells what is in its bucket.
+fn implied(
+    resolver: &Resolver,
+    local: &LocalManifest,
+    at: &Cursor,
+    text: &Text,
+) -> Result<Option<Script>, ResolveError> {
+    let url = text.with_gaps(|_| GAP.into());
+    let key = match local.inventory.place(&url) {
+        KeyStatus::Listed(key) => local.entry(&key).and_then(|entry| Some(entry.relative.as_ref()?.to_string())),
+        KeyStatus::Elsewhere => Content::of_content_key(&url).map(|content| content.content_key()),
+        KeyStatus::Obsolete(key) => return Err(obsolete(at, &key).into()),
+        KeyStatus::Unlisted(key) => {
+            let message = format!("`{}` is not in the manifest", spell(text));
+            return Err(Finding::new(Rule::UnknownScript, at, message, local.inventory.advice(&key)).into());
+        }
+    };
+    let catalog = local.catalog();
+    let Some(listing) = key.and_then(|key| catalog.at_key(&key)) else { return Ok(None) };
+    let home = local.home.clone();
+    let source =
+        Source { name: None, written: None, url: home.to_string(), folder: Some(home), parameters: Vec::new() };
+    let origin = resolver.provider.origin(&source);
+    let target = Target::Listed { source: Rc::new(source), listing: listing.clone(), origin, released: false };
+    Ok(Some(Script { site: at.site(), written: None, location: None, target, contract: listing.contract.clone() }))
+}
+
+/// `cause` completes "the location ...".
+fn refusal(at: &Cursor, cause: &str, help: &str) -> Finding {
+    Finding::new(Rule::InvalidAction, at, format!("the location {cause}"), help)
+}
+
+fn parse(url: &str, at: &Cursor) -> Result<Location, Box<Finding>> {
+    let refuse = |cause: String, help| Err(Box::new(refusal(at, &cause, help)));
     if at.as_str().is_some() && url.contains("${") {
-        return Err(unfit(at, &format!("`{url}` holds `${{...}}` as plain text"), "put `!Sub` before it").into());
+        return refuse(format!("`{url}` holds `${{...}}` as plain text"), "put `!Sub` before it");
     }
     if url.chars().count() > limits::pcs::LOCATION_CHARS {
-        return Err(
-            unfit(at, &format!("is longer than {} characters", limits::pcs::LOCATION_CHARS), "shorten it").into()
-        );
+        return refuse(format!("is longer than {} characters", limits::pcs::LOCATION_CHARS), "shorten it");
     }
-    let names_object = |location: &Location| location.object().is_none_or(|object| !file_name(&object.key).is_empty());
-    let location =
-        Location::parse(url).and_then(|location| names_object(&location).then_some(location).ok_or("names no object"));
-    location.map_err(|fault| unfit(at, &format!("`{url}` {fault}"), ADVICE).into())
+    match Location::parse(url) {
+        Err(cause) => refuse(format!("`{url}` {cause}"), ADVICE),
+        Ok(location) if location.object().is_some_and(|object| file_name(&object.key).is_empty()) => {
+            refuse(format!("`{url}` names no object"), ADVICE)
+        }
+        Ok(location) => Ok(location),
+    }
 }
 
 pub fn obsolete(at: &Cursor, key: &str) -> Finding {

@@ -2,17 +2,18 @@
 
 use std::rc::Rc;
 
-use super::item::invalid;
-use super::library::Fault;
-use super::list::Context;
-use super::locate::obsolete;
+use super::context::{ItemContext, Spec};
+use super::error::{ResolveError, invalid};
+use super::locate::{locate, obsolete};
+use super::provider::OpenSource;
 use super::reference::{AWS, Reference, is_location};
 use super::resolver::Resolver;
-use super::sources::{Origin, spell};
+use super::settings::SPECS;
+use super::sources::{self, spell};
 use crate::manifest::{AwsScript, LATEST};
 use crate::model::{Finding, Location, Name, Rule, Script, Target};
 use crate::template::suggest::{did_you_mean, one_of};
-use crate::template::{Cursor, Node, Value};
+use crate::template::{Cursor, Node, Scope, Value};
 
 pub enum Found {
     Script(Script),
@@ -21,114 +22,100 @@ pub enum Found {
     Nothing,
 }
 
-#[derive(Clone)]
-pub struct Spec {
-    pub name: Name,
-    pub list: Cursor,
-    /// None for one in the settings.
-    pub origin: Option<Origin>,
+pub fn look_up(resolver: &mut Resolver, at: &Cursor, context: &ItemContext) -> Result<Found, ResolveError> {
+    let cases = resolver.trusted.scope.evaluate(at);
+    let is_url = match cases.current() {
+        Some(Value::Text(text)) => is_location(&spell(text)),
+        _ => cases.texts().any(|(_, text)| is_location(&spell(text))),
+    };
+    if is_url {
+        return locate(resolver, at, &context.gate).map(Found::Script);
+    }
+    let text = resolver.choose(at, "the script")?;
+    let when = resolver.trusted_when(&context.gate);
+    let found = match Reference::parse(&text) {
+        Ok(reference) => by_name(resolver, &reference, at, context),
+        Err(_) if cases.as_literal().is_none() && when.known() == Some(false) => {
+            resolver.chosen_by.extend(when.variables().iter().flat_map(|variable| variable.parameters().cloned()));
+            Ok(Found::Nothing)
+        }
+        Err(problem) => Err(invalid(at, problem.cause, problem.remedy).into()),
+    };
+    found.map_err(|error| error.made_from(&cases.ingredients()))
 }
 
-impl Spec {
-    pub fn is(&self, other: &Self) -> bool {
-        let catalog = |spec: &Self| spec.origin.as_ref().map(|origin| Rc::as_ptr(&origin.catalog));
-        self.name == other.name && catalog(self) == catalog(other)
+fn by_name(
+    resolver: &mut Resolver,
+    reference: &Reference,
+    at: &Cursor,
+    context: &ItemContext,
+) -> Result<Found, ResolveError> {
+    let Reference { source, name, version } = reference;
+    let site = at.site();
+    let manifest = match (source, version, context.manifest()) {
+        (Some(source), ..) if &**source == AWS => {
+            return aws_script(reference, at, resolver.scope()).map(Found::Script);
+        }
+        (None, None, Some(own)) => own.clone(),
+        (None, Some(_), Some(own)) => sources::open(resolver, own.source.clone(), version.clone(), &site)?,
+        (None, None, None) if let Some(list) = resolver.settings.spec(name) => {
+            return Ok(Found::Spec(Spec { name: name.clone(), list, manifest: None }));
+        }
+        _ => {
+            let source = sources::named(resolver, source.as_ref(), &site)?;
+            sources::open(resolver, source, version.clone(), &site)?
+        }
+    };
+    if let Some(list) = manifest.catalog.spec(name) {
+        return Ok(Found::Spec(Spec { name: name.clone(), list: list.clone(), manifest: Some(manifest) }));
+    }
+    match manifest.catalog.named(name) {
+        [] => Err(not_listed(resolver, name, at, &manifest).into()),
+        [listing] => Ok(Found::Script(manifest.script(listing, site))),
+        several => {
+            let keys: Vec<_> = several.iter().map(|listing| &*listing.key).collect();
+            let message = format!("`{name}` could be any of {}", keys.join(", "));
+            Err(Finding::new(Rule::UnknownScript, at, message, "give each its own `name` in the manifest").into())
+        }
     }
 }
 
-impl Resolver<'_, '_> {
-    pub fn reference(&mut self, at: &Cursor, context: &Context) -> Result<Found, Fault> {
-        let cases = self.scope().evaluate(at);
-        let is_url = match cases.current() {
-            Some(Value::Text(text)) => is_location(&spell(text)),
-            _ => cases.texts().any(|(_, text)| is_location(&spell(text))),
-        };
-        if is_url {
-            return self.locate(at, &context.gate).map(Found::Script);
-        }
-        let text = self.chosen(at, "the script")?;
-        let when = self.when(&context.gate);
-        match Reference::parse(&text) {
-            Ok(reference) => self.named(&reference, at, context),
-            Err(_) if cases.as_literal().is_none() && when.known() == Some(false) => {
-                self.chosen_by.extend(when.variables().iter().flat_map(|variable| variable.parameters().cloned()));
-                Ok(Found::Nothing)
-            }
-            Err((message, help)) => Err(invalid(at, message, help).into()),
-        }
+fn not_listed(resolver: &Resolver, name: &Name, at: &Cursor, manifest: &OpenSource) -> Finding {
+    // The local manifest says nothing about a release.
+    let local = if manifest.release.is_none() { resolver.provider.local() } else { None };
+    if let Some(key) = local.iter().flat_map(|local| &local.obsolete).find(|key| Name::of_file(key) == *name) {
+        return obsolete(at, key);
     }
+    let help = if local.is_some_and(|local| local.catalog().names().any(|listed| listed == &**name)) {
+        "the local manifest lists it: run `pcs-lifecycle publish` first".into()
+    } else if AwsScript::names().any(|maintained| maintained == &**name) {
+        format!("for the script that AWS maintains, write `{AWS}/{name}`")
+    } else {
+        let names = manifest.catalog.names().chain(resolver.settings.names(SPECS));
+        did_you_mean(name, names, "add an entry for it to the manifest, and publish")
+    };
+    let message = format!("no script or spec is named `{name}` in {}", manifest.describe());
+    Finding { action: Some(Rc::from(&**name)), ..Finding::new(Rule::UnknownScript, at, message, help) }
+}
 
-    fn named(&mut self, reference: &Reference, at: &Cursor, context: &Context) -> Result<Found, Fault> {
-        let Reference { source, name, version } = reference;
-        let site = at.site();
-        let origin = match (source, version, &context.origin) {
-            (Some(source), ..) if &**source == AWS => return self.maintained(reference, at).map(Found::Script),
-            (None, None, Some(origin)) => origin.clone(),
-            (None, Some(_), Some(origin)) => self.open(origin.source.clone(), version.clone(), &site)?,
-            (None, None, None) if let Some(list) = self.settings.named("Specs", name) => {
-                return Ok(Found::Spec(Spec { name: name.clone(), list, origin: None }));
-            }
-            _ => {
-                let source = self.source(source.as_ref(), &site)?;
-                self.open(source, version.clone(), &site)?
-            }
-        };
-        if let Some(list) = origin.catalog.spec(name) {
-            return Ok(Found::Spec(Spec { name: name.clone(), list: list.clone(), origin: Some(origin) }));
-        }
-        match origin.catalog.named(name) {
-            [] => Err(self.not_listed(name, at, &origin).into()),
-            [listing] => Ok(Found::Script(origin.script(listing, site))),
-            several => {
-                let keys: Vec<_> = several.iter().map(|listing| &*listing.key).collect();
-                let message = format!("`{name}` could be any of {}", keys.join(", "));
-                let help = "give each its own `name` in the manifest";
-                Err(Finding::new(Rule::UnknownScript, at, message, help).blocking().into())
-            }
-        }
+fn aws_script(Reference { name, version, .. }: &Reference, at: &Cursor, scope: &Scope) -> Result<Script, ResolveError> {
+    let names: Vec<_> = AwsScript::names().collect();
+    if !names.contains(&&**name) {
+        let message = format!("`{name}` is not among the scripts that AWS maintains");
+        return Err(Finding::new(Rule::UnknownScript, at, message, one_of(name, &names)).into());
     }
-
-    fn not_listed(&self, name: &Name, at: &Cursor, origin: &Origin) -> Finding {
-        let local = self.shared.library.local().filter(|_| origin.release.is_none());
-        let mut retired = local.iter().flat_map(|local| &local.obsolete);
-        if let Some(key) = retired.find(|key| Name::of_file(key) == *name) {
-            return obsolete(at, key);
-        }
-        let help = if local.is_some_and(|local| local.catalog().names().any(|listed| listed == &**name)) {
-            "the local manifest lists it: run `pcs-lifecycle publish` first".into()
-        } else if AwsScript::names().any(|maintained| maintained == &**name) {
-            format!("for the script that AWS maintains, write `{AWS}/{name}`")
-        } else {
-            let names = origin.catalog.names().chain(self.settings.names("Specs"));
-            did_you_mean(name, names, "add an entry for it to the manifest, and publish")
-        };
-        let message = format!("no script or spec is named `{name}` in {}", origin.describe());
-        Finding { action: Some(Rc::from(&**name)), ..Finding::new(Rule::UnknownScript, at, message, help).blocking() }
-    }
-
-    fn maintained(&self, Reference { name, version, .. }: &Reference, at: &Cursor) -> Result<Script, Fault> {
-        let names: Vec<_> = AwsScript::names().collect();
-        if !names.contains(&&**name) {
-            let message = format!("`{name}` is not among the scripts that AWS maintains");
-            return Err(Finding::new(Rule::UnknownScript, at, message, one_of(name, &names)).blocking().into());
-        }
-        let stated = version.as_deref().unwrap_or(LATEST);
-        let version = AwsScript::version(stated).ok_or_else(|| {
-            invalid(
-                at,
-                format!("`{stated}` is no version of AWS's scripts"),
-                format!("write one such as `1.0.0`, or `{LATEST}`"),
-            )
-        })?;
-        let script = AwsScript { name: name.clone(), version };
-        let written = at.holding(Node::call("Fn::Sub", Node::text(script.location())));
-        let location = self.scope().evaluate(&written).known().and_then(|url| Location::parse(&url).ok());
-        Ok(Script {
-            site: at.site(),
-            written: Some(written),
-            location,
-            contract: script.contract().map(Rc::new),
-            target: Target::Aws { fixed: script.is_fixed(), name: script.name },
-        })
-    }
+    let stated = version.as_deref().unwrap_or(LATEST);
+    let Some(version) = AwsScript::version(stated) else {
+        let help = format!("write one such as `1.0.0`, or `{LATEST}`");
+        return Err(invalid(at, format!("`{stated}` is no version of AWS's scripts"), help).into());
+    };
+    let script = AwsScript { name: name.clone(), version };
+    let written = at.holding(Node::call("Fn::Sub", Node::text(script.location())));
+    Ok(Script {
+        site: at.site(),
+        location: scope.evaluate(&written).known().and_then(|url| Location::parse(&url).ok()),
+        written: Some(written),
+        contract: script.contract().map(Rc::new),
+        target: Target::Aws { fixed: script.is_fixed(), name: script.name },
+    })
 }

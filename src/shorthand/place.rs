@@ -1,25 +1,26 @@
 //! `Before` and `After`: puts each hook next to the action that it names, in that action's stage.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::budget::LEAST_ACTION_BYTES;
-use super::item::invalid;
-use super::library::Fault;
-use super::list::Context;
+use super::context::ItemContext;
+use super::error::{ResolveError, invalid};
 use super::resolver::{Resolver, check_depth};
 use crate::model::{Action, Finding, Gate, Rule};
 use crate::template::suggest::did_you_mean;
 use crate::template::{Cursor, Site};
 
-/// An action that is not in its place yet.
-#[derive(Clone)]
-pub struct Draft {
+const BEFORE: &str = "Before";
+const AFTER: &str = "After";
+
+/// An action that is not in its place yet. One with an anchor is a hook.
+pub struct UnplacedAction {
     pub action: Action,
     pub anchor: Option<Anchor>,
 }
 
-#[derive(Clone)]
+/// The action that a hook stands next to.
 pub struct Anchor {
     name: Rc<str>,
     after: bool,
@@ -29,113 +30,111 @@ pub struct Anchor {
 }
 
 impl Anchor {
-    /// `at` is the value, or a branch of the value, of `Before` or `After` on one of the context's items.
-    pub fn read(resolver: &mut Resolver, at: &Cursor, context: &Context) -> Result<Self, Fault> {
-        let holds = |item: &Cursor, key| {
+    /// The values of `Before` and `After` on the context's items, innermost first.
+    pub fn statements(context: &ItemContext) -> Vec<Cursor> {
+        context.items.iter().rev().flat_map(|item| [item.get(BEFORE), item.get(AFTER)]).flatten().collect()
+    }
+
+    /// Reads one of those statements, or a branch of one.
+    pub fn read(resolver: &mut Resolver, at: &Cursor, context: &ItemContext) -> Result<Self, ResolveError> {
+        let is_under = |item: &Cursor, key| {
             item.get(key).is_some_and(|value| value.leaves().iter().any(|leaf| leaf.path == at.path))
         };
-        let owner =
-            context.items.iter().find(|item| holds(item, "Before") || holds(item, "After")).ok_or(Fault::Silent)?;
-        if ["Before", "After"]
-            .iter()
-            .all(|key| owner.get(key).is_some_and(|value| value.branches().is_none() && !value.is_no_value()))
-        {
-            return Err(invalid(
-                owner.key_site("After"),
-                "an action cannot have both `Before` and `After`",
-                "keep one",
-            )
-            .into());
+        let always_has =
+            |item: &Cursor, key| item.get(key).is_some_and(|value| value.branches().is_none() && !value.is_no_value());
+        let (mut after, mut with_stage) = (false, false);
+        if let Some(item) = context.items.iter().find(|item| is_under(item, BEFORE) || is_under(item, AFTER)) {
+            if always_has(item, BEFORE) && always_has(item, AFTER) {
+                let message = "an action cannot have both `Before` and `After`";
+                return Err(invalid(item.key_site(AFTER), message, "keep one").into());
+            }
+            (after, with_stage) = (is_under(item, AFTER), item.get("Stage").is_some());
         }
-        let name = resolver.chosen(at, "the action to stand next to")?.into();
-        Ok(Self { name, after: holds(owner, "After"), site: at.site(), with_stage: owner.get("Stage").is_some() })
+        let name = resolver.choose(at, "the action to stand next to")?.into();
+        Ok(Self { name, after, site: at.site(), with_stage })
     }
 }
 
-impl Resolver<'_, '_> {
-    /// Hooks of one action keep the order in which they were written. `complete` is false if actions were left out.
-    pub fn place(&mut self, drafts: Vec<Draft>, complete: bool) -> Vec<Action> {
-        let (hooks, fixed): (Vec<_>, Vec<_>) = drafts.into_iter().partition(|draft| draft.anchor.is_some());
-        let mut placed = Placed::default();
-        let roots: Vec<_> = fixed.into_iter().map(|draft| placed.add(draft.action)).collect();
-        let mut waiting: Vec<_> = hooks.into_iter().filter_map(|draft| Some((draft.action, draft.anchor?))).collect();
-        loop {
-            // A hook waits until every action of the name that it wants has its place.
-            let unplaced: std::collections::HashSet<_> = waiting.iter().map(|(hook, _)| hook.label.clone()).collect();
-            self.shared.budget.work(waiting.len());
-            let is_ready = |(_, anchor): &mut (Action, Anchor)| {
-                !unplaced.contains(&anchor.name) && placed.by_name.contains_key(&anchor.name)
-            };
-            let ready: Vec<_> = waiting.extract_if(.., is_ready).collect();
-            if ready.is_empty() || self.shared.budget.is_spent() {
-                break;
-            }
-            for (hook, anchor) in ready {
-                if let Err(fault) = self.attach(&mut placed, &hook, &anchor) {
-                    self.leave_out(fault, &hook.via);
-                }
-            }
+/// The actions in their order. Hooks of one action keep the order in which they were written.
+/// `is_complete` is false if actions have been left out, which a hook may be waiting for.
+pub fn place(resolver: &mut Resolver, actions: Vec<UnplacedAction>, is_complete: bool) -> Vec<Action> {
+    let (mut placed, mut roots, mut waiting) = (Placed::default(), Vec::new(), Vec::new());
+    for UnplacedAction { action, anchor } in actions {
+        match anchor {
+            Some(anchor) => waiting.push((action, anchor)),
+            None => roots.push(placed.add(action)),
         }
-        for (hook, anchor) in &waiting {
-            let fault = if complete { stranded(anchor, &placed, &waiting) } else { Fault::Silent };
-            self.leave_out(fault, &hook.via);
-            if self.shared.budget.is_spent() {
-                break;
-            }
-        }
-        placed.in_order(roots)
     }
-
-    /// Where conditions choose among actions of one name, the hook stands next to whichever runs.
-    fn attach(&mut self, placed: &mut Placed, hook: &Action, anchor: &Anchor) -> Result<(), Fault> {
-        let mut hosts = placed.by_name[&anchor.name].clone();
-        hosts.retain(|&host| hook.gate.with(&placed.slots[host].action.gate).is_some());
-        if hosts.is_empty() {
-            hosts.push(placed.by_name[&anchor.name][0]);
+    loop {
+        // A hook waits until every action of the name that it wants has its place.
+        let unplaced: HashSet<_> = waiting.iter().map(|(hook, _)| hook.label.clone()).collect();
+        resolver.budget.work(waiting.len());
+        let is_ready = |(_, anchor): &mut (Action, Anchor)| {
+            !unplaced.contains(&anchor.name) && placed.by_name.contains_key(&anchor.name)
+        };
+        let ready: Vec<_> = waiting.extract_if(.., is_ready).collect();
+        if ready.is_empty() || resolver.budget.is_spent() {
+            break;
         }
-        let mut rest = vec![hook.gate.clone()];
-        for (position, &host) in hosts.iter().enumerate() {
-            let Action { gate: host_gate, stage, .. } = placed.slots[host].action.clone();
-            if anchor.with_stage && stage != hook.stage {
-                let message = format!(
-                    "`{}` runs in {stage}, so `{}` cannot stand next to it in {}",
-                    anchor.name, hook.label, hook.stage
-                );
-                return Err(invalid(&anchor.site, message, "remove `Stage`").into());
-            }
-            let gates: Vec<Gate> = match position + 1 == hosts.len() {
-                true => rest.clone(),
-                false => rest.iter().filter_map(|gate| gate.with(&host_gate)).collect(),
-            };
-            rest = rest.iter().flat_map(|gate| gate.without(&host_gate)).collect();
-            self.shared.budget.write(if position == 0 { 0 } else { gates.len() * LEAST_ACTION_BYTES });
-            self.shared.budget.work(rest.len() * LEAST_ACTION_BYTES);
-            if self.shared.budget.is_spent() {
-                return Err(Fault::Silent);
-            }
-            for gate in gates {
-                check_depth(&hook.name, gate.0.len())?;
-                let index = placed.add(Action { when: self.when(&gate), gate, stage, ..hook.clone() });
-                placed.slots[host].hooks[usize::from(anchor.after)].push(index);
+        for (hook, anchor) in ready {
+            if let Err(error) = attach(resolver, &mut placed, &hook, &anchor) {
+                resolver.leave_out(error, &hook.via);
             }
         }
-        Ok(())
     }
+    for (hook, anchor) in &waiting {
+        if is_complete && !resolver.budget.is_spent() {
+            resolver.leave_out(stranded(anchor, &placed, &waiting).into(), &hook.via);
+        }
+    }
+    placed.in_order(roots)
 }
 
-fn stranded(anchor: &Anchor, placed: &Placed, waiting: &[(Action, Anchor)]) -> Fault {
+/// Puts a hook next to its anchor. Where conditions choose among actions of that name, it stands next to whichever runs.
+fn attach(resolver: &mut Resolver, placed: &mut Placed, hook: &Action, anchor: &Anchor) -> Result<(), ResolveError> {
+    let mut hosts = placed.by_name[&anchor.name].clone();
+    hosts.retain(|&host| hook.gate.with(&placed.slots[host].action.gate).is_some());
+    if hosts.is_empty() {
+        hosts.push(placed.by_name[&anchor.name][0]);
+    }
+    // The gates under which the hook runs and has not been given a place yet.
+    let mut rest = vec![hook.gate.clone()];
+    for (position, &host) in hosts.iter().enumerate() {
+        let Action { gate: host_gate, stage, .. } = placed.slots[host].action.clone();
+        if anchor.with_stage && stage != hook.stage {
+            let (name, label) = (&anchor.name, &hook.label);
+            let message = format!("`{name}` runs in {stage}, so `{label}` cannot stand next to it in {}", hook.stage);
+            return Err(invalid(&anchor.site, message, "remove `Stage`").into());
+        }
+        let is_last = position + 1 == hosts.len();
+        let gates: Vec<Gate> =
+            if is_last { rest.clone() } else { rest.iter().filter_map(|gate| gate.with(&host_gate)).collect() };
+        rest = rest.iter().flat_map(|gate| gate.without(&host_gate)).collect();
+        resolver.budget.write(if position == 0 { 0 } else { gates.len() * LEAST_ACTION_BYTES });
+        resolver.budget.work(rest.len() * LEAST_ACTION_BYTES);
+        resolver.check_budget()?;
+        for gate in gates {
+            check_depth(&hook.name, gate.0.len())?;
+            let index = placed.add(Action { when: resolver.when(&gate), gate, stage, ..hook.clone() });
+            let slot = &mut placed.slots[host];
+            if anchor.after { slot.after.push(index) } else { slot.before.push(index) }
+        }
+    }
+    Ok(())
+}
+
+/// Why a hook has found no place.
+fn stranded(anchor: &Anchor, placed: &Placed, waiting: &[(Action, Anchor)]) -> Finding {
     let name = &anchor.name;
     if waiting.iter().any(|(hook, _)| hook.label == *name) {
         let message =
             format!("`{name}` has no place of its own: `Before` and `After` go round in a cycle, or lead nowhere");
-        return invalid(&anchor.site, message, "name an action that has a place").into();
+        return invalid(&anchor.site, message, "name an action that has a place");
     }
     let names: Vec<_> = placed.slots.iter().map(|slot| &*slot.action.label).take(40).collect();
     let help =
         did_you_mean(name, names.iter().copied(), &format!("name one of this group's actions: {}", names.join(", ")));
     Finding::new(Rule::UndefinedReference, &anchor.site, format!("no action here is named `{name}`"), help)
-        .blocking()
-        .into()
 }
 
 #[derive(Default)]
@@ -146,14 +145,15 @@ struct Placed {
 
 struct Slot {
     action: Action,
-    /// Those before it, and those after it.
-    hooks: [Vec<usize>; 2],
+    /// The slots of its hooks.
+    before: Vec<usize>,
+    after: Vec<usize>,
 }
 
 impl Placed {
     fn add(&mut self, action: Action) -> usize {
         self.by_name.entry(action.label.clone()).or_default().push(self.slots.len());
-        self.slots.push(Slot { action, hooks: Default::default() });
+        self.slots.push(Slot { action, before: Vec::new(), after: Vec::new() });
         self.slots.len() - 1
     }
 
@@ -165,7 +165,7 @@ impl Placed {
                 order.push(index);
                 continue;
             }
-            let [before, after] = &self.slots[index].hooks;
+            let Slot { before, after, .. } = &self.slots[index];
             stack.extend(after.iter().rev().map(|&hook| (hook, false)));
             stack.push((index, true));
             stack.extend(before.iter().rev().map(|&hook| (hook, false)));

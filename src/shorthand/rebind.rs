@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::budget::Budget;
-use super::item::{OPTIONS, invalid};
-use super::library::Fault;
+use super::error::{ResolveError, invalid};
+use super::item::OPTIONS;
 use crate::limits;
 use crate::model::Finding;
 use crate::template::sub::{self, Piece};
@@ -22,7 +22,12 @@ pub struct Bindings {
 }
 
 impl Bindings {
-    pub fn new(at: &Cursor, spec: &str, outer: Option<Rc<Self>>, budget: &mut Budget) -> Result<Rc<Self>, Fault> {
+    pub fn new(
+        at: &Cursor,
+        spec: &str,
+        outer: Option<Rc<Self>>,
+        budget: &mut Budget,
+    ) -> Result<Rc<Self>, ResolveError> {
         if at.as_map().is_none() || at.as_call().is_some() {
             let help = match at.spelling() {
                 Some(version) => {

@@ -2,6 +2,7 @@
 
 use crate::manifest::is_script_name;
 use crate::model::{Name, Version};
+use crate::problem::Problem;
 
 /// The source that stands for the scripts that AWS maintains.
 pub const AWS: &str = "aws";
@@ -18,9 +19,8 @@ pub fn is_location(text: &str) -> bool {
 }
 
 impl Reference {
-    /// The error is what is wrong, and what to write.
-    pub fn parse(text: &str) -> Result<Self, (String, String)> {
-        let refusal = |help: String| (format!("`{text}` is no reference to a script or spec"), help);
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let refusal = |help: String| Problem::new(format!("`{text}` is no reference to a script or spec"), help);
         if text.contains("${") {
             return Err(refusal("to fill in `${...}`, write `Script: !Sub ...`".into()));
         }
@@ -45,12 +45,12 @@ impl Reference {
                 version: version.map(Version::parse).transpose()?,
             })
         };
-        parse().map_err(|fault: String| {
+        parse().map_err(|cause: String| {
             let help = match text.split_once(' ') {
                 Some((name, _)) if Name::parse(name).is_ok() => format!("give arguments as a list: `{name}: [...]`"),
                 _ => "write `[SOURCE/]NAME[:VERSION]`, or an s3:// or https:// location".into(),
             };
-            (fault, help)
+            Problem::new(cause, help)
         })
     }
 }

@@ -1,90 +1,46 @@
-//! The state of resolving one node group, and what every step of it needs.
+//! The state of resolving one node group. The steps are functions in the modules beside this one.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::PROPERTY;
-use super::body::Bodies;
 use super::budget::{self, Budget};
+use super::cache::Cache;
 use super::declared::Declared;
-use super::item::invalid;
-use super::library::{Fault, Library};
+use super::error::{ResolveError, included, invalid, not_given};
+use super::provider::ManifestProvider;
 use super::settings::Settings;
-use super::sources::Sources;
 use crate::limits;
-use crate::model::{Action, Finding, Gate, Group, Keyword, Rule};
+use crate::model::{Finding, Gate, Keyword, Rule, Severity};
 use crate::template::suggest::one_of;
-use crate::template::{Condition, Cursor, Parameter, Resource, Scope, Site};
+use crate::template::{Condition, Cursor, Parameter, Path, Resource, Scope, Site, Unknown, names};
 
-/// What lasts from one node group to the next.
-pub struct Shared<'a> {
-    pub library: &'a dyn Library,
-    pub declared: Declared,
-    pub sources: Sources,
-    pub bodies: Bodies,
-    pub budget: Budget,
+/// What resolving has found wrong or lacking.
+#[derive(Default)]
+pub struct Problems {
     pub findings: Vec<Finding>,
+    /// See [`ResolveError::NotGiven`].
+    pub not_given: Vec<Finding>,
 }
 
-impl<'a> Shared<'a> {
-    pub fn new(library: &'a dyn Library, scope: &Scope, resources: &[Resource]) -> Self {
-        Self {
-            library,
-            declared: Declared::new(scope, resources),
-            sources: Sources::default(),
-            bodies: Bodies::default(),
-            budget: Budget::default(),
-            findings: Vec::new(),
-        }
-    }
-}
-
-pub struct Resolver<'a, 'b> {
-    pub shared: &'b mut Shared<'a>,
+pub struct Resolver<'a> {
+    pub provider: &'a dyn ManifestProvider,
+    pub declared: &'a Declared,
+    pub cache: &'a mut Cache,
+    pub budget: &'a mut Budget,
+    pub problems: &'a mut Problems,
     pub resource: Resource,
+    /// The same node group with [`Scope::trusting_stored_values`], for the values that shape the expansion.
+    pub trusted: Resource,
     pub settings: Settings,
+    /// For a group that a loop has made: the places of the locations that can be pinned in the loop's body.
+    pub pinnable: Option<&'a HashSet<Path>>,
+    /// The parameters whose values chose a script, a stage or a place.
     pub chosen_by: Vec<Rc<Parameter>>,
     /// How many actions have been left out.
     pub gaps: usize,
 }
 
-impl<'a, 'b> Resolver<'a, 'b> {
-    pub fn new(shared: &'b mut Shared<'a>, resource: Resource, settings: Settings) -> Self {
-        Self { shared, resource, settings, chosen_by: Vec::new(), gaps: 0 }
-    }
-
-    pub fn group(mut self, at: Cursor) -> Group {
-        let is_shorthand = super::is_shorthand(&at);
-        let caching = self.settings.get("ScriptCachingPolicy").filter(|_| is_shorthand);
-        let actions = self.actions(&at).unwrap_or_else(|fault| {
-            self.leave_out(fault, &[]);
-            Vec::new()
-        });
-        caching.iter().for_each(|policy| self.check_names(policy, &[]));
-        if self.shared.budget.is_spent() {
-            let message = format!("the actions expand past the limit of {} bytes", limits::OUTPUT_BYTES);
-            let help = "use specs fewer times, or move node groups into a nested stack";
-            self.report(Finding::new(Rule::LimitExceeded, &at, message, help).blocking(), &[]);
-        }
-        let Self { resource, chosen_by, gaps, .. } = self;
-        Group { resource, at, is_shorthand, actions, caching, chosen_by, complete: gaps == 0 }
-    }
-
-    fn actions(&mut self, at: &Cursor) -> Result<Vec<Action>, Fault> {
-        check_depth(at, at.if_depth())?;
-        let mut actions = Vec::new();
-        for (gate, value) in Gate::default().values(at) {
-            match (value.as_list(), value.as_map()) {
-                (Some(_), _) => actions.extend(self.shorthand(&value, gate)),
-                (_, Some(_)) => actions.extend(self.native(&value, &gate)),
-                _ => {
-                    let message = format!("`{PROPERTY}` is {}", value.describe());
-                    return Err(invalid(&value, message, "write a list of actions, or a mapping with `Stages`").into());
-                }
-            }
-        }
-        Ok(actions)
-    }
-
+impl Resolver<'_> {
     pub fn scope(&self) -> &Scope {
         &self.resource.scope
     }
@@ -94,80 +50,127 @@ impl<'a, 'b> Resolver<'a, 'b> {
         self.resource.when().and(&gate.formula(self.scope()))
     }
 
-    /// `via` is the uses of the specs that the finding is in.
-    pub fn report(&mut self, finding: Finding, via: &[Site]) {
-        self.shared.budget.work(budget::FINDING);
-        self.shared.findings.push(finding.in_group(&self.resource.name).through(via));
+    /// The same, by the values that shape the expansion.
+    pub fn trusted_when(&self, gate: &Gate) -> Condition {
+        self.trusted.when().and(&gate.formula(&self.trusted.scope))
     }
 
-    pub fn leave_out(&mut self, fault: Fault, via: &[Site]) {
-        self.gaps += 1;
-        if let Fault::Found(finding) = fault {
-            self.report(*finding, via);
+    /// Keeps a finding. `via` is the uses of the specs that it is in.
+    pub fn report(&mut self, finding: Finding, via: &[Site]) {
+        self.budget.work(budget::FINDING);
+        self.problems.findings.push(finding.in_group(&self.resource.name).through(via));
+    }
+
+    /// Reports an error that leaves its action in place, as in a native block.
+    pub fn report_error(&mut self, error: ResolveError, via: &[Site]) {
+        match error {
+            ResolveError::Invalid(findings) => {
+                for finding in findings {
+                    self.report(finding, via);
+                }
+            }
+            ResolveError::NotGiven(finding) => {
+                self.budget.work(budget::FINDING);
+                self.problems.not_given.push(finding.in_group(&self.resource.name).through(via));
+            }
+            ResolveError::InSource(shared) => {
+                if self.cache.reported.insert(Rc::as_ptr(&shared)) {
+                    self.report_error(ResolveError::clone(&shared), via);
+                }
+            }
+            ResolveError::OverBudget => {}
         }
     }
 
+    /// Reports an error that costs an action. A list that has lost one must never be written out,
+    /// so no template can ignore the error.
+    pub fn leave_out(&mut self, mut error: ResolveError, via: &[Site]) {
+        self.gaps += 1;
+        if let ResolveError::Invalid(findings) = &mut error {
+            for finding in findings {
+                finding.severity = Severity::Error;
+                finding.blocking = true;
+            }
+        }
+        self.report_error(error, via);
+    }
+
+    pub fn check_budget(&self) -> Result<(), ResolveError> {
+        if self.budget.is_spent() { Err(ResolveError::OverBudget) } else { Ok(()) }
+    }
+
+    /// Reports each name in an expression that the template does not declare.
     pub fn check_names(&mut self, expression: &Cursor, via: &[Site]) {
-        for finding in self.shared.declared.faults(expression, self.scope()) {
+        for finding in self.declared.undeclared(expression, self.scope()) {
             self.report(finding, via);
         }
     }
 
-    /// A string that decides the shape of the output, so that its parameters must keep their values.
-    pub fn chosen(&mut self, at: &Cursor, what: &str) -> Result<String, Fault> {
+    /// The value of a string that decides the shape of the output. Its parameters must then keep their values.
+    pub fn choose(&mut self, at: &Cursor, what: &str) -> Result<String, ResolveError> {
         if at.as_call().is_none() {
-            let not_text = || invalid(at, format!("{what} is {}", at.describe()), "write a string").into();
-            return at.spelling().map(String::from).ok_or_else(not_text);
+            return match at.spelling() {
+                Some(text) => Ok(text.into()),
+                None => Err(invalid(at, format!("{what} is {}", at.describe()), "write a string").into()),
+            };
         }
-        let cases = self.scope().evaluate(at);
-        let text = cases.known().ok_or_else(|| self.unknown(at, what))?;
+        let cases = self.trusted.scope.evaluate(at);
+        let Some(text) = cases.known() else { return Err(self.unknown(at, what)) };
         self.chosen_by.extend(cases.parameters());
         Ok(text)
     }
 
-    pub fn keyword<K: Keyword>(&mut self, at: &Cursor, key: &str) -> Result<K, Fault> {
-        let word = self.chosen(at, &format!("`{key}`"))?;
-        K::from_word(&word)
-            .ok_or_else(|| invalid(at, format!("`{word}` is not a value of `{key}`"), one_of(&word, K::WORDS)).into())
+    pub fn choose_keyword<K: Keyword>(&mut self, at: &Cursor, key: &str) -> Result<K, ResolveError> {
+        let word = self.choose(at, &format!("`{key}`"))?;
+        K::from_word(&word).ok_or_else(|| {
+            let finding = invalid(at, format!("`{word}` is not a value of `{key}`"), one_of(&word, K::WORDS));
+            ResolveError::from(finding).made_from(&self.scope().evaluate(at).ingredients())
+        })
     }
 
     /// Says why a value that is needed now is not known.
-    pub fn unknown(&self, at: &Cursor, what: &str) -> Finding {
-        let scope = self.scope();
-        if let Some(undefined) = self.shared.declared.faults(at, scope).pop() {
-            return undefined.blocking();
+    pub fn unknown(&self, at: &Cursor, what: &str) -> ResolveError {
+        let scope = &self.trusted.scope;
+        if let Some(undeclared) = self.declared.undeclared(at, scope).pop() {
+            return undeclared.blocking().into();
         }
-        let parameters = scope.evaluate(at).parameters();
-        let finding =
-            |cause: &str, help: &str| Finding::new(Rule::UnresolvedSource, at, format!("{what} {cause}"), help);
+        let cases = scope.evaluate(at);
+        let refuse = |cause: &str, help: &str| {
+            ResolveError::from(Finding::new(Rule::UnresolvedSource, at, format!("{what} {cause}"), help).blocking())
+        };
+        let mut parameters = Vec::new();
+        names::each(at, &mut |used| parameters.extend(scope.parameter(&used.name).cloned()));
+        parameters.extend(cases.parameters());
+
         if let Some(secret) = parameters.iter().find(|parameter| parameter.is_secret()) {
             let cause = format!("depends on `{}`, which is NoEcho", secret.name);
-            return finding(&cause, "use a parameter without NoEcho: the value shows in the expansion").blocking();
+            return refuse(&cause, "use a parameter without NoEcho: the value shows in the expansion");
         }
-        let unset =
-            parameters.iter().map(|parameter| &**parameter).find(|parameter| scope.value_of(parameter).is_none());
-        let finding = match unset {
-            Some(Parameter { name, .. }) if scope.deployment().from_cloudformation => finding(
-                &format!("depends on `{name}`, which has no value yet"),
-                "pass it a value that needs no resource, or make the change set without nested stacks",
-            ),
-            Some(Parameter { name, .. }) => finding(
-                &format!("depends on `{name}`, whose value is not known"),
-                &format!("pass --parameter {name}=VALUE, or give it a default"),
-            ),
-            None => finding(
-                "is not known before the stack is created",
-                "build it from parameters and literals, not resources or loop variables; for AWS::Region pass --region",
-            ),
-        };
-        match self.shared.library.only_checks() {
-            true => Finding { rule: Rule::UnverifiedScript, severity: Rule::UnverifiedScript.severity(), ..finding },
-            false => finding.blocking(),
+        if let Some(variable) = scope.unknown_to_macro(&cases) {
+            let cause = format!("is not known before the stack is created: it depends on {}", variable.describe());
+            return refuse(&cause, "build it from parameters and literals, not resources or loop variables");
+        }
+        if cases.variables().iter().any(|variable| variable.kind == Unknown::Include) {
+            return included(at, what);
+        }
+        match parameters.iter().find(|parameter| scope.value_of(parameter).is_none()).map(|unset| &unset.name) {
+            Some(name) if scope.deployment().from_cloudformation => {
+                let help = "pass it a value that needs no resource, or make the change set without nested stacks";
+                not_given(at, what, &format!("depends on `{name}`, which has no value yet"), help)
+            }
+            Some(name) => {
+                let help = format!("pass --parameter {name}=VALUE, or give it a default");
+                not_given(at, what, &format!("depends on `{name}`, whose value is not known"), &help)
+            }
+            None => {
+                let help = "build it from parameters and literals; for AWS::Region pass --region";
+                not_given(at, what, "is not known before the stack is created", help)
+            }
         }
     }
 }
 
-pub fn check_depth(at: &Cursor, depth: usize) -> Result<(), Fault> {
+pub fn check_depth(at: &Cursor, depth: usize) -> Result<(), ResolveError> {
     if depth <= limits::IF_DEPTH {
         return Ok(());
     }

@@ -1,155 +1,149 @@
-//! The sources that the settings name, and their manifests. Each is opened, and any fault reported, once.
+//! The sources that the settings name, and their manifests. Each is opened once.
 
 use std::rc::Rc;
 
-use indexmap::IndexMap;
-
-use super::library::Fault;
+use super::error::{ResolveError, included};
+use super::provider::OpenSource;
 use super::resolver::Resolver;
-use crate::manifest::Catalog;
-use crate::model::{Finding, Folder, Name, PublishedScript, Rule, Script, Source, Target, Version};
+use super::settings::{SOURCE, SOURCES};
+use crate::model::{Finding, Folder, ManifestOrigin, Name, Rule, Source, Version};
 use crate::template::suggest::did_you_mean;
-use crate::template::{Cursor, Path, Site, Text, Value};
-
-#[derive(Default)]
-pub struct Sources {
-    evaluated: IndexMap<Path, Option<Rc<Source>>>,
-    opened: IndexMap<(*const Source, Option<Version>), Option<Origin>>,
-}
-
-/// Where names are looked up.
-#[derive(Clone)]
-pub struct Origin {
-    pub source: Rc<Source>,
-    pub catalog: Rc<Catalog>,
-    pub release: Option<Version>,
-}
-
-impl Sources {
-    /// The sources as last published. A release says nothing about what else is in its folder.
-    pub fn opened(&self) -> Vec<(Rc<Source>, Rc<Catalog>)> {
-        let latest = self.opened.values().flatten().filter(|origin| origin.release.is_none());
-        latest.map(|origin| (origin.source.clone(), origin.catalog.clone())).collect()
-    }
-}
+use crate::template::{Cursor, Site, Text, Value};
 
 /// A URL with `${Name}` for each part that is not known.
 pub fn spell(text: &Text) -> String {
     text.with_gaps(|variable| format!("${{{}}}", variable.id))
 }
 
-impl Resolver<'_, '_> {
-    /// The source of that name, or the default one.
-    pub fn source(&mut self, name: Option<&Name>, site: &Site) -> Result<Rc<Source>, Fault> {
-        let written = match name {
-            Some(name) => self.settings.named("Sources", name),
-            None => self.settings.get("Source"),
-        };
-        let written = written.ok_or_else(|| self.no_source(name, site))?;
-        if let Some(known) = self.shared.sources.evaluated.get(&written.path) {
-            return known.clone().ok_or(Fault::Silent);
-        }
-        let source = self.evaluate_source(name, &written).map(Rc::new);
-        self.shared.sources.evaluated.insert(written.path, source.as_ref().ok().cloned());
-        source
+/// The source of that name, or the default one. `site` is the place that asks for it.
+pub fn named(resolver: &mut Resolver, name: Option<&Name>, site: &Site) -> Result<Rc<Source>, ResolveError> {
+    let written = match name {
+        Some(name) => resolver.settings.source(name),
+        None => resolver.settings.get(SOURCE),
+    };
+    let Some(written) = written else { return Err(no_such_source(resolver, name, site)) };
+    let key = (written.path.clone(), written.to_json());
+    if let Some(known) = resolver.cache.sources.get(&key) {
+        return known.clone();
     }
+    let source = evaluate(resolver, name, &written).map(Rc::new).map_err(shared);
+    resolver.cache.sources.insert(key, source.clone());
+    source
+}
 
-    /// Every source in the settings that can be evaluated.
-    pub fn all_sources(&mut self, site: &Site) -> Vec<Rc<Source>> {
-        let names = self.settings.names("Sources").into_iter().filter_map(|name| Name::parse(name).ok().map(Some));
-        let names: Vec<_> = self.settings.get("Source").map(|_| None).into_iter().chain(names).collect();
-        let open =
-            |name: Option<Name>| self.source(name.as_ref(), site).map_err(|fault| self.leave_out(fault, &[])).ok();
-        names.into_iter().filter_map(open).collect()
+/// Every source in the settings that can be evaluated. The others are reported.
+pub fn all(resolver: &mut Resolver, site: &Site) -> Vec<Rc<Source>> {
+    let mut names = Vec::new();
+    if resolver.settings.get(SOURCE).is_some() {
+        names.push(None);
     }
-
-    pub fn open(&mut self, source: Rc<Source>, release: Option<Version>, site: &Site) -> Result<Origin, Fault> {
-        let key = (Rc::as_ptr(&source), release.clone());
-        if let Some(known) = self.shared.sources.opened.get(&key) {
-            return known.clone().ok_or(Fault::Silent);
-        }
-        let catalog =
-            self.check_readable(&source).and_then(|()| self.shared.library.catalog(&source, release.as_ref(), site));
-        let origin = catalog.map(|catalog| Origin { source, catalog, release });
-        self.shared.sources.opened.insert(key, origin.as_ref().ok().cloned());
-        origin
-    }
-
-    /// A source that is read must be known.
-    pub fn check_readable(&self, source: &Source) -> Result<(), Fault> {
-        match &source.written {
-            Some(written) if source.folder.is_none() && self.shared.library.reads(source) => {
-                Err(self.unknown(written, "the source").into())
-            }
-            _ => Ok(()),
+    names.extend(resolver.settings.names(SOURCES).into_iter().filter_map(|name| Name::parse(name).ok()).map(Some));
+    let mut sources = Vec::new();
+    for name in names {
+        match named(resolver, name.as_ref(), site) {
+            Ok(source) => sources.push(source),
+            Err(error) => resolver.leave_out(error, &[]),
         }
     }
+    sources
+}
 
-    fn no_source(&self, name: Option<&Name>, site: &Site) -> Finding {
-        let (message, help) = match name {
-            Some(name) => (
-                format!("there is no source named `{name}`"),
-                did_you_mean(
-                    name,
-                    self.settings.names("Sources"),
-                    "add its folder under Metadata.PcsLifecycle.Sources",
-                ),
-            ),
-            None => {
-                let example =
-                    self.shared.library.local().map_or("s3://BUCKET/FOLDER/".into(), |local| local.home.to_string());
-                (
-                    "scripts are used by name or body, and no `Source` is set".into(),
-                    format!("add `Source: {example}` under Metadata.PcsLifecycle"),
-                )
-            }
-        };
-        Finding::new(Rule::UnresolvedSource, site, message, help).blocking()
+/// A source with its latest manifest, or with that of a release.
+pub fn open(
+    resolver: &mut Resolver,
+    source: Rc<Source>,
+    release: Option<Version>,
+    site: &Site,
+) -> Result<OpenSource, ResolveError> {
+    let key = (Rc::as_ptr(&source), release.clone());
+    if let Some(known) = resolver.cache.manifests.get(&key) {
+        return known.clone();
     }
+    let opened = read_manifest(resolver, source, release, site).map_err(shared);
+    resolver.cache.manifests.insert(key, opened.clone());
+    opened
+}
 
-    fn evaluate_source(&mut self, name: Option<&Name>, written: &Cursor) -> Result<Source, Fault> {
-        if let Some(undefined) = self.shared.declared.faults(written, self.scope()).pop() {
-            return Err(undefined.blocking().into());
-        }
-        let cases = self.scope().evaluate(written);
-        let parameters = cases.parameters();
-        let refuse = |message: String, help: &str| {
-            let finding = Finding::new(Rule::UnresolvedSource, written, message, help).blocking();
-            parameters.iter().fold(finding, |finding, parameter| finding.related(&parameter.site, "is a part of it"))
-        };
-        let advice = "give a project's folder, such as s3://BUCKET/PREFIX/ with its final `/`";
-        let (url, folder) = match cases.current() {
-            _ if parameters.iter().any(|parameter| parameter.is_secret()) => {
-                return Err(self.unknown(written, "the source").into());
-            }
-            None => (written.to_json(), None),
-            Some(Value::Text(text)) => (spell(text), text.known().map(|url| Folder::parse(&url))),
-            Some(_) => return Err(refuse(format!("the source is {}, not a string", written.describe()), advice).into()),
-        };
-        if written.as_str().is_some_and(|text| text.contains("${")) {
-            return Err(
-                refuse(format!("the source `{url}` holds `${{...}}` as plain text"), "put `!Sub` before it").into()
-            );
-        }
-        let unknown_end = url.ends_with(['/', '}']);
-        let folder = folder.or((!unknown_end).then_some(Err("does not end in `/`"))).transpose();
-        let folder = folder.map_err(|fault| refuse(format!("the source `{url}` {fault}"), advice))?;
-        Ok(Source { name: name.cloned(), written: Some(written.clone()), url, folder, parameters })
+fn read_manifest(
+    resolver: &Resolver,
+    source: Rc<Source>,
+    release: Option<Version>,
+    site: &Site,
+) -> Result<OpenSource, ResolveError> {
+    check_readable(resolver, &source)?;
+    match resolver.provider.catalog(&source, release.as_ref(), site) {
+        Ok(catalog) => Ok(OpenSource { source, catalog, release }),
+        Err(finding) => Err(ResolveError::from(finding.blocking()).made_from(&source.parameters)),
     }
 }
 
-impl Origin {
-    pub fn script(&self, listing: &Rc<PublishedScript>, site: Site) -> Script {
-        let (source, from_bucket, released) = (self.source.clone(), self.catalog.from_bucket, self.release.is_some());
-        let target = Target::Listed { source, listing: listing.clone(), from_bucket, released };
-        Script { site, written: None, location: None, target, contract: listing.contract.clone() }
-    }
+fn shared(error: ResolveError) -> ResolveError {
+    ResolveError::InSource(Rc::new(error))
+}
 
-    pub fn describe(&self) -> String {
-        match &self.release {
-            _ if !self.catalog.from_bucket => "the local manifest".into(),
-            Some(version) => format!("release {version} of {}", self.source.url),
-            None => format!("the manifest of {}", self.source.url),
+/// Fails for a source that has to be read from its bucket, and whose folder is not known.
+pub fn check_readable(resolver: &Resolver, source: &Source) -> Result<(), ResolveError> {
+    match &source.written {
+        Some(written) if source.folder.is_none() && resolver.provider.origin(source) == ManifestOrigin::Bucket => {
+            Err(resolver.unknown(written, "the source"))
         }
+        _ => Ok(()),
     }
+}
+
+fn no_such_source(resolver: &Resolver, name: Option<&Name>, site: &Site) -> ResolveError {
+    if let Some(include) = resolver.settings.metadata_include() {
+        return included(include, "the source");
+    }
+    let (message, help) = match name {
+        Some(name) => {
+            let otherwise = "add its folder under Metadata.PcsLifecycle.Sources";
+            (
+                format!("there is no source named `{name}`"),
+                did_you_mean(name, resolver.settings.names(SOURCES), otherwise),
+            )
+        }
+        None => {
+            let example =
+                resolver.provider.local().map_or("s3://BUCKET/FOLDER/".into(), |local| local.home.to_string());
+            let help = format!("add `Source: {example}` under Metadata.PcsLifecycle");
+            ("scripts are used by name or body, and no `Source` is set".into(), help)
+        }
+    };
+    Finding::new(Rule::UnresolvedSource, site, message, help).blocking().into()
+}
+
+fn evaluate(resolver: &Resolver, name: Option<&Name>, written: &Cursor) -> Result<Source, ResolveError> {
+    if let Some(undeclared) = resolver.declared.undeclared(written, resolver.scope()).pop() {
+        return Err(undeclared.blocking().into());
+    }
+    let cases = resolver.trusted.scope.evaluate(written);
+    let parameters = cases.parameters();
+    if parameters.iter().any(|parameter| parameter.is_secret()) {
+        return Err(resolver.unknown(written, "the source"));
+    }
+    let refuse = |message: String, help: &str| {
+        let mut finding = Finding::new(Rule::UnresolvedSource, written, message, help).blocking();
+        for parameter in &parameters {
+            finding = finding.related(&parameter.site, "is a part of it");
+        }
+        ResolveError::from(finding).made_from(&parameters)
+    };
+    let advice = "give a project's folder, such as s3://BUCKET/PREFIX/ with its final `/`";
+    let (url, known) = match cases.current() {
+        None => (written.to_json(), None),
+        Some(Value::Text(text)) => (spell(text), text.known()),
+        Some(_) => return Err(refuse(format!("the source is {}, not a string", written.describe()), advice)),
+    };
+    if written.as_str().is_some_and(|text| text.contains("${")) {
+        return Err(refuse(format!("the source `{url}` holds `${{...}}` as plain text"), "put `!Sub` before it"));
+    }
+    let folder = match known {
+        Some(known) => Folder::parse(&known).map(Some),
+        // An unknown last part may well end in a slash.
+        None if url.ends_with(['/', '}']) => Ok(None),
+        None => Err("does not end in `/`"),
+    };
+    let folder = folder.map_err(|cause| refuse(format!("the source `{url}` {cause}"), advice))?;
+    Ok(Source { name: name.cloned(), written: Some(written.clone()), url, folder, parameters })
 }

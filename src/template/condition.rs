@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::value::Variable;
+use super::variable::Variable;
 
 /// A formula, simplified as it is built.
 #[derive(Clone)]
@@ -80,6 +80,11 @@ impl Condition {
         self.given(&|variable, value| variable.known().map(|known| known == value))
     }
 
+    /// What is left open for every deployment of this stack, whose account and Region cannot change.
+    pub fn given_fixed_values(&self) -> Self {
+        self.given(&|variable, value| variable.is_fixed().then(|| variable.known() == Some(value)))
+    }
+
     /// Whether it holds in this deployment, if that is known.
     pub fn known(&self) -> Option<bool> {
         match self.given_values() {
@@ -117,7 +122,7 @@ impl Condition {
 
     /// Each variable once, in the form that has passed through the most declarations.
     pub fn variables(&self) -> Vec<Rc<Variable>> {
-        let mut found = indexmap::IndexMap::<String, Rc<Variable>>::new();
+        let mut found = indexmap::IndexMap::<Rc<str>, Rc<Variable>>::new();
         self.each_test(&mut |variable, _| {
             if found.get(&variable.id).is_none_or(|seen| seen.declarations.len() < variable.declarations.len()) {
                 found.insert(variable.id.clone(), variable.clone());

@@ -4,34 +4,29 @@ use std::rc::Rc;
 
 use super::condition::Condition;
 use super::cursor::Cursor;
-use super::node::NodeKind;
+use super::names::{self, NameKind};
+use super::node::{INCLUDE, Node, NodeKind};
 use super::scope::Scope;
 use super::sub::{self, Piece};
-use super::value::{Case, Cases, Text, Value, Variable, distinct};
+use super::text::{Part, Text};
+use super::value::{Case, Cases, Value, distinct};
+use super::variable::{Pseudo, Unknown, Variable};
 
 /// An expression with more cases, or more text, is followed for this deployment alone.
-const MOST_CASES: usize = 64;
+pub(super) const MOST_CASES: usize = 64;
 const MOST_TEXT: usize = 256 * 1024;
 
 impl Scope {
+    /// Each value that an expression can have, with the condition under which it has it.
     pub fn evaluate(&self, at: &Cursor) -> Cases {
         let value = match (&at.kind, at.call()) {
             (_, Some((function, argument))) => {
                 return self.call(function, &argument, at).unwrap_or_else(|| self.opaque(at));
             }
             (NodeKind::List(_), _) => Value::List(Rc::new(at.items().iter().map(|item| self.evaluate(item)).collect())),
-            _ => at.as_scalar().map_or(Value::Other, |text| Value::Text(self.literal(text))),
+            _ => at.as_scalar().map_or(Value::Other, |text| Value::Text(literal(text))),
         };
         Cases::always(value, at)
-    }
-
-    /// A dynamic reference is text to a macro, and something else by the time that PCS sees it.
-    fn literal(&self, text: &str) -> Text {
-        if text.contains("{{resolve:") {
-            Text::variable(Rc::new(Variable::unknown(text.into())))
-        } else {
-            Text::literal(text)
-        }
     }
 
     fn call(&self, function: &str, argument: &Cursor, at: &Cursor) -> Option<Cases> {
@@ -57,33 +52,40 @@ impl Scope {
         if let Some(Cases(cases)) = self.binding(name) {
             return Cases(cases.iter().map(|case| Case { at: at.clone(), ..case.clone() }).collect());
         }
-        let value = self.deployment().pseudo(name).map(|value| vec![value.into()]);
-        let prefix =
-            if name.starts_with("AWS::") && !name.starts_with("AWS::Stack") { "" } else { &self.shared.prefix };
-        let variable = Rc::new(Variable { value, ..Variable::unknown(format!("{prefix}{name}")) });
-        let value = match name {
-            "AWS::NoValue" => Value::Absent,
-            "AWS::NotificationARNs" => Value::Items(variable),
-            _ => Value::Text(Text::variable(variable)),
+        if name == "AWS::NoValue" {
+            return Cases::always(Value::Absent, at);
+        }
+        let own_id = format!("{}{name}", self.stack.prefix);
+        let Some(pseudo) = Pseudo::named(name) else {
+            let attribute = Variable::new(own_id, Unknown::Attribute(name.into()));
+            return Cases::always(Value::Text(Text::variable(Rc::new(attribute))), at);
         };
-        Cases::always(value, at)
+        // A nested stack has a name and an id of its own, and shares the rest with its parent.
+        let id = if matches!(pseudo, Pseudo::StackId | Pseudo::StackName) { &own_id } else { name };
+        let value = self.deployment().pseudo(pseudo).map(|value| vec![value.into()]);
+        let variable = Rc::new(Variable { value, ..Variable::new(id, Unknown::Pseudo(pseudo)) });
+        if pseudo == Pseudo::NotificationArns {
+            return Cases::always(Value::Items(variable), at);
+        }
+        Cases::always(Value::Text(Text::variable(variable)), at)
     }
 
-    /// A variable for the expression, which remembers the parameters inside it.
+    /// A variable for an expression that is not followed. It remembers the parameters and unknowns inside it.
     pub(super) fn derived(&self, at: &Cursor, value: Option<Vec<String>>) -> Variable {
-        let mut inputs = Vec::new();
-        super::names::each(at, &mut |used| match used.kind {
-            super::names::NameKind::Condition => inputs.extend(
-                self.condition(&used.name).variables().iter().flat_map(|variable| variable.parameters().cloned()),
-            ),
-            _ => inputs.extend(self.binding(&used.name).into_iter().flat_map(Cases::parameters)),
+        let (mut inputs, mut kinds) = (Vec::new(), Vec::new());
+        collect_unknowns(at, &mut kinds);
+        names::each(at, &mut |used| {
+            let variables = match used.kind {
+                NameKind::Condition => self.condition(&used.name).variables(),
+                NameKind::Value | NameKind::Resource => self.reference(&used.name, at).variables(),
+            };
+            for variable in variables {
+                inputs.extend(variable.parameters().cloned());
+                kinds.push(variable.kind.clone());
+            }
         });
-        Variable {
-            id: format!("{}{}", self.shared.prefix, at.to_json()),
-            value,
-            declarations: Vec::new(),
-            inputs: distinct(inputs),
-        }
+        let id = format!("{}{}", self.stack.prefix, at.to_json());
+        Variable { value, inputs: distinct(inputs), ..Variable::new(id, Unknown::computed_from(kinds)) }
     }
 
     fn opaque(&self, at: &Cursor) -> Cases {
@@ -96,7 +98,7 @@ impl Scope {
     }
 
     /// A string that is only known, if at all, for this deployment.
-    fn computed(&self, at: &Cursor, value: Option<String>) -> Cases {
+    pub(super) fn computed(&self, at: &Cursor, value: Option<String>) -> Cases {
         let value = value.filter(|value| value.len() <= MOST_TEXT).map(|value| vec![value]);
         Cases::always(Value::Text(Text::variable(Rc::new(self.derived(at, value)))), at)
     }
@@ -115,7 +117,7 @@ impl Scope {
         let (text, own) = sub::parts(argument)?;
         let own: std::collections::HashMap<_, _> =
             own.into_iter().map(|(name, value)| (name, self.evaluate(&value))).collect();
-        if text.as_str()?.contains("{{resolve:") {
+        if Unknown::dynamic_reference(text.as_str()?).is_some() {
             return None;
         }
         let parts = sub::pieces(text.as_str()?).into_iter().map(|piece| match piece {
@@ -144,7 +146,10 @@ impl Scope {
             Some(texts) => Cases(
                 texts
                     .into_iter()
-                    .map(|(when, text)| Case { when, value: Value::Text(text.unwrap_or_default()), at: at.clone() })
+                    .map(|(when, text)| {
+                        let text = with_whole_dynamic_references(text.unwrap_or_default());
+                        Case { when, value: Value::Text(text), at: at.clone() }
+                    })
                     .collect(),
             ),
             None => {
@@ -193,43 +198,52 @@ impl Scope {
             _ => Some(self.computed(at, value)),
         }
     }
+}
 
-    /// A key that is not fixed gives one case for each key of the mapping.
-    fn find_in_map(&self, argument: &Cursor, at: &Cursor) -> Option<Cases> {
-        let arguments = argument.items();
-        let keys: Vec<_> = arguments.get(..3)?.iter().map(|key| self.evaluate(key)).collect();
-        let mappings = self.template().get("Mappings")?;
-        // A mapping holds plain values; evaluating anything else could lead back here.
-        let is_plain = |value: &Cursor| {
-            value.as_scalar().is_some()
-                || value.as_list().is_some_and(|items| items.iter().all(|item| item.as_scalar().is_some()))
-        };
-        let mut found = vec![(Condition::TRUE, mappings.clone())];
-        for key in &keys {
-            let entries =
-                found.iter().flat_map(|(when, map)| map.entries().into_iter().map(move |entry| (when, entry)));
-            let steps = entries.map(|(when, (name, value))| {
-                (when.and(&self.equal(key, &Cases::always(Value::Text(Text::literal(&name)), at))), value)
-            });
-            found = steps.filter(|(when, _)| !when.is_false()).take(MOST_CASES + 1).collect();
-            if found.len() > MOST_CASES {
-                let value = keys.iter().try_fold(mappings, |map, key| map.get(&key.known()?));
-                return Some(self.computed(at, value.and_then(|value| value.as_scalar().map(String::from))));
+/// A dynamic reference is text to a macro, and something else by the time that PCS sees it.
+fn literal(text: &str) -> Text {
+    match Unknown::dynamic_reference(text) {
+        Some(kind) => Text::variable(Rc::new(Variable::new(text, kind))),
+        None => Text::literal(text),
+    }
+}
+
+/// Adds the kinds of the unknowns that an expression spells out, as opposed to those that it names.
+fn collect_unknowns(node: &Node, kinds: &mut Vec<Unknown>) {
+    match &node.kind {
+        NodeKind::Text(text) => kinds.extend(Unknown::dynamic_reference(text)),
+        NodeKind::List(items) => items.iter().for_each(|item| collect_unknowns(item, kinds)),
+        NodeKind::Map(map) => {
+            for (key, entry) in map.iter() {
+                match &**key {
+                    INCLUDE => kinds.push(Unknown::Include),
+                    "Fn::ImportValue" => kinds.push(Unknown::Import),
+                    _ => {}
+                }
+                collect_unknowns(&entry.value, kinds);
             }
         }
-        found.retain(|(_, value)| is_plain(value));
-        let missing = Condition::any(found.iter().map(|(when, _)| when.clone())).negated();
-        let default = arguments.get(3).and_then(|options| options.get("DefaultValue"));
-        let defaults = default
-            .into_iter()
-            .flat_map(|default| self.evaluate(&default).0)
-            .map(|case| Case { when: missing.and(&case.when), ..case });
-        let hits = found.iter().flat_map(|(when, value)| {
-            self.evaluate(value).0.into_iter().map(|case| Case { when: when.clone(), ..case })
-        });
-        Some(Cases(hits.chain(defaults).filter(|case| !case.when.is_false()).collect()))
-            .filter(|cases| !cases.0.is_empty())
+        NodeKind::Null | NodeKind::Typed { .. } => {}
     }
+}
+
+/// A joined text, which becomes one unknown if a dynamic reference runs over several of its parts.
+fn with_whole_dynamic_references(text: Text) -> Text {
+    let is_split = text.parts().iter().any(|part| match part {
+        Part::Literal(literal) => Unknown::dynamic_reference(literal).is_some(),
+        Part::Variable(variable) => {
+            matches!(variable.kind, Unknown::DynamicReference { .. }) && Unknown::opens_dynamic_reference(&variable.id)
+        }
+    });
+    if !is_split {
+        return text;
+    }
+    let whole = text.with_gaps(|variable| match variable.kind {
+        Unknown::DynamicReference { .. } => variable.id.to_string(),
+        _ => format!("${{{}}}", variable.id),
+    });
+    let kind = Unknown::dynamic_reference(&whole).unwrap_or(Unknown::Computed);
+    Text::variable(Rc::new(Variable { inputs: distinct(text.parameters()), ..Variable::new(whole, kind) }))
 }
 
 /// Each way to join the parts, or nothing if there are too many or one is no string. A text is

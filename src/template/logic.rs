@@ -4,70 +4,125 @@ use std::rc::Rc;
 
 use super::condition::Condition;
 use super::cursor::Cursor;
+use super::node::INCLUDE;
 use super::scope::Scope;
-use super::solve::TOO_LARGE;
-use super::value::{Cases, Part, Text, Value, Variable, distinct};
+use super::text::{Part, Text};
+use super::value::{Cases, Value, distinct};
+use super::variable::{Unknown, Variable};
 use crate::limits;
 
 /// Conditions that refer to one another can double in size at each step.
 const MOST_TESTS: usize = 512;
 
+/// One assertion of the template's `Rules`.
+pub struct Assertion {
+    /// The rule's name.
+    pub rule: Rc<str>,
+    /// The mapping with `Assert` and `AssertDescription`.
+    pub at: Cursor,
+    /// It also holds where its rule does not apply.
+    pub holds: Condition,
+}
+
 impl Scope {
     /// The condition of that name. One that is not defined could go either way.
     pub fn condition(&self, name: &str) -> Condition {
-        let shared = &self.shared;
-        if let Some(known) = shared.conditions.borrow().get(name) {
+        let stack = &self.stack;
+        if let Some(known) = stack.conditions.borrow().get(name) {
             return known.clone();
         }
-        let id = format!("{}condition {name}", shared.prefix);
-        let open = Condition::opaque(Variable::unknown(id.clone()), None);
-        let Some(definition) = self.template().dig(&["Conditions", name]) else { return open };
-        // Standing in while the definition is read, this also ends a cycle.
-        shared.conditions.borrow_mut().insert(name.into(), open);
-        let condition = self.formula(&definition);
-        shared.conditions.borrow_mut().insert(name.into(), condition.clone());
+        let is_included = self.template().dig(&["Conditions", INCLUDE]).is_some();
+        let kind = if is_included { Unknown::Include } else { Unknown::Computed };
+        let open = Condition::opaque(Variable::new(format!("{}condition {name}", stack.prefix), kind), None);
+        let Some((definition, scope)) = self.condition_definition(name) else { return open };
+        // The open condition stands in while the definition is read, which ends a cycle.
+        stack.conditions.borrow_mut().insert(name.into(), open);
+        let condition = scope.formula(&definition);
+        stack.conditions.borrow_mut().insert(name.into(), condition.clone());
         condition
+    }
+
+    /// A condition's definition, and the scope to read it in.
+    pub fn condition_definition(&self, name: &str) -> Option<(Cursor, Self)> {
+        let Some(unrolled) = self.stack.unrolled.get() else {
+            // The loops are being unrolled, and a collection depends on this condition.
+            return Some((self.template().dig(&["Conditions", name])?, self.with_locals(Vec::new())));
+        };
+        let definition = unrolled.conditions.get(name)?;
+        Some((definition.at.clone(), self.with_locals(definition.locals.clone())))
+    }
+
+    /// The name of every condition, with loops unrolled.
+    pub fn condition_names(&self) -> impl Iterator<Item = &Rc<str>> {
+        self.stack.unrolled.get().into_iter().flat_map(|unrolled| unrolled.conditions.keys())
     }
 
     /// Every condition that the template defines, by name.
     pub fn conditions(&self) -> impl Iterator<Item = (Rc<str>, Condition)> {
-        let entries = self.template().get("Conditions").map(|section| section.entries()).unwrap_or_default();
-        entries.into_iter().map(|(name, _)| (name.clone(), self.condition(&name)))
+        self.condition_names().map(|name| (name.clone(), self.condition(name)))
     }
 
     /// The condition that the first argument of a `Fn::If` names.
     pub fn condition_at(&self, name: &Cursor) -> Condition {
-        name.as_str().map_or_else(|| Condition::opaque(self.derived(name, None), None), |name| self.condition(name))
+        match name.as_str() {
+            Some(text) if self.in_loop() && text.contains('{') && self.condition_definition(text).is_none() => {
+                let id = format!("{}condition {text}", self.stack.prefix);
+                Condition::opaque(Variable::new(id, Unknown::LoopItem), None)
+            }
+            Some(text) => self.condition(text),
+            None => Condition::opaque(self.derived(name, None), None),
+        }
     }
 
-    pub(super) fn rules(&self) -> Vec<Condition> {
-        let rules = self.template().get("Rules").map(|rules| rules.children()).unwrap_or_default();
-        let mut assumptions = Vec::new();
-        for rule in rules {
+    /// What the template's own `Rules` assert.
+    pub fn assertions(&self) -> Vec<Assertion> {
+        let rules = self.template().get("Rules").map(|rules| rules.entries()).unwrap_or_default();
+        let mut assertions = Vec::new();
+        for (name, rule) in rules {
             let exempt = rule.get("RuleCondition").map_or(Condition::FALSE, |when| self.formula(&when).negated());
-            let assertions = rule.get("Assertions").map(|list| list.items()).unwrap_or_default();
-            for assertion in assertions.iter().filter_map(|assertion| assertion.get("Assert")) {
-                assumptions.push(Condition::any([exempt.clone(), self.formula(&assertion)]));
+            for at in rule.get("Assertions").map(|list| list.items()).unwrap_or_default() {
+                let Some(test) = at.get("Assert") else { continue };
+                let holds = Condition::any([exempt.clone(), self.formula(&test)]);
+                assertions.push(Assertion { rule: name.clone(), at, holds });
             }
         }
-        assumptions
+        assertions
     }
 
-    /// A condition's definition.
+    /// The formula for a condition's definition.
     pub fn formula(&self, at: &Cursor) -> Condition {
-        let depth = &self.shared.condition_depth;
-        let too_large = || Variable::unknown(format!("{TOO_LARGE}{}{}", self.shared.prefix, at.path));
+        let depth = &self.stack.condition_depth;
+        let too_large = || {
+            let id = format!("{}large condition {} {}", self.stack.prefix, at.path, at.to_json());
+            Variable::new(id, Unknown::TooLarge)
+        };
         if depth.get() >= limits::TREE_DEPTH {
             return Condition::opaque(too_large(), None);
         }
         depth.set(depth.get() + 1);
-        let formula = self.take_apart(at).unwrap_or_else(|| Condition::opaque(self.derived(at, None), None));
+        let formula = match self.take_apart(at) {
+            Some(formula) => formula,
+            None => Condition::opaque(self.derived(at, None), self.test_of_list(at)),
+        };
         depth.set(depth.get() - 1);
         if formula.size() <= MOST_TESTS {
             return formula;
         }
         let inputs = distinct(formula.variables().iter().flat_map(|variable| variable.parameters().cloned()));
         Condition::opaque(Variable { inputs, ..too_large() }, formula.known())
+    }
+
+    /// What one of the functions that `Rules` have for lists gives in this deployment, if that is known.
+    fn test_of_list(&self, at: &Cursor) -> Option<bool> {
+        let (function, argument) = at.call()?;
+        let [list, other] = argument.tuple()?;
+        let (items, other) = (self.evaluate(&list).known_list()?, self.evaluate(&other));
+        match function {
+            "Fn::Contains" => Some(items.contains(&other.known()?)),
+            "Fn::EachMemberEquals" => other.known().map(|wanted| items.iter().all(|item| *item == wanted)),
+            "Fn::EachMemberIn" => other.known_list().map(|allowed| items.iter().all(|item| allowed.contains(item))),
+            _ => None,
+        }
     }
 
     fn take_apart(&self, at: &Cursor) -> Option<Condition> {
@@ -103,10 +158,12 @@ impl Scope {
             let same = match (&a.value, &b.value) {
                 (Value::Text(a), Value::Text(b)) => same_text(a, b),
                 _ => {
-                    let id = format!("{}{} = {}", self.shared.prefix, a.at.to_json(), b.at.to_json());
+                    let id = format!("{}{} = {}", self.stack.prefix, a.at.to_json(), b.at.to_json());
                     let inputs = [left.parameters(), right.parameters()].concat();
                     let known = left.known_list().zip(right.known_list()).map(|(a, b)| a == b);
-                    Condition::opaque(Variable { inputs, ..Variable::unknown(id) }, known)
+                    let variables = left.variables().into_iter().chain(right.variables());
+                    let kind = Unknown::computed_from(variables.map(|variable| variable.kind.clone()));
+                    Condition::opaque(Variable { inputs, ..Variable::new(id, kind) }, known)
                 }
             };
             Condition::all([a.when.clone(), b.when.clone(), same])
@@ -121,16 +178,18 @@ fn same_text(left: &Text, right: &Text) -> Condition {
         (None, Some(literal)) => solve_for(left, literal),
         (None, None) => None,
     };
-    solved.unwrap_or_else(|| {
-        let mut sides = [left.to_string(), right.to_string()];
-        sides.sort();
-        if sides[0] == sides[1] {
-            return Condition::TRUE;
-        }
-        let inputs = [left.parameters(), right.parameters()].concat();
-        let known = left.known().zip(right.known()).map(|(left, right)| left == right);
-        Condition::opaque(Variable { inputs, ..Variable::unknown(sides.join(" = ")) }, known)
-    })
+    if let Some(solved) = solved {
+        return solved;
+    }
+    let mut sides = [left.to_string(), right.to_string()];
+    sides.sort();
+    if sides[0] == sides[1] {
+        return Condition::TRUE;
+    }
+    let kind = Unknown::computed_from(left.variables().chain(right.variables()).map(|variable| variable.kind.clone()));
+    let inputs = [left.parameters(), right.parameters()].concat();
+    let known = left.known().zip(right.known()).map(|(left, right)| left == right);
+    Condition::opaque(Variable { inputs, ..Variable::new(sides.join(" = "), kind) }, known)
 }
 
 /// `text == literal` as tests on variables, where that can be said exactly.

@@ -6,6 +6,9 @@ use indexmap::IndexMap;
 
 use super::file::Span;
 
+/// The key of a call of a macro, such as `AWS::Include`, whose result takes its place.
+pub const INCLUDE: &str = "Fn::Transform";
+
 /// A value and where it was written. Clones share their children, and equality ignores
 /// position, notation and the order of keys.
 #[derive(Clone, Debug)]
@@ -176,6 +179,14 @@ impl Node {
         match map.get_mut(key) {
             Some(entry) => entry.value = value,
             None => drop(map.insert(key.into(), MapEntry { key: Span::default(), value })),
+        }
+    }
+
+    /// Sets an entry of a template's section, which may not exist yet.
+    pub fn set_in(&mut self, section: &str, name: &str, value: Node) {
+        match self.get_mut(section) {
+            Some(entries) => entries.set(name, value),
+            None => self.set(section, Self::map([(name, value)])),
         }
     }
 

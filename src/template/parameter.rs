@@ -106,6 +106,12 @@ impl Parameter {
         Some(allowed)
     }
 
+    /// The constraints that the declaration spells out, as opposed to those of its type.
+    pub fn constraints(&self) -> impl Iterator<Item = Cursor> {
+        let keys = ["AllowedValues", "AllowedPattern", "MinLength", "MaxLength", "MinValue", "MaxValue"];
+        keys.into_iter().filter_map(|key| self.at.get(key))
+    }
+
     fn bound(&self, key: &str) -> Option<f64> {
         self.scalar(key)?.parse().ok()
     }
@@ -115,7 +121,7 @@ impl Parameter {
         self.scalar(key).filter(|_| !self.is_list() && !self.is_number())?.parse().ok()
     }
 
-    /// Holds one value, or one item of a list, against the constraints.
+    /// Checks one value, or one item of a list, against the constraints.
     pub fn breach(&self, value: &str) -> Result<Option<Breach>, Unchecked> {
         let breach = |key: &str, reason: String| Ok(self.at.get(key).map(|constraint| Breach { constraint, reason }));
         let number = value.trim().parse::<f64>().ok().filter(|number| number.is_finite() && self.is_number());

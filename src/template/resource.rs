@@ -1,81 +1,108 @@
-//! The resources of a template, those inside `Fn::ForEach` included.
+//! The resources and outputs of a template, and the nested stacks among them.
 
 use std::rc::Rc;
 
 use super::condition::Condition;
 use super::cursor::{Cursor, Site};
+use super::iteration::Iteration;
+use super::loops::Definition;
+use super::node::Node;
 use super::scope::Scope;
-use super::value::{Case, Cases, Text, Value, Variable};
 
+pub const NODE_GROUP: &str = "AWS::PCS::ComputeNodeGroup";
+
+/// Each type of resource that makes a nested stack, with the property that says where its template is.
+const STACK_TYPES: [(&str, &str); 2] =
+    [("AWS::CloudFormation::Stack", "TemplateURL"), ("AWS::Serverless::Application", "Location")];
+
+/// A resource, or an output.
 #[derive(Clone)]
 pub struct Resource {
-    /// The logical id, which inside a loop still holds `${...}`.
+    /// The logical id. It still holds `${...}` inside a loop that is not unrolled.
     pub name: Rc<str>,
+    /// Its definition. The path and the spans are those of the text, also for a copy that a loop has made.
     pub at: Cursor,
     /// The logical id where it is declared.
     pub site: Site,
     pub scope: Scope,
+    /// The round of the loops that made it.
+    pub iteration: Iteration,
+    /// Whether it is in a loop or has a loop in it, so that its written and unrolled forms differ.
+    pub has_loop: bool,
 }
-
-pub const NODE_GROUP: &str = "AWS::PCS::ComputeNodeGroup";
 
 impl Resource {
     pub fn kind(&self) -> &str {
-        self.at.node.get("Type").and_then(|kind| kind.as_str()).unwrap_or_default()
+        self.at.node.get("Type").and_then(Node::as_str).unwrap_or_default()
     }
 
+    /// A property's value. Where `Fn::If` chooses among whole sets of properties, the same `Fn::If` is put
+    /// around the property's value in each, so that callers need not tell the two forms apart.
     pub fn property(&self, name: &str) -> Option<Cursor> {
-        self.at.dig(&["Properties", name])
+        let properties = self.at.get("Properties")?;
+        if !self.has_conditional_properties() {
+            return properties.get(name);
+        }
+        self.property_site(name)?;
+        let value = properties.map_leaves(&mut |branch| match branch.node.get(name) {
+            Some(value) => value.clone(),
+            None => branch.holding(Node::no_value()).node,
+        });
+        Some(properties.holding(value))
     }
 
-    /// When it is created, which in a nested stack takes the stack to be.
+    /// The first place where a property's key is written.
+    pub fn property_site(&self, name: &str) -> Option<Site> {
+        let branches = self.at.get("Properties")?.leaves();
+        branches.iter().find(|branch| branch.get(name).is_some()).map(|branch| branch.key_site(name))
+    }
+
+    pub fn has_conditional_properties(&self) -> bool {
+        self.at.get("Properties").is_some_and(|properties| properties.branches().is_some())
+    }
+
+    /// When it is created. In a nested stack that includes when the stack is.
     pub fn when(&self) -> Condition {
         let own = self.at.get("Condition").map_or(Condition::TRUE, |name| self.scope.condition_at(&name));
-        self.scope.shared.created.and(&own)
+        self.scope.stack.created.and(&own)
+    }
+
+    /// For a nested stack, the expression that says where its template is.
+    pub fn template_location(&self) -> Option<Cursor> {
+        let (_, property) = STACK_TYPES.iter().find(|(kind, _)| *kind == self.kind())?;
+        self.property(property)
     }
 }
 
 impl Scope {
-    pub fn resources(&self) -> Vec<Resource> {
-        let mut found = Vec::new();
-        if let Some(section) = self.template().get("Resources") {
-            self.collect_resources(&section, &mut found);
-        }
-        found
+    /// The resources, with loops unrolled.
+    pub fn resources(&self) -> impl Iterator<Item = Resource> {
+        let definitions = self.stack.unrolled.get().map_or(&[][..], |unrolled| &unrolled.resources);
+        definitions.iter().map(|definition| self.resource(definition.clone()))
     }
 
-    pub fn node_groups(&self) -> impl Iterator<Item = Resource> + use<> {
-        self.resources().into_iter().filter(|resource| resource.kind() == NODE_GROUP)
+    /// The outputs, with loops unrolled.
+    pub fn outputs(&self) -> impl Iterator<Item = Resource> {
+        let definitions = self.stack.unrolled.get().map_or(&[][..], |unrolled| &unrolled.outputs);
+        definitions.iter().map(|definition| self.resource(definition.clone()))
     }
 
-    fn collect_resources(&self, section: &Cursor, found: &mut Vec<Resource>) {
-        for (name, at) in section.entries() {
-            match at.tuple().filter(|_| name.starts_with("Fn::ForEach::")) {
-                Some([variable, collection, body]) => {
-                    let variable = variable.as_str().unwrap_or_default();
-                    self.with_local(variable, self.iterations(&name, &collection)).collect_resources(&body, found);
-                }
-                None => found.push(Resource { site: section.key_site(&name), name, at, scope: self.clone() }),
-            }
-        }
+    pub fn node_groups(&self) -> impl Iterator<Item = Resource> {
+        self.resources().filter(|resource| resource.kind() == NODE_GROUP)
     }
 
-    /// The loop is left for CloudFormation to run, so its variable has a case for each item and
-    /// none of them is the known one.
-    fn iterations(&self, name: &str, collection: &Cursor) -> Cases {
-        let variable = Rc::new(Variable::unknown(format!("{}{name}", self.shared.prefix)));
-        let items: Option<Vec<_>> =
-            collection.as_list().and_then(|items| items.iter().map(|item| item.as_scalar()).collect());
-        match items.filter(|items| !items.is_empty()) {
-            Some(items) => {
-                let case = |item: &str| Case {
-                    when: Condition::Is(variable.clone(), item.into()),
-                    value: Value::Text(Text::literal(item)),
-                    at: collection.clone(),
-                };
-                Cases(items.into_iter().map(case).collect())
-            }
-            None => Cases::always(Value::Text(Text::variable(variable)), collection),
-        }
+    pub fn nested_stacks(&self) -> impl Iterator<Item = Resource> {
+        self.resources().filter(|resource| STACK_TYPES.iter().any(|(kind, _)| *kind == resource.kind()))
+    }
+
+    /// The node groups as they are written, with one for each loop's body. This is for code that edits the template.
+    pub fn written_node_groups(&self) -> Vec<Resource> {
+        let Some(section) = self.template().get("Resources") else { return Vec::new() };
+        let resources = self.written_definitions(&section).into_iter().map(|definition| self.resource(definition));
+        resources.filter(|resource| resource.kind() == NODE_GROUP).collect()
+    }
+
+    fn resource(&self, Definition { name, at, site, iteration, locals, has_loop }: Definition) -> Resource {
+        Resource { name, at, site, scope: self.with_locals(locals), iteration, has_loop }
     }
 }

@@ -6,213 +6,214 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
+use super::assignment::Assignment;
 use super::condition::Condition;
 use super::cursor::Cursor;
+use super::deployment::Deployment;
+use super::loops::Unrolled;
 use super::parameter::Parameter;
-use super::solve::{self, Undecided, World};
-use super::value::{Cases, Text, Value, Variable};
-
-/// What is known about a deployment beyond its template.
-#[derive(Clone, Default)]
-pub struct Deployment {
-    /// Parameter values, a list's items joined by commas.
-    pub parameters: BTreeMap<String, String>,
-    pub region: Option<String>,
-    pub account: Option<String>,
-    /// The values came from CloudFormation, which has looked Parameter Store keys up.
-    pub from_cloudformation: bool,
-}
+use super::passing;
+use super::solve::{self, Answer, Undecided};
+use super::value::{Cases, Value};
+use super::variable::Variable;
 
 /// Evaluates expressions in one template. Clones share their work.
 #[derive(Clone)]
 pub struct Scope {
-    pub(super) shared: Rc<Shared>,
-    /// The variables of enclosing `Fn::ForEach` loops.
-    locals: Vec<(Rc<str>, Cases)>,
+    pub(super) stack: Rc<Stack>,
+    /// The variables of the enclosing `Fn::ForEach` loops that have not been unrolled.
+    pub(super) locals: Locals,
 }
 
-pub(super) struct Shared {
+pub(super) type Locals = Vec<(Rc<str>, Cases)>;
+type Bindings = IndexMap<Rc<str>, (Rc<Parameter>, Cases)>;
+
+/// One template in one deployment, with all that has been worked out about it.
+pub(super) struct Stack {
     pub template: Cursor,
     pub deployment: Deployment,
     /// Keeps the variables of a nested stack apart from its parent's.
     pub prefix: String,
-    parameters: IndexMap<Rc<str>, (Rc<Parameter>, Cases)>,
+    parameters: Bindings,
     /// When its parents create this stack.
     pub created: Condition,
+    /// What the `Rules` of its parents assert.
     inherited: Vec<Condition>,
     assumptions: OnceCell<Vec<Condition>>,
+    pub unrolled: OnceCell<Unrolled>,
     pub conditions: RefCell<HashMap<String, Condition>>,
     pub condition_depth: Cell<usize>,
+    /// The same stack for [`Scope::trusting_stored_values`], where that makes a difference.
+    trusting: Option<Rc<Stack>>,
 }
 
-/// How a nested change set spells a value that does not exist yet.
-const PLACEHOLDERS: [&str; 2] = ["{{IntrinsicFunction:", "{{changeSet:"];
-
-impl Deployment {
-    /// The value that was given for a parameter, if it is a real one and may be looked at.
-    pub fn given(&self, parameter: &Parameter) -> Option<&str> {
-        let value = self.parameters.get(&*parameter.name).filter(|_| !parameter.is_secret())?;
-        (!PLACEHOLDERS.iter().any(|placeholder| value.contains(placeholder))).then_some(value)
-    }
-
-    fn bind(&self, parameter: &Rc<Parameter>, prefix: &str) -> Cases {
-        let value = match self.parameters.contains_key(&*parameter.name) {
-            _ if parameter.is_secret() || (parameter.is_stored() && !self.from_cloudformation) => None,
-            true => self.given(parameter),
-            false => parameter.default().filter(|_| !parameter.is_stored()),
-        };
-        let declared = vec![parameter.clone()];
-        let (declarations, inputs) =
-            if parameter.is_stored() { (Vec::new(), declared) } else { (declared, Vec::new()) };
-        let id = format!("{prefix}{}", parameter.name);
-        let variable = Variable { id, value: value.map(|value| parameter.split(value)), declarations, inputs };
-        Cases::always(parameter.holding(variable), &parameter.at)
-    }
-
-    pub(super) fn pseudo(&self, name: &str) -> Option<&str> {
-        let partition = || {
-            let region = self.region.as_deref()?;
-            let found = PARTITIONS.iter().find(|(start, ..)| region.starts_with(start));
-            Some(found.map_or(("aws", "amazonaws.com"), |(_, name, suffix)| (*name, *suffix)))
-        };
-        match name {
-            "AWS::Region" => self.region.as_deref(),
-            "AWS::AccountId" => self.account.as_deref(),
-            "AWS::Partition" => Some(partition()?.0),
-            "AWS::URLSuffix" => Some(partition()?.1),
-            _ => None,
+impl Stack {
+    fn new(template: &Cursor, deployment: &Deployment, parameters: Bindings) -> Self {
+        Self {
+            template: template.clone(),
+            deployment: deployment.clone(),
+            prefix: String::new(),
+            parameters,
+            created: Condition::TRUE,
+            inherited: Vec::new(),
+            assumptions: OnceCell::new(),
+            unrolled: OnceCell::new(),
+            conditions: RefCell::default(),
+            condition_depth: Cell::new(0),
+            trusting: None,
         }
     }
 }
 
-/// How a Region's name starts, its partition and its URL suffix.
-const PARTITIONS: [(&str, &str, &str); 7] = [
-    ("cn-", "aws-cn", "amazonaws.com.cn"),
-    ("us-gov-", "aws-us-gov", "amazonaws.com"),
-    ("eusc-", "aws-eusc", "amazonaws.eu"),
-    ("us-iso-", "aws-iso", "c2s.ic.gov"),
-    ("us-isob-", "aws-iso-b", "sc2s.sgov.gov"),
-    ("eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"),
-    ("us-isof-", "aws-iso-f", "csp.hci.ic.gov"),
-];
-
-impl Parameter {
-    pub(super) fn holding(&self, variable: Variable) -> Value {
-        let variable = Rc::new(variable);
-        if self.is_list() { Value::Items(variable) } else { Value::Text(Text::variable(variable)) }
-    }
+fn bind(parameters: &[Rc<Parameter>], value: impl Fn(&Rc<Parameter>) -> Cases) -> Bindings {
+    parameters.iter().map(|parameter| (parameter.name.clone(), (parameter.clone(), value(parameter)))).collect()
 }
 
 impl Scope {
     pub fn new(template: &Cursor, deployment: &Deployment) -> Self {
-        Self::build(template, deployment.clone(), String::new(), Condition::TRUE, Vec::new(), |parameter| {
-            deployment.bind(parameter, "")
-        })
+        let parameters = Parameter::all(template);
+        let cautious =
+            |parameter: &Rc<Parameter>| passing::own(parameter, deployment.value_of(parameter, template), "");
+        let mut stack = Stack::new(template, deployment, bind(&parameters, cautious));
+        if deployment.from_cloudformation && parameters.iter().any(|parameter| parameter.is_stored()) {
+            let trusting = |parameter: &Rc<Parameter>| match deployment.given(parameter) {
+                Some(value) if parameter.is_stored() => passing::own(parameter, Some(value.into()), ""),
+                _ => cautious(parameter),
+            };
+            stack.trusting = Some(Self::of(Stack::new(template, deployment, bind(&parameters, trusting))).stack);
+        }
+        Self::of(stack)
     }
 
-    /// The scope of a nested stack that is created `when`, whose parameters hold what `passed` gives or else their defaults.
+    /// The scope of a nested stack that is created `when`. Its parameters hold what `passed` gives, or their defaults.
     pub fn nested(
         &self,
-        stack: &str,
+        name: &str,
         when: &Condition,
         template: &Cursor,
         passed: impl Fn(&Parameter) -> Cases,
     ) -> Self {
-        let prefix = format!("{}{stack}/", self.shared.prefix);
+        let prefix = format!("{}{name}/", self.stack.prefix);
         let deployment =
             Deployment { parameters: BTreeMap::new(), from_cloudformation: false, ..self.deployment().clone() };
-        let bind = |parameter: &Rc<Parameter>| match parameter.is_stored() {
-            true => deployment.bind(parameter, &prefix),
-            false => super::nested::receive(parameter, passed(parameter), &prefix),
-        };
-        Self::build(template, deployment.clone(), prefix.clone(), when.clone(), self.assumptions().to_vec(), bind)
-    }
-
-    fn build(
-        template: &Cursor,
-        deployment: Deployment,
-        prefix: String,
-        created: Condition,
-        inherited: Vec<Condition>,
-        bind: impl Fn(&Rc<Parameter>) -> Cases,
-    ) -> Self {
-        let parameters = Parameter::all(template).into_iter().map(|parameter| {
-            let cases = bind(&parameter);
-            (parameter.name.clone(), (parameter, cases))
+        let parameters = bind(&Parameter::all(template), |parameter| {
+            if parameter.is_stored() {
+                passing::own(parameter, None, &prefix)
+            } else {
+                passing::receive(parameter, passed(parameter), &prefix)
+            }
         });
-        let shared = Shared {
-            template: template.clone(),
-            deployment,
-            prefix,
-            parameters: parameters.collect(),
-            created,
-            inherited,
-            assumptions: OnceCell::new(),
-            conditions: RefCell::default(),
-            condition_depth: Cell::new(0),
-        };
-        Self { shared: Rc::new(shared), locals: Vec::new() }
+        let inherited = self.assumptions().to_vec();
+        Self::of(Stack { prefix, created: when.clone(), inherited, ..Stack::new(template, &deployment, parameters) })
     }
 
-    pub(super) fn with_local(&self, name: &str, cases: Cases) -> Self {
-        let mut scope = self.clone();
-        scope.locals.push((name.into(), cases));
+    fn of(stack: Stack) -> Self {
+        let scope = Self { stack: Rc::new(stack), locals: Vec::new() };
+        let unrolled = scope.unroll();
+        scope.stack.unrolled.get_or_init(|| unrolled);
+        // What a loop's collection asked about was answered without the conditions that loops define.
+        scope.stack.conditions.borrow_mut().clear();
         scope
     }
 
+    /// The same scope, but that a Parameter Store parameter has the value that CloudFormation sent to the macro.
+    ///
+    /// That may be the parameter's name and not what is stored under it, so nothing is judged by it.
+    /// It serves only where the expansion cannot be made without a value.
+    pub fn trusting_stored_values(&self) -> Self {
+        Self { stack: self.stack.trusting.as_ref().unwrap_or(&self.stack).clone(), locals: self.locals.clone() }
+    }
+
+    /// The same deployment with the template's expansion in its place. The parameters and `Rules` stay the same.
+    pub fn of_expansion(&self, expansion: &Cursor) -> Self {
+        let own = &self.stack;
+        Self::of(Stack {
+            prefix: own.prefix.clone(),
+            created: own.created.clone(),
+            assumptions: OnceCell::from(self.assumptions().to_vec()),
+            ..Stack::new(expansion, &own.deployment, own.parameters.clone())
+        })
+    }
+
+    pub(super) fn with_locals(&self, locals: Locals) -> Self {
+        Self { stack: self.stack.clone(), locals }
+    }
+
     pub fn template(&self) -> &Cursor {
-        &self.shared.template
+        &self.stack.template
     }
 
     pub fn deployment(&self) -> &Deployment {
-        &self.shared.deployment
+        &self.stack.deployment
     }
 
     pub fn parameters(&self) -> impl Iterator<Item = &Rc<Parameter>> {
-        self.shared.parameters.values().map(|(parameter, _)| parameter)
+        self.stack.parameters.values().map(|(parameter, _)| parameter)
     }
 
     pub fn parameter(&self, name: &str) -> Option<&Rc<Parameter>> {
-        self.shared.parameters.get(name).map(|(parameter, _)| parameter)
+        self.stack.parameters.get(name).map(|(parameter, _)| parameter)
     }
 
     /// A parameter's value in this deployment, as its items, if it is known.
     pub fn value_of(&self, parameter: &Parameter) -> Option<Vec<String>> {
-        let (_, cases) = self.shared.parameters.get(&parameter.name)?;
+        let (_, cases) = self.stack.parameters.get(&parameter.name)?;
         cases.known().map(|text| vec![text]).or_else(|| cases.known_list())
     }
 
+    /// A variable that keeps the macro from ever knowing a value, whatever the parameters are.
+    pub fn unknown_to_macro(&self, cases: &Cases) -> Option<Rc<Variable>> {
+        let needed: Vec<_> = match cases.current() {
+            Some(Value::Text(text)) => text.variables().cloned().collect(),
+            Some(_) => Vec::new(),
+            None => cases.0.iter().flat_map(|case| case.when.given_values().variables()).collect(),
+        };
+        // A nested stack's macro runs once its parent has real values to pass.
+        needed.into_iter().find(|variable| {
+            variable.known().is_none() && variable.kind.comes_after_macro() && !self.is_passed_in(variable)
+        })
+    }
+
+    /// Whether a variable reaches this stack through one of its parameters.
+    fn is_passed_in(&self, variable: &Variable) -> bool {
+        let mut passed = self.stack.parameters.values().flat_map(|(_, cases)| cases.variables());
+        passed.any(|passed| passed.id == variable.id)
+    }
+
+    /// Whether this is inside a loop that has not been unrolled.
     pub fn in_loop(&self) -> bool {
         !self.locals.is_empty()
     }
 
     /// What a parameter or a loop's variable holds.
     pub fn binding(&self, name: &str) -> Option<&Cases> {
-        let local = self.locals.iter().rev().find(|(local, _)| &**local == name);
-        local.map(|(_, cases)| cases).or_else(|| self.shared.parameters.get(name).map(|(_, cases)| cases))
+        match self.locals.iter().rfind(|(local, _)| &**local == name) {
+            Some((_, cases)) => Some(cases),
+            None => self.stack.parameters.get(name).map(|(_, cases)| cases),
+        }
     }
 
     /// What the `Rules` of this template and of its parents assert.
     fn assumptions(&self) -> &[Condition] {
-        self.shared.assumptions.get_or_init(|| self.shared.inherited.iter().cloned().chain(self.rules()).collect())
+        self.stack.assumptions.get_or_init(|| {
+            let own = self.assertions().into_iter().map(|assertion| assertion.holds.given_fixed_values());
+            self.stack.inherited.iter().cloned().chain(own).collect()
+        })
     }
 
-    /// Calls `visit` on the kinds of deployment where `goal` holds, until it returns something.
+    /// Calls `visit` on the assignments where `goal` holds, until it returns something.
     /// `about` names further variables whose `Rules` matter.
     pub fn search<T>(
         &self,
         goal: &Condition,
         about: &[Rc<Variable>],
-        visit: impl FnMut(&World) -> Result<Option<T>, Undecided>,
+        visit: impl FnMut(&Assignment) -> Result<Option<T>, Undecided>,
     ) -> Result<Option<T>, Undecided> {
         solve::search(goal, self.assumptions(), about, visit)
     }
 
     /// Whether `goal` holds in this or any other deployment of the template.
-    pub fn can_hold(&self, goal: &Condition) -> Result<bool, Undecided> {
-        if goal.known() == Some(true) {
-            return Ok(true);
-        }
-        Ok(self.search(goal, &[], |_| Ok(Some(())))?.is_some())
+    pub fn can_hold(&self, goal: &Condition) -> Answer {
+        solve::can_hold(goal, self.assumptions())
     }
 }

@@ -1,20 +1,29 @@
-//! Searches the deployments that constraints and `Rules` allow for one where a condition holds.
+//! The solver: searches the deployments that constraints and `Rules` allow for one where a condition holds.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use indexmap::IndexSet;
+
+use super::assignment::{Assignment, Choice, Setting};
 use super::condition::Condition;
-use super::value::Variable;
+use super::variable::{Unknown, Variable};
 use crate::limits;
 use crate::pattern::{Language, Meter, RegexSolver, Unchecked};
 
 /// How many tests one search may look at.
 const EFFORT: usize = 400_000;
-/// What a visit to one world counts for.
+/// How many tests a visit to one assignment counts for.
 const VISIT: usize = 50;
 
-/// The id of a variable that stands for a formula too large to keep.
-pub(super) const TOO_LARGE: &str = "too large: ";
+/// Whether a condition can hold.
+#[derive(Clone, Debug)]
+#[must_use]
+pub enum Answer {
+    Yes,
+    No,
+    Unknown(Undecided),
+}
 
 /// Why a question stays open.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -23,7 +32,7 @@ pub enum Undecided {
     Pattern(Unchecked),
     #[error("its conditions are too intricate (the limit is {} variables)", limits::PROOF_VARIABLES)]
     Conditions,
-    /// It hangs on a value that no parameter constrains: the variable's id.
+    /// It depends on a value that no parameter constrains, which the text describes.
     #[error("nothing is known about {0}")]
     Unknown(String),
     #[error("{0}")]
@@ -36,152 +45,152 @@ impl From<Unchecked> for Undecided {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Choice {
-    Equal(Rc<str>),
-    NoneOf(Vec<Rc<str>>),
-}
-
-impl Choice {
-    pub fn admits(&self, value: &str) -> bool {
-        match self {
-            Self::Equal(chosen) => **chosen == *value,
-            Self::NoneOf(others) => others.iter().all(|other| **other != *value),
+/// Whether `goal` holds in this deployment, or in any other that the assumptions allow.
+pub fn can_hold(goal: &Condition, assumptions: &[Condition]) -> Answer {
+    if goal.known() == Some(true) {
+        return Answer::Yes;
+    }
+    // A loop may not have the item that an assignment chooses for it, so such an assignment proves nothing.
+    let mut loop_item = None;
+    let found = search(goal, assumptions, &[], |assignment| {
+        match assignment.settings().find(|setting| setting.variable.kind == Unknown::LoopItem) {
+            Some(setting) => {
+                loop_item = Some(setting.variable.clone());
+                Ok(None)
+            }
+            None => Ok(Some(())),
         }
-    }
-
-    /// Whether the variable is known to have another value in this deployment.
-    fn changes(&self, variable: &Variable) -> bool {
-        variable.known().is_some_and(|known| !self.admits(known))
-    }
-}
-
-/// A family of deployments: what has been chosen for some of the variables.
-#[derive(Clone, Default)]
-pub struct World(pub Vec<(Rc<Variable>, Choice)>);
-
-impl World {
-    pub fn choice(&self, variable: &Variable) -> Option<&Choice> {
-        self.0.iter().find(|(chosen, _)| chosen.id == variable.id).map(|(_, choice)| choice)
-    }
-
-    /// The choices that depart from this deployment.
-    pub fn changes(&self) -> impl Iterator<Item = &(Rc<Variable>, Choice)> {
-        self.0.iter().filter(|(variable, choice)| choice.changes(variable))
-    }
-
-    /// The values that a variable can have here.
-    pub fn language(&self, variable: &Variable) -> Result<Language, Unchecked> {
-        let mut language = match self.choice(variable) {
-            Some(Choice::Equal(value)) => Language::literal(value),
-            Some(Choice::NoneOf(values)) => Language::one_of(values).complement(),
-            None => Language::any(),
-        };
-        for declaration in &variable.declarations {
-            language = language.and(&declaration.language()?);
-        }
-        Ok(language)
+    });
+    match (found, loop_item) {
+        (Ok(Some(())), _) => Answer::Yes,
+        (Ok(None), None) => Answer::No,
+        (Ok(None), Some(item)) => Answer::Unknown(Undecided::Unknown(item.describe())),
+        (Err(reason), _) => Answer::Unknown(reason),
     }
 }
 
-/// Calls `visit` on worlds where `goal` and every assumption hold, until it returns something.
-/// Those that change nothing but `about` come first.
+/// Calls `visit` on the assignments where `goal` and every assumption hold, until it returns something.
+/// Those that change nothing but the variables in `about` come first.
 pub fn search<T>(
     goal: &Condition,
     assumptions: &[Condition],
     about: &[Rc<Variable>],
-    visit: impl FnMut(&World) -> Result<Option<T>, Undecided>,
+    visit: impl FnMut(&Assignment) -> Result<Option<T>, Undecided>,
 ) -> Result<Option<T>, Undecided> {
-    let formula = with_related(goal, assumptions, about);
+    let formula = with_related(&goal.given_fixed_values(), assumptions, about);
     let mut variables = formula.variables();
-    if variables.len() > limits::PROOF_VARIABLES || variables.iter().any(|variable| variable.id.starts_with(TOO_LARGE))
-    {
+    let is_too_large = variables.iter().any(|variable| variable.kind == Unknown::TooLarge);
+    if is_too_large || variables.len() > limits::PROOF_VARIABLES {
         return Err(Undecided::Conditions);
     }
     variables.sort_by_key(|variable| about.iter().any(|other| other.id == variable.id));
     let parameter = variables.iter().find_map(|variable| variable.parameters().next());
     let solver = parameter.map(|parameter| parameter.solver.clone()).unwrap_or_default();
-    let domains = variables.into_iter().map(|variable| Ok((domain(&formula, &variable, &solver)?, variable)));
-    let domains = domains.collect::<Result<Vec<_>, Undecided>>()?;
-    Search { world: World::default(), effort: solver.budget.meter(EFFORT), visit }.branch(&formula, &domains)
+    let mut domains = Vec::new();
+    for variable in variables {
+        domains.push(Domain::of(variable, &formula, &solver)?);
+    }
+    Search { assignment: Assignment::default(), effort: solver.budget.meter(EFFORT), visit }.branch(&formula, &domains)
 }
 
 /// Adds the assumptions that share a variable with the question, directly or through one another.
 fn with_related(goal: &Condition, assumptions: &[Condition], about: &[Rc<Variable>]) -> Condition {
-    let names = |variable: &Rc<Variable>| {
-        let inputs: Vec<_> = variable.inputs.iter().map(|parameter| parameter.name.to_string()).collect();
-        inputs.into_iter().chain([variable.id.clone()])
-    };
-    let mut seen: HashSet<_> = goal.variables().iter().chain(about).flat_map(names).collect();
-    let mut waiting: Vec<_> =
-        assumptions.iter().map(|rule| (rule, rule.variables().iter().flat_map(names).collect::<Vec<_>>())).collect();
+    let mut seen: HashSet<_> = names_in(&goal.variables()).into_iter().chain(names_in(about)).collect();
+    let mut waiting: Vec<_> = assumptions.iter().map(|rule| (rule, names_in(&rule.variables()))).collect();
     let mut parts = vec![goal.clone()];
-    while let Some(index) = waiting.iter().position(|(_, ids)| ids.iter().any(|id| seen.contains(id))) {
-        let (rule, ids) = waiting.remove(index);
-        seen.extend(ids);
+    while let Some(index) = waiting.iter().position(|(_, names)| names.iter().any(|name| seen.contains(name))) {
+        let (rule, names) = waiting.remove(index);
+        seen.extend(names);
         parts.push(rule.clone());
     }
     Condition::all(parts)
 }
 
-/// The values that the formula tells apart, as far as the variable's constraints admit them.
-fn domain(formula: &Condition, variable: &Rc<Variable>, solver: &RegexSolver) -> Result<Vec<Choice>, Undecided> {
-    let mut tested = indexmap::IndexSet::new();
-    formula.each_test(&mut |other, value| {
-        if other.id == variable.id {
-            tested.insert(value.clone());
+/// The ids of the variables, and the names of the parameters that they are computed from.
+fn names_in(variables: &[Rc<Variable>]) -> Vec<Rc<str>> {
+    let mut names = Vec::new();
+    for variable in variables {
+        names.push(variable.id.clone());
+        names.extend(variable.inputs.iter().map(|parameter| parameter.name.clone()));
+    }
+    names
+}
+
+/// The choices for one variable that a formula tells apart and that its constraints admit.
+struct Domain {
+    variable: Rc<Variable>,
+    /// This deployment's choice comes first.
+    settings: Vec<Rc<Setting>>,
+}
+
+impl Domain {
+    fn of(variable: Rc<Variable>, formula: &Condition, solver: &RegexSolver) -> Result<Self, Undecided> {
+        let mut tested = IndexSet::new();
+        formula.each_test(&mut |other, value| {
+            if other.id == variable.id {
+                tested.insert(value.clone());
+            }
+        });
+        let mut settings = Vec::new();
+        for value in &tested {
+            if admits(&variable, value)? {
+                settings.push(Rc::new(Setting::new(variable.clone(), Choice::Equal(value.clone()))));
+            }
         }
-    });
-    let mut choices = Vec::new();
-    for value in &tested {
-        let breaches = variable.declarations.iter().map(|declaration| declaration.breach(value));
-        if breaches.collect::<Result<Vec<_>, _>>()?.iter().all(Option::is_none) {
-            choices.push(Choice::Equal(value.clone()));
+        let rest = Setting::new(variable.clone(), Choice::NoneOf(tested.into_iter().collect()));
+        if variable.declarations.is_empty() || solver.common(&rest.language()?, &Language::any())?.is_some() {
+            settings.push(Rc::new(rest));
+        }
+        settings.sort_by_key(|setting| setting.is_change());
+        Ok(Self { variable, settings })
+    }
+}
+
+fn admits(variable: &Variable, value: &str) -> Result<bool, Unchecked> {
+    for declaration in &variable.declarations {
+        if declaration.breach(value)?.is_some() {
+            return Ok(false);
         }
     }
-    let rest = Choice::NoneOf(tested.into_iter().collect());
-    let language = World(vec![(variable.clone(), rest.clone())]).language(variable)?;
-    if variable.declarations.is_empty() || solver.common(&language, &Language::any())?.is_some() {
-        choices.push(rest);
-    }
-    choices.sort_by_key(|choice| choice.changes(variable));
-    Ok(choices)
+    Ok(true)
 }
 
 struct Search<'a, F> {
-    world: World,
+    assignment: Assignment,
     effort: Meter<'a>,
     visit: F,
 }
 
-impl<T, F: FnMut(&World) -> Result<Option<T>, Undecided>> Search<'_, F> {
-    fn branch(&mut self, formula: &Condition, domains: &[(Vec<Choice>, Rc<Variable>)]) -> Result<Option<T>, Undecided> {
-        let ((choices, variable), rest) = match (formula, domains.split_first()) {
-            (Condition::Constant(true), _) => {
-                self.effort.add(VISIT);
-                return (self.visit)(&self.world);
+impl<T, F: FnMut(&Assignment) -> Result<Option<T>, Undecided>> Search<'_, F> {
+    /// Tries each choice for the first variable, and goes on with what is left of the formula.
+    fn branch(&mut self, formula: &Condition, domains: &[Domain]) -> Result<Option<T>, Undecided> {
+        if let Condition::Constant(holds) = formula {
+            if !holds {
+                return Ok(None);
             }
-            (Condition::Constant(false), _) | (_, None) => return Ok(None),
-            (_, Some(next)) => next,
-        };
-        let mut matters = false;
+            self.effort.add(VISIT);
+            return (self.visit)(&self.assignment);
+        }
+        let Some((Domain { variable, settings }, rest)) = domains.split_first() else { return Ok(None) };
+        let mut is_tested = false;
         formula.each_test(&mut |tested, _| {
-            matters |= tested.id == variable.id;
-            self.effort.add(choices.len());
+            is_tested |= tested.id == variable.id;
+            self.effort.add(settings.len());
         });
         if self.effort.is_spent() {
             return Err(Undecided::Conditions);
         }
-        if !matters {
+        if !is_tested {
             return self.branch(formula, rest);
         }
-        for choice in choices {
+        for setting in settings {
             let left = formula.given(&|tested, value| {
-                (tested.id == variable.id).then(|| matches!(choice, Choice::Equal(chosen) if **chosen == *value))
+                let is_chosen = matches!(&setting.choice, Choice::Equal(chosen) if **chosen == *value);
+                (tested.id == variable.id).then_some(is_chosen)
             });
-            self.world.0.push((variable.clone(), choice.clone()));
+            self.assignment.push(setting.clone());
             let found = self.branch(&left, rest)?;
-            self.world.0.pop();
+            self.assignment.pop();
             if found.is_some() {
                 return Ok(found);
             }

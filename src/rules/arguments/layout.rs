@@ -6,16 +6,16 @@ use super::reading::{ArgumentProblem, ParsedArguments};
 use super::shape::Word;
 use super::{Call, title};
 use crate::model::{Contract, Finding, Rule, Severity};
-use crate::template::suggest;
+use crate::template::{Answer, suggest};
 
 impl Call<'_> {
     pub(super) fn layout(&self, readings: &[ParsedArguments]) -> Vec<Finding> {
         let mut findings = Vec::from_iter(self.shifting(readings));
         for reading in readings.iter().filter(|reading| !reading.faults.is_empty()) {
             match self.scope.can_hold(&reading.shape.when) {
-                Ok(true) => findings.extend(reading.faults.iter().map(|fault| self.describe(fault))),
-                Ok(false) => {}
-                Err(reason) => findings.push(self.unchecked(self.site(), "the argument list", reason)),
+                Answer::Yes => findings.extend(reading.faults.iter().map(|fault| self.describe(fault))),
+                Answer::No => {}
+                Answer::Unknown(reason) => findings.push(self.unchecked(self.site(), "the argument list", reason)),
             }
         }
         findings

@@ -4,9 +4,7 @@ use std::rc::Rc;
 
 use super::Call;
 use crate::model::{Finding, Rule};
-use crate::template::{Case, Cases, Condition, Parameter, Value, Variable};
-
-const REFERENCES: [&str; 2] = ["{{resolve:secretsmanager:", "{{resolve:ssm-secure:"];
+use crate::template::{Answer, Case, Cases, Condition, Parameter, Value, Variable};
 
 pub enum Source<'a> {
     Parameter(&'a Rc<Parameter>),
@@ -15,10 +13,10 @@ pub enum Source<'a> {
 
 /// What makes a variable secret, if anything does.
 pub fn source(variable: &Variable) -> Option<Source<'_>> {
-    let mut texts = variable.value.iter().flatten().chain([&variable.id]);
-    let refers = texts.any(|text| REFERENCES.iter().any(|reference| text.contains(reference)));
-    let hidden = variable.parameters().find(|parameter| parameter.is_secret());
-    hidden.map(Source::Parameter).or(refers.then_some(Source::Reference))
+    match variable.secret_parameter() {
+        Some(parameter) => Some(Source::Parameter(parameter)),
+        None => variable.refers_to_secret().then_some(Source::Reference),
+    }
 }
 
 impl Call<'_> {
@@ -36,7 +34,7 @@ impl Call<'_> {
                 Value::Absent | Value::Other => Vec::new(),
             };
             let sources = variables.into_iter().filter_map(|variable| source(variable));
-            let passed = sources.filter(|_| self.scope.can_hold(&when).unwrap_or(true));
+            let passed = sources.filter(|_| !matches!(self.scope.can_hold(&when), Answer::No));
             passed.map(|source| self.secret(&source, case)).collect::<Vec<_>>()
         };
         cases.0.iter().flat_map(of_case).collect()

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::Call;
-use crate::template::{Case, Cases, Condition, Cursor, Part, Text, Undecided, Value, Variable};
+use crate::template::{Answer, Case, Cases, Condition, Cursor, Part, Text, Undecided, Value, Variable};
 
 const MOST_SHAPES: usize = 256;
 /// Far more than PCS takes, since most may be left out.
@@ -58,7 +58,7 @@ fn literal_start(text: &Text) -> &str {
     if let Some(Part::Literal(start)) = text.parts().first() { start } else { "" }
 }
 
-type Possible<'a> = &'a dyn Fn(&Condition) -> Result<bool, Undecided>;
+type Possible<'a> = &'a dyn Fn(&Condition) -> Answer;
 
 impl Call<'_> {
     /// The shapes that can occur, and why any were left out.
@@ -72,7 +72,8 @@ impl Call<'_> {
             let all = grow(&start, list, &items, room, &|when| self.scope.can_hold(when));
             shapes.extend(all.unwrap_or_else(|reason| {
                 doubts.push(reason);
-                grow(&start, list, &items, 1, &|when| Ok(when.known() == Some(true))).unwrap_or_default()
+                grow(&start, list, &items, 1, &|when| if when.known() == Some(true) { Answer::Yes } else { Answer::No })
+                    .unwrap_or_default()
             }));
         }
         (shapes, doubts)
@@ -103,10 +104,9 @@ impl Call<'_> {
 /// The items that a list has in this deployment, each under the list's constraints.
 fn items_of(list: &Variable, at: &Cursor) -> Vec<Cases> {
     let items = list.value.iter().flatten().enumerate().map(|(index, value)| Variable {
-        id: format!("{}[{index}]", list.id),
+        id: format!("{}[{index}]", list.id).into(),
         value: Some(vec![value.clone()]),
-        declarations: list.declarations.clone(),
-        inputs: list.inputs.clone(),
+        ..list.clone()
     });
     items.map(|item| Cases::always(Value::Text(Text::variable(Rc::new(item))), at)).collect()
 }
@@ -122,8 +122,12 @@ fn grow(start: &Shape, list: usize, items: &[Cases], room: usize, possible: Poss
         for shape in std::mem::take(&mut shapes) {
             for (when, word) in &options {
                 let when = shape.when.and(when);
-                if possible(&when)? {
-                    shapes.push(Shape { when, words: shape.words.iter().chain(word).cloned().collect() });
+                match possible(&when) {
+                    Answer::Yes => {
+                        shapes.push(Shape { when, words: shape.words.iter().chain(word).cloned().collect() })
+                    }
+                    Answer::No => {}
+                    Answer::Unknown(reason) => return Err(reason),
                 }
             }
             if shapes.len() > room {

@@ -8,7 +8,7 @@ use super::{Call, title};
 use crate::model::{Argument, Finding, Rule, Severity};
 use crate::pattern::{self, Language, Unchecked};
 use crate::rules::proof::{self, Question, Witness, quoted};
-use crate::template::{Condition, Text, Undecided};
+use crate::template::{Answer, Condition, Text, Undecided, Unknown};
 
 /// A way in which a value can be wrong. Only the first that applies is reported, and its remedy mends all.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,7 +76,7 @@ impl Use<'_> {
         let value = text.known()?;
         let flaw = *flaws.iter().find(|flaw| self.has(**flaw, &value) == Ok(true))?;
         match text.as_literal() {
-            Some(_) => scope.can_hold(&self.when).ok().filter(|runs| *runs).map(drop)?,
+            Some(_) => matches!(scope.can_hold(&self.when), Answer::Yes).then_some(())?,
             None => proof::deployed(scope, &self.when, text).map(drop)?,
         }
         let help = self.guard(flaw).unwrap_or_else(|| self.advice(flaw));
@@ -205,7 +205,7 @@ impl Use<'_> {
 
 /// An id, an export or a stored value, which CloudFormation would not leave empty.
 fn is_looked_up(text: &Text) -> bool {
-    text.variables().filter(|variable| variable.declarations.is_empty()).any(|variable| {
-        variable.id.contains("Fn::ImportValue") || variable.inputs.iter().all(|input| input.is_stored())
-    })
+    text.variables()
+        .filter(|variable| variable.declarations.is_empty())
+        .any(|variable| variable.kind == Unknown::Import || variable.inputs.iter().all(|input| input.is_stored()))
 }

@@ -6,7 +6,8 @@ use std::collections::HashSet;
 
 use super::RuleContext;
 use crate::manifest::{GAP, Inventory, KeyStatus};
-use crate::model::{Finding, Location, Rule, Severity, file_name};
+use crate::model::{Finding, Location, ManifestOrigin, Rule, Severity, file_name};
+use crate::shorthand::OpenSource;
 use crate::template::{Cases, Cursor, Part, Scope, Site, Span, Text};
 
 /// What is only read by people, and what other rules resolve.
@@ -23,8 +24,12 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     if mentions.is_empty() {
         return Vec::new();
     }
-    let published = context.sources.iter().filter(|(_, catalog)| catalog.from_bucket || context.local.is_none());
-    let published = published.filter_map(|(source, catalog)| {
+    let published = context
+        .resolved
+        .manifests
+        .iter()
+        .filter(|open| open.catalog.origin == ManifestOrigin::Bucket || context.local.is_none());
+    let published = published.filter_map(|OpenSource { source, catalog, .. }| {
         Some(Inventory::new(source.folder.clone()?, catalog.keys().cloned(), std::iter::empty()))
     });
     let published: Vec<_> = published.collect();
@@ -55,7 +60,7 @@ fn is_ours(url: &str, context: &RuleContext) -> bool {
     const UNKNOWN: &str = "unknown-part";
     let location = Location::parse(&url.replace(&format!(".{GAP}/"), ".amazonaws.com/").replace(GAP, UNKNOWN));
     location.ok().as_ref().and_then(Location::object).is_some_and(|object| {
-        let mut folders = context.sources.iter().filter_map(|(source, _)| source.folder.as_ref());
+        let mut folders = context.resolved.manifests.iter().filter_map(|open| open.source.folder.as_ref());
         object.bucket != UNKNOWN && (context.local.is_some() || folders.any(|folder| folder.relative(object).is_some()))
     })
 }
@@ -63,10 +68,10 @@ fn is_ours(url: &str, context: &RuleContext) -> bool {
 /// Each script's URL once, at the first place that uses it.
 pub fn all(context: &RuleContext) -> Vec<Mention> {
     let (scope, mut found) = (context.scope, Vec::new());
-    for resource in scope.resources() {
+    for resource in scope.resources().chain(scope.outputs()) {
         collect(&resource.at, &resource.scope, &mut found);
     }
-    for section in ["Outputs", "Mappings", "Globals"].iter().filter_map(|name| scope.template().get(name)) {
+    for section in ["Mappings", "Globals"].iter().filter_map(|name| scope.template().get(name)) {
         collect(&section, scope, &mut found);
     }
     for parameter in scope.parameters() {

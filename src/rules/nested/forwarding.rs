@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Nesting, stacks, values_named};
+use super::{Nesting, values_named};
 use crate::model::{Finding, Rule};
 use crate::rules::proof::quoted;
 use crate::shorthand::Resolved;
@@ -17,10 +17,14 @@ impl Nesting<'_> {
 
     /// The names that either template builds the location of a template or script from.
     fn place_names(&self, resolved: &Resolved) -> HashSet<String> {
-        let urls =
-            stacks(&self.stack.scope).chain(stacks(&self.child)).filter_map(|stack| stack.property("TemplateURL"));
+        let urls = self
+            .stack
+            .scope
+            .nested_stacks()
+            .chain(self.child.nested_stacks())
+            .filter_map(|stack| stack.template_location());
         let scripts = resolved.groups.iter().flat_map(|group| &group.actions).flat_map(|action| {
-            let source = action.script.published().and_then(|(source, ..)| source.written.clone());
+            let source = action.script.written_source().cloned();
             action.script.written.clone().into_iter().chain(source)
         });
         urls.chain(scripts).flat_map(|at| values_named(&at)).collect()

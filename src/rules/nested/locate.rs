@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::manifest::{GAP, KeyStatus, LocalManifest};
 use crate::model::{Finding, Location, Rule, Severity};
-use crate::template::{Case, Condition, Cursor, Part, Resource, Text, Variable};
+use crate::template::{Answer, Case, Condition, Cursor, Part, Pseudo, Resource, Text, Unknown, Variable};
 
 /// One thing that a stack's `TemplateURL` can be.
 pub struct Address {
@@ -25,9 +25,10 @@ pub enum File {
 
 /// Those that a deployment can choose. No deployment creates a stack that has none.
 pub fn addresses(stack: &Resource, local: Option<&LocalManifest>) -> Vec<Address> {
-    let Some(url) = stack.property("TemplateURL") else { return Vec::new() };
+    let Some(url) = stack.template_location() else { return Vec::new() };
     let (cases, created) = (stack.scope.evaluate(&url), stack.when());
-    let possible = cases.texts().filter(|(case, _)| stack.scope.can_hold(&created.and(&case.when)).unwrap_or(true));
+    let possible =
+        cases.texts().filter(|(case, _)| !matches!(stack.scope.can_hold(&created.and(&case.when)), Answer::No));
     let address = |(case, text): (&Case, &Text)| {
         let (file, finding) = match text.as_literal().filter(|url| !url.contains("://")) {
             Some(path) => (Some(File::Relative(path.into())), None),
@@ -87,7 +88,7 @@ fn with_gaps(text: &Text, when: &Condition) -> String {
     let switches = if when.known() == Some(false) { when.variables() } else { Vec::new() };
     let spell = |variable: &Variable| match variable.known() {
         Some(value) if switches.iter().all(|switch| switch.id != variable.id) => value.into(),
-        _ if variable.id == "AWS::URLSuffix" => "amazonaws.com".into(),
+        _ if variable.kind == Unknown::Pseudo(Pseudo::UrlSuffix) => "amazonaws.com".into(),
         _ => GAP.to_string(),
     };
     let parts = text.parts().iter().map(|part| match part {

@@ -9,7 +9,7 @@ pub use locate::{Address, File, addresses, unknown_template};
 
 use crate::model::{Finding, Gate};
 use crate::shorthand::Resolved;
-use crate::template::{Case, Cases, Condition, Cursor, Node, Resource, Scope, Site, Value, names as uses};
+use crate::template::{Answer, Case, Cases, Condition, Cursor, Node, Resource, Scope, Site, Value, names as uses};
 
 /// One stack with one of the templates that it can have.
 pub struct Nesting<'a> {
@@ -21,10 +21,6 @@ pub struct Nesting<'a> {
     file: &'a str,
     /// Each mapping that `Parameters` can be.
     forms: Vec<(Condition, Cursor)>,
-}
-
-pub fn stacks(scope: &Scope) -> impl Iterator<Item = Resource> {
-    scope.resources().into_iter().filter(|resource| resource.kind() == "AWS::CloudFormation::Stack")
 }
 
 impl<'a> Nesting<'a> {
@@ -68,7 +64,7 @@ impl<'a> Nesting<'a> {
     /// What the parent can pass under this name where the stack is created.
     fn passed(&self, name: &str) -> Vec<Case> {
         let mut cases = passed(self.stack, &self.forms, name).0;
-        cases.retain(|case| self.stack.scope.can_hold(&self.when.and(&case.when)).unwrap_or(true));
+        cases.retain(|case| !matches!(self.stack.scope.can_hold(&self.when.and(&case.when)), Answer::No));
         cases
     }
 

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use crate::pattern::{Language, Pattern, RegexSolver, quote};
-use crate::template::{Node, Part, Resource, Text, Variable};
+use crate::template::{Node, Part, Pseudo, Resource, Text, Unknown, Variable};
 
 /// Unknown parts are spelt as characters from here on, which Unicode leaves to private use.
 const FIRST_SYMBOL: u32 = 0xF_0000;
@@ -42,7 +42,7 @@ impl ArnEncoder {
             Some(stated) => self.spell(&only(stated)?),
             None => format!("${{{}}}", bucket.name),
         };
-        Some((reference.as_variable()?.id.clone(), name))
+        Some((reference.as_variable()?.id.to_string(), name))
     }
 
     pub fn spell(&self, text: &Text) -> String {
@@ -64,9 +64,9 @@ impl ArnEncoder {
     }
 
     fn variable(&self, variable: &Variable) -> String {
-        match variable.known().or(self.buckets.get(&variable.id).map(String::as_str)) {
+        match variable.known().or(self.buckets.get(&*variable.id).map(String::as_str)) {
             Some(value) => value.into(),
-            None if variable.id == "AWS::Partition" => "aws".into(),
+            None if variable.kind == Unknown::Pseudo(Pseudo::Partition) => "aws".into(),
             None => self.symbol(&variable.id).into(),
         }
     }

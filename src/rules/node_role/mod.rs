@@ -7,7 +7,7 @@ mod role;
 use super::RuleContext;
 use crate::expand;
 use crate::model::{Action, Finding, Group, Pin, Rule};
-use crate::template::{Condition, Cursor, Scope, Value, Variable};
+use crate::template::{Answer, Condition, Cursor, Scope, Value, Variable};
 use arn::ArnEncoder;
 use role::Role;
 
@@ -24,17 +24,17 @@ struct Fetch {
 }
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    if context.groups.is_empty() {
+    if context.resolved.groups.is_empty() {
         return Vec::new();
     }
-    let resources = context.scope.resources();
+    let resources: Vec<_> = context.scope.resources().collect();
     let encoder = ArnEncoder::new(&resources);
     let of_group = |group: &Group| {
         let (roles, scope) = (role::of(&group.resource, &resources), &group.resource.scope);
         let judge = |action| Node { context, encoder: &encoder, action, scope }.judge(&roles);
         group.actions.iter().filter(|_| !roles.is_empty()).filter_map(judge).collect::<Vec<_>>()
     };
-    context.groups.iter().flat_map(of_group).collect()
+    context.resolved.groups.iter().flat_map(of_group).collect()
 }
 
 /// A node that is about to run one action.
@@ -55,7 +55,7 @@ impl Node<'_> {
     fn place(&self) -> Option<(&Cursor, bool)> {
         let script = &self.action.script;
         let is_in_source = self.action.is_by_content() || script.written.is_none();
-        let source = script.published().and_then(|(source, ..)| source.written.as_ref()).filter(|_| is_in_source);
+        let source = script.written_source().filter(|_| is_in_source);
         source.map(|at| (at, true)).or(script.written.as_ref().map(|at| (at, false)))
     }
 
@@ -65,7 +65,7 @@ impl Node<'_> {
         let cases = self.scope.evaluate(at);
         let Value::Text(text) = cases.current()? else { return None };
         let place = self.encoder.spell(text).strip_prefix("s3://")?.to_owned();
-        let content = script.published().map(|(_, content, _)| content);
+        let content = script.publication().map(|publication| publication.content);
         let (object, project) = match content {
             Some(content) if is_source && self.action.is_by_content() => {
                 (format!("{place}{}", content.content_key()), Some(&*place))
@@ -82,13 +82,13 @@ impl Node<'_> {
 
     /// An object that has not been read gets a version id from the macro, if its bucket keeps versions.
     fn is_by_version(&self) -> bool {
-        if self.action.pin != Pin::Version || self.action.script.published().is_none() {
+        if self.action.pin != Pin::Version || self.action.script.publication().is_none() {
             let stated = self.action.version_id.as_ref().map(|at| self.scope.evaluate(at));
             return stated.is_some_and(|cases| matches!(cases.current(), Some(Value::Text(_))));
         }
         match expand::object_of(self.action, self.scope).and_then(|request| self.context.pins.objects.get(&request)) {
             Some(reading) => reading.as_ref().is_ok_and(|reading| reading.version_id.is_some()),
-            None => self.context.in_macro || expand::has_transform(self.scope.template()),
+            None => self.context.names_transform,
         }
     }
 
@@ -130,7 +130,7 @@ impl Node<'_> {
         };
         let settled =
             |variable: &Variable, value: &str| Some(variable.known().filter(|_| !is_switch(variable))? == value);
-        self.scope.can_hold(&runs.and(condition).given(&settled)).unwrap_or(false)
+        matches!(self.scope.can_hold(&runs.and(condition).given(&settled)), Answer::Yes)
     }
 
     fn statement(&self, needed: &[&str], fetch: &Fetch) -> String {

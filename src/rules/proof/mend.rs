@@ -3,10 +3,10 @@
 use std::fmt;
 use std::rc::Rc;
 
-use super::world::possible;
+use super::assignment::possible;
 use super::{Prover, Question, Witness};
 use crate::pattern::{Language, Pattern};
-use crate::template::{Parameter, Undecided, Variable, World};
+use crate::template::{Answer, Assignment, Parameter, Undecided, Variable};
 
 const SEGMENTS: &str = "[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*";
 /// What to put before a pattern to rule out the empty string, `..`, or both.
@@ -60,7 +60,7 @@ impl Prover {
             let when = question.when.and(&condition);
             let works = question.text.variables().any(|variable| condition.tests(variable, ""))
                 && matches!(self.prove(Question { when: &when, ..question }), Ok(None))
-                && question.scope.can_hold(&when).unwrap_or(false);
+                && matches!(question.scope.can_hold(&when), Answer::Yes);
             works.then_some(name)
         })
     }
@@ -106,7 +106,7 @@ impl Prover {
         let mended = |variable: &Variable| {
             let language = match group.iter().find(|candidate| candidate.variable.id == variable.id) {
                 Some(candidate) => candidate.parameter.language_under(Some(&pattern))?,
-                None => possible(variable, &World::default())?,
+                None => possible(variable, &Assignment::default())?,
             };
             let is_gated = question.when.supposing(variable, "").is_false();
             Ok(if is_gated { language.and(&not_empty()) } else { language })

@@ -2,14 +2,14 @@
 //!
 //! One [`Prover`] should serve all the questions about a template, since it remembers its answers.
 
+mod assignment;
 mod mend;
 mod witness;
-mod world;
 
 pub use witness::{Witness, quoted};
 
 use crate::pattern::{Language, RegexSolver};
-use crate::template::{Condition, Scope, Text, Undecided, World};
+use crate::template::{Assignment, Condition, Scope, Text, Undecided};
 
 /// How many witnesses are compared before the best of them is taken.
 const CANDIDATES: usize = 16;
@@ -32,13 +32,13 @@ impl Prover {
     /// `None` is a proof that it cannot. A witness is the shortest of those that change the fewest other parameters.
     pub fn prove(&self, question: Question) -> Result<Option<Witness>, Undecided> {
         // Most questions are settled by the constraints alone, however intricate the conditions are.
-        if matches!(self.in_world(question, &World::default()), Ok(None)) {
+        if matches!(self.in_assignment(question, &Assignment::default()), Ok(None)) {
             return Ok(None);
         }
         let about: Vec<_> = question.text.variables().cloned().collect();
         let (mut found, mut doubt) = (Vec::new(), None);
-        let searched = question.scope.search(question.when, &about, |world| {
-            match self.in_world(question, world) {
+        let searched = question.scope.search(question.when, &about, |assignment| {
+            match self.in_assignment(question, assignment) {
                 Ok(witness) => found.extend(witness),
                 Err(reason) => doubt = Some(reason),
             }
@@ -58,6 +58,6 @@ pub fn deployed(scope: &Scope, when: &Condition, text: &Text) -> Option<String> 
     let value = text.known().filter(|value| when.known() == Some(true) && !value.contains("{{resolve:"))?;
     let tests = text.variables().filter_map(|variable| Some(Condition::Is(variable.clone(), variable.known()?.into())));
     let goal = Condition::all(tests).and(when);
-    let allowed = scope.search(&goal, &[], |world| Ok(Some(world.changes().next().is_none())));
+    let allowed = scope.search(&goal, &[], |assignment| Ok(Some(assignment.changes().next().is_none())));
     matches!(allowed, Ok(Some(true)) | Err(_)).then_some(value)
 }

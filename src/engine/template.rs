@@ -1,16 +1,20 @@
-//! The first stage: bytes into a template.
+//! A template, and how it gets to CloudFormation.
 
 use std::path::{Path, PathBuf};
 
-use crate::limits;
-use crate::model::{Finding, Rule};
+use crate::manifest::ManifestEntry;
+use crate::model::{Finding, Route, Rule};
 use crate::template::{Document, Node, rewrite};
+use crate::{expand, limits};
 
 #[derive(Clone)]
 pub struct Template {
     pub document: Document,
     /// Where it is on disk, for the files that it names.
     pub path: Option<PathBuf>,
+    pub route: Route,
+    /// Whether it names this macro under `Transform`.
+    pub names_transform: bool,
 }
 
 impl Template {
@@ -24,7 +28,22 @@ impl Template {
                 ("this is no CloudFormation template", "give a mapping that has a mapping of `Resources`");
             return Err(Finding::new(Rule::InvalidTemplate, &site, message, help).blocking().into());
         }
-        Ok(Self { document, path: path.map(PathBuf::from) })
+        Ok(Self::new(document, path))
+    }
+
+    pub(super) fn new(document: Document, path: Option<&Path>) -> Self {
+        let names_transform = expand::has_transform(&document.root);
+        Self { document, path: path.map(PathBuf::from), route: Route::Either, names_transform }
+    }
+
+    /// The template as CloudFormation sends it to the macro, which is without its `Transform` section.
+    pub fn sent_to_macro(self) -> Self {
+        Self { route: Route::Macro, names_transform: true, ..self }
+    }
+
+    /// The template as a manifest publishes it: expanded, or else byte for byte.
+    pub(super) fn published_as(self, entry: &ManifestEntry) -> Self {
+        Self { route: if entry.stated.expand { Route::Expand } else { Route::Macro }, ..self }
     }
 
     /// Its text, changed to hold `tree`. What the two have in common stays byte for byte.

@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use super::{Prover, Question, Witness};
 use crate::pattern::{Language, Pattern};
-use crate::template::{Choice, Part, Text, Undecided, Variable, World};
+use crate::template::{Assignment, Choice, Part, Pseudo, Setting, Text, Undecided, Unknown, Variable};
 
 /// Each pseudo parameter's values are among these, whatever its stack.
-const PSEUDO: [(&str, &str); 5] = [
-    ("AWS::AccountId", "[0-9]{12}"),
-    ("AWS::Partition", "aws(-[a-z]+)*"),
-    ("AWS::Region", "[a-z]+(-[a-z]+)+-[0-9]+"),
-    ("AWS::StackName", "[A-Za-z][A-Za-z0-9-]*"),
-    ("AWS::URLSuffix", r"[a-z0-9-]+(\.[a-z0-9-]+)+"),
+const PSEUDO: [(Pseudo, &str); 5] = [
+    (Pseudo::AccountId, "[0-9]{12}"),
+    (Pseudo::Partition, "aws(-[a-z]+)*"),
+    (Pseudo::Region, "[a-z]+(-[a-z]+)+-[0-9]+"),
+    (Pseudo::StackName, "[A-Za-z][A-Za-z0-9-]*"),
+    (Pseudo::UrlSuffix, r"[a-z0-9-]+(\.[a-z0-9-]+)+"),
 ];
 
 /// Stands for an unknown value while the parameters beside it are searched.
@@ -21,18 +21,24 @@ const STAND_IN: &str = "a";
 type Values = Vec<(Rc<Variable>, String)>;
 
 impl Prover {
-    pub(super) fn in_world(&self, question: Question, world: &World) -> Result<Option<Witness>, Undecided> {
+    pub(super) fn in_assignment(
+        &self,
+        question: Question,
+        assignment: &Assignment,
+    ) -> Result<Option<Witness>, Undecided> {
         let Question { text, bad, .. } = question;
-        let Some(mut values) = self.example(text, bad, |variable| possible(variable, world))? else { return Ok(None) };
-        let unknown = text.variables().find(|variable| is_free(variable, world));
+        let Some(mut values) = self.example(text, bad, |variable| possible(variable, assignment))? else {
+            return Ok(None);
+        };
+        let unknown = text.variables().find(|variable| is_free(variable, assignment));
         if let Some(unknown) = unknown {
-            let doubt = || Undecided::Unknown(name(unknown));
-            let pinned = |variable: &Variable| match is_free(variable, world) {
+            let doubt = || Undecided::Unknown(unknown.describe());
+            let pinned = |variable: &Variable| match is_free(variable, assignment) {
                 true => Ok(Language::literal(variable.known().unwrap_or(STAND_IN))),
-                false => possible(variable, world),
+                false => possible(variable, assignment),
             };
             values = self.example(text, bad, pinned)?.ok_or_else(doubt)?;
-            values.retain(|(variable, _)| !is_free(variable, world) || variable.known().is_some());
+            values.retain(|(variable, _)| !is_free(variable, assignment) || variable.known().is_some());
             if values.iter().all(|(variable, _)| variable.declarations.is_empty()) {
                 return Err(doubt());
             }
@@ -40,12 +46,12 @@ impl Prover {
         // Where a variable stands twice, the search gave each place a value of its own.
         let mut attempts = [values.clone(), values.into_iter().rev().collect()].into_iter().map(once_each);
         let certain =
-            attempts.find(|values| self.is_certain(question, values, world)).ok_or_else(|| match unknown {
-                Some(unknown) => Undecided::Unknown(name(unknown)),
+            attempts.find(|values| self.is_certain(question, values, assignment)).ok_or_else(|| match unknown {
+                Some(unknown) => Undecided::Unknown(unknown.describe()),
                 None => Undecided::Other("it holds one parameter twice".into()),
             })?;
-        confirm(&certain, world)?;
-        Ok(Some(witness(text, certain, world)))
+        confirm(&certain, assignment)?;
+        Ok(Some(witness(text, certain, assignment)))
     }
 
     /// A value for each place where a variable stands, such that the text is in `target`.
@@ -70,25 +76,25 @@ impl Prover {
     }
 
     /// Whether these values make the text bad, whatever the rest of it turns out to be.
-    fn is_certain(&self, question: Question, values: &Values, world: &World) -> bool {
+    fn is_certain(&self, question: Question, values: &Values, assignment: &Assignment) -> bool {
         if values.len() == question.text.variables().count() {
             return true;
         }
         let language = |variable: &Variable| match value_of(variable, values) {
             Some(value) => Ok(Language::literal(value)),
-            None => possible(variable, world),
+            None => possible(variable, assignment),
         };
         matches!(self.example(question.text, &question.bad.complement(), language), Ok(None))
     }
 }
 
-/// All that a variable can be in a world, and perhaps more.
-pub(super) fn possible(variable: &Variable, world: &World) -> Result<Language, Undecided> {
+/// All that a variable can be in a assignment, and perhaps more.
+pub(super) fn possible(variable: &Variable, assignment: &Assignment) -> Result<Language, Undecided> {
     if let Some(broken) = variable.declarations.iter().find(|each| matches!(each.pattern(), Some(Err(_)))) {
         return Err(Undecided::Other(format!("the AllowedPattern of `{}` is not valid", broken.name)));
     }
-    let language = world.language(variable)?;
-    let pseudo = PSEUDO.iter().find(|(name, _)| variable.id.rsplit('/').next() == Some(name));
+    let language = assignment.language(variable)?;
+    let pseudo = PSEUDO.iter().find(|(pseudo, _)| variable.kind == Unknown::Pseudo(*pseudo));
     Ok(match pseudo.and_then(|(_, pattern)| Pattern::parse(pattern).ok()) {
         Some(pattern) => language.and(&pattern.language()?),
         None => language,
@@ -96,17 +102,8 @@ pub(super) fn possible(variable: &Variable, world: &World) -> Result<Language, U
 }
 
 /// No deployer chooses its value, and no condition has fixed it.
-fn is_free(variable: &Variable, world: &World) -> bool {
-    variable.declarations.is_empty() && !matches!(world.choice(variable), Some(Choice::Equal(_)))
-}
-
-fn name(variable: &Variable) -> String {
-    match (variable.inputs.first(), variable.id.contains(['{', '='])) {
-        (Some(stored), false) if stored.is_stored() => format!("what Parameter Store holds for `{}`", stored.name),
-        (_, false) => format!("`{}`", variable.id),
-        (Some(input), true) => format!("what is computed from `{}`", input.name),
-        (None, true) => "a value that CloudFormation looks up".into(),
-    }
+fn is_free(variable: &Variable, assignment: &Assignment) -> bool {
+    variable.declarations.is_empty() && !matches!(assignment.choice(variable), Some(Choice::Equal(_)))
 }
 
 fn value_of<'a>(variable: &Variable, values: &'a Values) -> Option<&'a str> {
@@ -120,13 +117,14 @@ fn once_each(mut values: Values) -> Values {
 }
 
 /// Holds the values against what languages cannot say: a range of numbers, and a test that was not taken apart.
-fn confirm(values: &Values, world: &World) -> Result<(), Undecided> {
+fn confirm(values: &Values, assignment: &Assignment) -> Result<(), Undecided> {
     for (variable, value) in values {
         for parameter in &variable.declarations {
-            let is_tied = |(tested, _): &(Rc<Variable>, Choice)| {
+            let is_tied = |setting: &Rc<Setting>| {
+                let tested = &setting.variable;
                 tested.id != variable.id && tested.inputs.iter().any(|input| Rc::ptr_eq(input, parameter))
             };
-            if world.0.iter().any(is_tied) {
+            if assignment.settings().any(is_tied) {
                 let reason = format!("a condition tests `{}` in a way that is not analysed", parameter.name);
                 return Err(Undecided::Other(reason));
             }
@@ -138,13 +136,17 @@ fn confirm(values: &Values, world: &World) -> Result<(), Undecided> {
     Ok(())
 }
 
-fn witness(text: &Text, mut values: Values, world: &World) -> Witness {
+fn witness(text: &Text, mut values: Values, assignment: &Assignment) -> Witness {
     let parts = text.parts().iter().map(|part| match part {
         Part::Literal(text) => text.as_str(),
         Part::Variable(variable) => value_of(variable, &values).unwrap_or("<any>"),
     });
     let text = parts.collect();
     values.retain(|(variable, _)| !variable.declarations.is_empty());
-    let changes = world.changes().filter(|(variable, _)| value_of(variable, &values).is_none()).cloned().collect();
+    let changes = assignment
+        .changes()
+        .filter(|setting| value_of(&setting.variable, &values).is_none())
+        .map(|setting| (setting.variable.clone(), setting.choice.clone()))
+        .collect();
     Witness { text, values, changes }
 }

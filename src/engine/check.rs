@@ -1,0 +1,137 @@
+//! Runs every rule on some templates, or on all that the local manifest publishes.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::inputs::Engine;
+use super::run::{Expansion, local_bodies, run};
+use super::steps::examine;
+use super::template::Template;
+use crate::expand::PinStyle;
+use crate::manifest::{LocalManifest, ManifestEntry, Role};
+use crate::model::{Body, Finding, InSpec, Key, Report};
+use crate::native::PROPERTY;
+use crate::rules::{self, Linted, RuleSet};
+use crate::shorthand::{SETTINGS, SOURCE, Suppressions};
+use crate::template::{Cursor, Document, File, NODE_GROUP, Node, Scope};
+
+/// What is needed to publish the local manifest.
+#[derive(Default)]
+pub struct Checked {
+    pub report: Report,
+    /// The `Inline` and `File` bodies of its specs and templates, and of the further templates: sorted, and each once.
+    pub bodies: Vec<Rc<Body>>,
+    /// What to publish for each entry with `expand`, by its key.
+    pub expanded: HashMap<Key, Vec<u8>>,
+}
+
+/// Checks templates, and the stacks that they nest.
+pub async fn check(engine: &Engine, templates: &[Template]) -> Report {
+    let findings = engine.local.as_deref().map(rules::lint_manifest).unwrap_or_default();
+    let mut report = report_outside_templates(engine, findings);
+    engine.children.expect(templates.iter().filter_map(|template| template.path.as_deref()));
+    for template in templates {
+        report.merge(check_template(engine, template).await.report);
+    }
+    report
+}
+
+/// Checks all that the local manifest publishes, and further templates.
+pub async fn check_manifest(engine: &Engine, further: &[Template]) -> Checked {
+    let mut checked = Checked::default();
+    engine.children.expect(further.iter().filter_map(|template| template.path.as_deref()));
+    if let Some(local) = &engine.local {
+        let findings = [rules::lint_manifest(local), rules::lint_all_scripts(local)].concat();
+        checked.report = report_outside_templates(engine, findings);
+        let templates = || local.entries.iter().filter(|entry| entry.role == Role::Template);
+        engine.children.expect(templates().map(|entry| entry.path.as_path()));
+        for (name, spec) in local.specs() {
+            check_spec(engine, local, &name, &spec, &mut checked).await;
+        }
+        for entry in templates() {
+            check_entry(engine, entry, &mut checked).await;
+        }
+    }
+    for template in further {
+        let Expansion { report, bodies, .. } = check_template(engine, template).await;
+        checked.report.merge(report);
+        checked.bodies.extend(bodies);
+    }
+    checked.bodies.sort_by(|a, b| a.content.cmp(&b.content));
+    checked.bodies.dedup_by(|a, b| a.content == b.content);
+    checked.report.sort_and_dedup();
+    checked
+}
+
+/// A template that the manifest lists is checked for the way that the manifest publishes it.
+async fn check_template(engine: &Engine, template: &Template) -> Expansion {
+    let mut template = template.clone();
+    if let (Some(local), Some(path)) = (&engine.local, &template.path)
+        && let Some(entry) = local.entry_for_file(path)
+    {
+        template = template.published_as(entry);
+    }
+    run(engine, &template, PinStyle::Preview, RuleSet::TemplateAndFiles).await
+}
+
+async fn check_entry(engine: &Engine, entry: &ManifestEntry, checked: &mut Checked) {
+    let template = match Template::read(&entry.file_name(), Some(&entry.path), &entry.bytes) {
+        Ok(template) => template.published_as(entry),
+        Err(finding) => {
+            return checked.report.merge(Report { templates: 1, ..Report::of(vec![*finding]) });
+        }
+    };
+    let style = if entry.stated.expand { PinStyle::Portable } else { PinStyle::Preview };
+    let Expansion { report, output, bodies } = run(engine, &template, style, RuleSet::TemplateAndFiles).await;
+    checked.report.merge(report);
+    checked.bodies.extend(bodies);
+    if entry.stated.expand
+        && let Some(output) = output
+    {
+        checked.expanded.insert(entry.stated.key.clone(), template.text_of(&output).into());
+    }
+}
+
+/// A spec is published whether or not a template here uses it, so it is tried in a template of its own.
+/// Nobody deploys that template, so no policy applies.
+async fn check_spec(engine: &Engine, local: &LocalManifest, name: &str, spec: &Cursor, checked: &mut Checked) {
+    let template = template_that_uses(name, spec, local);
+    let scope = Scope::new(&template.document.root, &engine.deployment);
+    let examined = examine(engine, &template, &scope, PinStyle::Preview, RuleSet::TemplateAndFiles).await;
+    checked.bodies.extend(local_bodies(&examined.resolution.resolved));
+    let mut findings = examined.linted.findings;
+    findings.retain(holds_in_any_template);
+    for finding in &mut findings {
+        finding.group = None;
+        finding.related.retain(|(site, _)| site.path != spec.path);
+    }
+    checked.report.merge(report_outside_templates(engine, findings));
+}
+
+/// The other findings depend on the parameters, conditions, sources and actions of the template that uses the spec.
+fn holds_in_any_template(finding: &Finding) -> bool {
+    match finding.rule.in_spec() {
+        InSpec::All => true,
+        InSpec::Errors => finding.fails(),
+        InSpec::Blockers => finding.blocking,
+        InSpec::None => false,
+    }
+}
+
+fn template_that_uses(name: &str, spec: &Cursor, local: &LocalManifest) -> Template {
+    let actions = spec.holding(Node::list([spec.holding(Node::text(name)).node])).node;
+    let group = Node::map([("Type", Node::text(NODE_GROUP)), ("Properties", Node::map([(PROPERTY, actions)]))]);
+    let settings = Node::map([(SETTINGS, Node::map([(SOURCE, Node::text(local.home.to_string()))]))]);
+    let root = Cursor::root(Node::map([("Metadata", settings), ("Resources", Node::map([(name, group)]))]));
+    Template::new(Document { file: File::new(name, ""), root, is_json: false }, None)
+}
+
+/// A report of findings that no template's settings apply to.
+fn report_outside_templates(engine: &Engine, findings: Vec<Finding>) -> Report {
+    let mut linted = Linted::default();
+    linted.add_findings(findings);
+    Report {
+        bucket_checked: engine.is_online(),
+        ..rules::suppress(linted, &Suppressions::default(), engine.overrides())
+    }
+}

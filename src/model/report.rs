@@ -1,0 +1,61 @@
+//! All that one run found, and all that it could not check.
+
+use std::collections::HashSet;
+
+use super::finding::Finding;
+use super::rule::{Family, Severity};
+use super::unchecked::Unchecked;
+
+/// The outcome of a command that checks something.
+#[derive(Default)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub unchecked: Vec<Unchecked>,
+    /// How many of each were looked at.
+    pub templates: usize,
+    pub actions: usize,
+    pub objects: usize,
+    pub bucket_checked: bool,
+}
+
+impl Report {
+    pub fn of(findings: Vec<Finding>) -> Self {
+        let unchecked = findings.iter().filter_map(|finding| finding.unchecked.as_deref().cloned()).collect();
+        Self { findings, unchecked, ..Self::default() }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.unchecked.extend(other.unchecked);
+        self.templates += other.templates;
+        self.actions += other.actions;
+        self.objects += other.objects;
+        self.bucket_checked |= other.bucket_checked;
+    }
+
+    /// Orders the findings by place and drops repeats, keeping one that fails over one that does not.
+    pub fn sort_and_dedup(&mut self) {
+        let place = |finding: &Finding| (finding.site.span.file_name().to_owned(), finding.site.span.start);
+        self.findings.sort_by_cached_key(|finding| (place(finding), !finding.fails()));
+        let mut seen = HashSet::new();
+        self.findings.retain(|finding| {
+            let group = finding.group.clone().filter(|_| finding.rule.family() != Family::Scripts);
+            seen.insert((finding.rule.clone(), place(finding), finding.message.clone(), group))
+        });
+        let mut seen = HashSet::new();
+        self.unchecked.retain(|item| seen.insert((item.what.clone(), item.why.clone())));
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    pub fn failed(&self) -> bool {
+        self.findings.iter().any(Finding::fails)
+    }
+
+    /// Something could not be checked at all.
+    pub fn has_outage(&self) -> bool {
+        self.findings.iter().any(|finding| finding.outage)
+    }
+}

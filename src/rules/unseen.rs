@@ -1,0 +1,57 @@
+//! The parts of a template that no rule can look at, because something else supplies them.
+
+use super::context::RuleContext;
+use crate::expand::{self, PinStyle, TRANSFORM};
+use crate::model::{Family, Finding, Rule, Unchecked};
+use crate::template::{Cursor, INCLUDE, Node, NodeKind};
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let (scope, template) = (context.scope, context.scope.template());
+    let unseen = |what: String, why: &str| context.not_checked(Unchecked::new(what, why, Family::ALL));
+
+    for include in includes(template) {
+        let name = include.node.get("Name").and_then(Node::as_str).unwrap_or(INCLUDE);
+        unseen(format!("what `{name}` adds at {}", include.path), "only CloudFormation runs it");
+    }
+    // AWS's own transforms add no node group, and change none in a way that is not followed.
+    for name in expand::transform_names(template) {
+        if name == "AWS::Include" || (name != TRANSFORM && !name.starts_with("AWS::")) {
+            unseen(format!("what the transform `{name}` changes"), "only CloudFormation runs it");
+        }
+    }
+    for module in scope.resources().filter(|resource| resource.kind().ends_with("::MODULE")) {
+        unseen(format!("the module `{}`", module.name), "only CloudFormation can read it");
+    }
+    for open in scope.open_loops() {
+        unseen(format!("the rounds of `{}`", open.name), open.why);
+    }
+
+    // In any other style these block the expansion, and are errors.
+    if context.pins.style != PinStyle::Preview {
+        return Vec::new();
+    }
+    let rule = Rule::UnverifiedScript;
+    let as_warning = |finding: &Finding| Finding { rule: rule.clone(), severity: rule.severity(), ..finding.clone() };
+    context.resolved.not_given.iter().map(as_warning).collect()
+}
+
+/// The argument of each `Fn::Transform`.
+fn includes(at: &Cursor) -> Vec<Cursor> {
+    // Most templates have none, and looking at plain nodes spares them a path for each.
+    if !has_include(at) {
+        return Vec::new();
+    }
+    let mut found = Vec::from_iter(at.get(INCLUDE));
+    for child in at.children() {
+        found.extend(includes(&child));
+    }
+    found
+}
+
+fn has_include(node: &Node) -> bool {
+    match &node.kind {
+        NodeKind::Map(map) => map.iter().any(|(key, entry)| &**key == INCLUDE || has_include(&entry.value)),
+        NodeKind::List(items) => items.iter().any(has_include),
+        _ => false,
+    }
+}

@@ -1,0 +1,93 @@
+//! What a parameter holds: its own value, or in a nested stack what the parent passes.
+
+use std::rc::Rc;
+
+use super::parameter::Parameter;
+use super::text::Text;
+use super::value::{Case, Cases, Value};
+use super::variable::{Unknown, Variable};
+
+/// Cases can double at each level. With more than these, a value is followed for this deployment alone.
+const MOST_CASES: usize = 64;
+
+/// A parameter as a variable of its own stack.
+pub(super) fn own(parameter: &Rc<Parameter>, value: Option<String>, prefix: &str) -> Cases {
+    let mut variable = Variable::new(format!("{prefix}{}", parameter.name), Unknown::Parameter);
+    variable.value = value.map(|value| parameter.split(&value));
+    if parameter.is_stored() {
+        // Its constraints are on the name in Parameter Store, and say nothing about the value.
+        variable.kind = Unknown::StoredParameter;
+        variable.inputs.push(parameter.clone());
+    } else {
+        variable.declarations.push(parameter.clone());
+    }
+    Cases::always(value_of(parameter, variable), &parameter.at)
+}
+
+/// What a nested stack's parameter holds when its parent passes this.
+pub(super) fn receive(parameter: &Rc<Parameter>, passed: Cases, prefix: &str) -> Cases {
+    let id = format!("{prefix}{}", parameter.name);
+    if parameter.is_secret() {
+        // The passed text must not show in the variable's id, which messages print.
+        return Cases::always(new_variable(parameter, id, None, passed.ingredients()), &parameter.at);
+    }
+    if passed.0.len() > MOST_CASES {
+        return Cases::always(new_variable(parameter, id, passed.known(), passed.ingredients()), &parameter.at);
+    }
+    let received = passed.0.into_iter().map(|case| {
+        let value = match (&case.value, parameter.default()) {
+            (Value::Text(text), _) => narrowed(parameter, text, &id, &case),
+            (Value::Absent, Some(default)) => narrowed(parameter, &Text::literal(default), &id, &case),
+            _ => new_variable(parameter, id.clone(), None, Cases(vec![case.clone()]).ingredients()),
+        };
+        Case { value, ..case }
+    });
+    Cases(received.collect())
+}
+
+/// The passed text under the parameter's constraints, since CloudFormation refuses what they refuse.
+fn narrowed(parameter: &Rc<Parameter>, text: &Text, id: &str, case: &Case) -> Value {
+    if let Some(literal) = text.as_literal() {
+        let items = parameter.split(literal);
+        if items.iter().any(|item| matches!(parameter.breach(item), Ok(Some(_)))) {
+            return new_variable(parameter, id.into(), None, Vec::new());
+        }
+        if parameter.is_list() {
+            let item = |item: &String| Cases::always(Value::Text(Text::literal(item)), &case.at);
+            return Value::List(Rc::new(items.iter().map(item).collect()));
+        }
+        return Value::Text(text.clone());
+    }
+    if !parameter.is_list() && !has_constraints(parameter) {
+        return Value::Text(text.clone());
+    }
+    match text.as_variable() {
+        Some(passed) if !parameter.is_list() => {
+            let mut variable = Variable::clone(passed);
+            variable.declarations.push(parameter.clone());
+            value_of(parameter, variable)
+        }
+        _ => new_variable(parameter, format!("{id}={}", case.at.path), text.known(), text.parameters()),
+    }
+}
+
+fn has_constraints(parameter: &Parameter) -> bool {
+    parameter.constraints().next().is_some() || !matches!(parameter.kind(), "String" | "CommaDelimitedList")
+}
+
+/// A variable of the child's own. Only the child's declaration says what it can be.
+fn new_variable(parameter: &Rc<Parameter>, id: String, known: Option<String>, inputs: Vec<Rc<Parameter>>) -> Value {
+    let value = known.map(|value| parameter.split(&value));
+    let mut variable = Variable { value, inputs, ..Variable::new(id, Unknown::Parameter) };
+    if has_constraints(parameter) {
+        variable.declarations.push(parameter.clone());
+    } else {
+        variable.inputs.push(parameter.clone());
+    }
+    value_of(parameter, variable)
+}
+
+fn value_of(parameter: &Parameter, variable: Variable) -> Value {
+    let variable = Rc::new(variable);
+    if parameter.is_list() { Value::Items(variable) } else { Value::Text(Text::variable(variable)) }
+}

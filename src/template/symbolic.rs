@@ -1,0 +1,157 @@
+//! A tree that is evaluated once, and then gives its concrete value under any assignment.
+
+use std::rc::Rc;
+
+use super::assignment::Assignment;
+use super::condition::Condition;
+use super::cursor::Cursor;
+use super::node::{Node, NodeKind};
+use super::scope::Scope;
+use super::text::{Part, Text};
+use super::value::{Cases, Value};
+use super::variable::Variable;
+
+/// The functions that can come to a plain value. Any other stays in the result, with its arguments filled in.
+const EVALUATED: [&str; 6] = ["Ref", "Fn::Sub", "Fn::Join", "Fn::Split", "Fn::Select", "Fn::FindInMap"];
+
+/// Every value that a tree can have. A variant that holds a variable also holds the expression as it was
+/// written, which stands in where the variable's value is unknown.
+pub enum SymbolicValue {
+    Absent,
+    Plain(Node),
+    Text(Text, Node),
+    Number(Rc<Variable>, Node),
+    Items(Rc<Variable>, Node),
+    List(Vec<SymbolicValue>),
+    Map(Vec<(Rc<str>, SymbolicValue)>),
+    /// At most one of the conditions holds.
+    Choice(Vec<(Condition, SymbolicValue)>),
+}
+
+/// What becomes of numbers and booleans.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scalars {
+    /// They keep their types, except under this key, where they are strings.
+    StringsUnder(&'static str),
+    /// They are strings, as in a property that takes nothing else.
+    Strings,
+}
+
+impl SymbolicValue {
+    pub fn of(at: &Cursor, scope: &Scope, scalars: Scalars) -> Self {
+        if let Some(branches) = at.branches() {
+            let then = Self::of(&branches.then, scope, scalars);
+            let otherwise = Self::of(&branches.otherwise, scope, scalars);
+            return Self::either(scope.condition_at(&branches.condition), then, otherwise);
+        }
+        if at.as_call().is_some_and(|(function, _)| EVALUATED.contains(&function)) {
+            return Self::of_cases(&scope.evaluate(at), scalars);
+        }
+        match &at.kind {
+            NodeKind::List(_) => Self::List(at.items().iter().map(|item| Self::of(item, scope, scalars)).collect()),
+            NodeKind::Map(_) => {
+                let mut entries = Vec::new();
+                for (key, value) in at.entries() {
+                    let is_strings = matches!(scalars, Scalars::StringsUnder(name) if name == &*key);
+                    entries.push((key, Self::of(&value, scope, if is_strings { Scalars::Strings } else { scalars })));
+                }
+                Self::Map(entries)
+            }
+            NodeKind::Typed { .. } if scalars == Scalars::Strings => {
+                Self::Plain(Node::text(at.as_scalar().unwrap_or_default()))
+            }
+            _ => Self::Plain(at.node.clone()),
+        }
+    }
+
+    fn of_cases(cases: &Cases, scalars: Scalars) -> Self {
+        let keeps_types = scalars != Scalars::Strings;
+        let mut branches = Vec::new();
+        for case in &cases.0 {
+            let written = case.at.node.clone();
+            let value = match &case.value {
+                Value::Absent => Self::Absent,
+                Value::Text(_) if keeps_types && matches!(written.kind, NodeKind::Typed { .. }) => Self::Plain(written),
+                Value::Text(text) => match text.as_variable() {
+                    Some(variable) if keeps_types && is_number(variable) => Self::Number(variable.clone(), written),
+                    _ => Self::Text(text.clone(), written),
+                },
+                Value::List(items) => Self::List(items.iter().map(|item| Self::of_cases(item, scalars)).collect()),
+                Value::Items(variable) => Self::Items(variable.clone(), written),
+                Value::Other => Self::Plain(written),
+            };
+            branches.push((case.when.clone(), value));
+        }
+        Self::Choice(branches)
+    }
+
+    pub fn either(condition: Condition, then: Self, otherwise: Self) -> Self {
+        let opposite = condition.negated();
+        Self::Choice(vec![(condition, then), (opposite, otherwise)])
+    }
+
+    /// A condition that holds once every choice on the way has been made. Searching for it meets each concrete value.
+    pub fn decided(&self) -> Condition {
+        match self {
+            Self::List(items) => Condition::all(items.iter().map(Self::decided)),
+            Self::Map(entries) => Condition::all(entries.iter().map(|(_, value)| value.decided())),
+            Self::Choice(branches) => Condition::any(branches.iter().map(|(when, value)| when.and(&value.decided()))),
+            _ => Condition::TRUE,
+        }
+    }
+
+    /// The concrete value under an assignment. `None` is `AWS::NoValue`.
+    pub fn under(&self, assignment: &Assignment) -> Option<Node> {
+        let node = match self {
+            Self::Absent => return None,
+            Self::Plain(node) => node.clone(),
+            Self::Text(text, written) => fill(text, assignment).unwrap_or_else(|| written.clone()),
+            Self::Number(variable, written) => match assignment.value(variable) {
+                Some(items) => number(&items.concat()),
+                None => written.clone(),
+            },
+            Self::Items(variable, written) => match assignment.value(variable) {
+                Some(items) => Node::list(items.into_iter().map(Node::text)),
+                None => written.clone(),
+            },
+            Self::List(items) => Node::list(items.iter().filter_map(|item| item.under(assignment))),
+            Self::Map(entries) => {
+                Node::map(entries.iter().filter_map(|(key, value)| Some((key.clone(), value.under(assignment)?))))
+            }
+            Self::Choice(branches) => {
+                let (_, chosen) = branches.iter().find(|(when, _)| assignment.holds(when))?;
+                return chosen.under(assignment);
+            }
+        };
+        Some(node)
+    }
+}
+
+fn is_number(variable: &Variable) -> bool {
+    variable.declarations.last().is_some_and(|parameter| parameter.kind() == "Number")
+}
+
+/// The text, with `${Name}` for each part that is not known. `None` if an unknown part is all there is to it.
+fn fill(text: &Text, assignment: &Assignment) -> Option<Node> {
+    if let Some(variable) = text.as_variable() {
+        return Some(Node::text(assignment.value(variable)?.concat()));
+    }
+    let mut filled = String::new();
+    for part in text.parts() {
+        match part {
+            Part::Literal(literal) => filled.push_str(literal),
+            Part::Variable(variable) => match assignment.value(variable) {
+                Some(items) => filled.push_str(&items.concat()),
+                None => filled.push_str(&format!("${{{}}}", variable.id)),
+            },
+        }
+    }
+    Some(Node::text(filled))
+}
+
+fn number(text: &str) -> Node {
+    match text.parse::<serde_json::Number>() {
+        Ok(number) => Node::new(NodeKind::Typed { spelling: text.into(), json: number.to_string().into() }),
+        Err(_) => Node::text(text),
+    }
+}
