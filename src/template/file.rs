@@ -120,6 +120,11 @@ impl Span {
         Self::new(&File::new(name, ""), 0..0)
     }
 
+    /// The text that the span covers.
+    pub fn text(&self) -> &str {
+        self.file.as_ref().and_then(|file| file.text.get(self.start..self.end)).unwrap_or_default()
+    }
+
     pub fn file_name(&self) -> &str {
         self.file.as_ref().map_or("", |file| &file.name)
     }

@@ -1,5 +1,6 @@
 //! YAML and JSON as one tree with paths and spans; its intrinsics, conditions and edits.
 
+mod alias;
 mod condition;
 mod cursor;
 mod edit;
@@ -23,6 +24,7 @@ mod value;
 pub mod write;
 mod yaml;
 
+pub use alias::aliases;
 pub use condition::Condition;
 pub use cursor::{Cursor, Path, Site, Step};
 pub use edit::rewrite;

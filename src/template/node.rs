@@ -28,15 +28,25 @@ pub enum NodeKind {
     Map(Rc<Map>),
 }
 
-/// How a collection was written, which decides how its text can be edited.
+/// How a value was written, which decides how its text can be edited and how CloudFormation reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notation {
     Block,
     Flow,
+    /// A YAML scalar with no quotes and no tag.
+    Plain,
     /// The mapping that a short tag such as `!Ref` stands for.
     Tag,
-    /// An alias, or a mapping with a merge key: part of its text stands elsewhere.
-    Borrowed,
+    /// The list that the `A.B` of `!GetAtt A.B` stands for.
+    Dotted,
+    /// An alias such as `*name`. `of_plain` says whether its anchor is on a plain scalar.
+    Alias {
+        of_plain: bool,
+    },
+    /// A mapping with a merge key (`<<`), which starts at this byte of the file.
+    Merged {
+        key_start: u32,
+    },
 }
 
 pub type Map = IndexMap<Rc<str>, MapEntry>;

@@ -1,7 +1,35 @@
 //! What YAML 1.1, which CloudFormation reads, makes of an unquoted scalar.
 
-use super::node::NodeKind;
+use super::node::{Node, NodeKind, Notation};
 
+impl Node {
+    /// Whether this is an unquoted scalar that is a string here, but that CloudFormation may read as a float.
+    ///
+    /// YAML parsers disagree about `012345678901`, `1234e56` and `1.5e3`. They stay strings in the tree, as they do
+    /// for PyYAML, but the service has been seen to turn them into numbers.
+    pub fn may_be_read_as_float(&self) -> bool {
+        let is_plain = matches!(self.notation, Notation::Plain | Notation::Alias { of_plain: true });
+        is_plain && self.as_str().is_some_and(looks_like_float)
+    }
+}
+
+/// Whether any common YAML parser takes this for a float.
+fn looks_like_float(plain: &str) -> bool {
+    let unsigned = plain.strip_prefix(['-', '+']).unwrap_or(plain);
+    if matches!(unsigned, ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN") {
+        return true;
+    }
+    if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
+        return false;
+    }
+    let digits = unsigned.replace('_', "");
+    match digits.split_once('.') {
+        Some((whole, fraction)) if whole.contains(':') => sexagesimal(whole).is_some() && all_digits(fraction),
+        _ => digits.parse::<f64>().is_ok(),
+    }
+}
+
+/// The value of a scalar that has no quotes and no tag.
 pub fn resolve(plain: &str) -> NodeKind {
     let json = match plain {
         "" | "~" | "null" | "Null" | "NULL" => return NodeKind::Null,
@@ -67,6 +95,30 @@ fn float(digits: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::template::{Document, File, write};
+
+    fn last_item(list: &str) -> Node {
+        Document::parse(File::new("", list)).unwrap().root.items().pop().unwrap().node
+    }
+
+    #[test]
+    fn a_string_that_looks_like_a_float_is_marked_only_if_it_is_unquoted() {
+        for text in ["012345678901", "1234e56", "1.5e3", "-1E-5", "0_9", "1e999", "1:30.5", ".inf"] {
+            let plain = last_item(&format!("- {text}"));
+            assert_eq!(plain.as_str(), Some(text));
+            assert!(plain.may_be_read_as_float(), "{text}");
+            assert!(last_item(&format!("- &a {text}\n- *a")).may_be_read_as_float(), "{text}");
+            for safe in ["- 'X'", "- !!str X", "- |-\n  X\n", "[\"X\"]", "- &a 'X'\n- *a"] {
+                assert!(!last_item(&safe.replace('X', text)).may_be_read_as_float(), "{safe} {text}");
+            }
+            assert!(!Node::text(text).may_be_read_as_float());
+            assert_eq!(write::document(&plain), format!("'{text}'\n"));
+            assert_eq!(write::flow(&plain), format!("'{text}'"));
+        }
+        for text in ["1.5", "0755", "1.2.0", "2010-09-09", "e5", "1e", "12ab34", "inf", "nan", ".", "12:75", "1.2:3"] {
+            assert!(!last_item(&format!("- {text}")).may_be_read_as_float(), "{text}");
+        }
+    }
 
     #[test]
     fn unquoted_scalars_are_retyped_as_cloudformation_does() {

@@ -61,6 +61,8 @@ impl Reader<'_> {
         let is_map = matches!(event, Event::MappingStart { .. });
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let is_plain = tag.is_none() && matches!(style, ScalarStyle::Plain { .. });
+                let notation = if is_plain { Notation::Plain } else { Notation::Block };
                 let is_string = tag.is_some_and(|tag| tag.core_suffix().is_none_or(|name| name == "str"));
                 let written = self.file.text.get(range.clone()).unwrap_or_default().trim_end();
                 let kind = match style {
@@ -69,7 +71,7 @@ impl Reader<'_> {
                     _ => NodeKind::Text(value.as_ref().into()),
                 };
                 let span = Span::new(self.file, range.start..range.start + written.len());
-                let node = Node { kind, span, notation: Notation::Block };
+                let node = Node { kind, span, notation };
                 self.finish(Built { node, weight: value.len() + 8, height: 0 }, function, anchor_id)
             }
             Event::MappingStart { style, anchor_id, .. } | Event::SequenceStart { style, anchor_id, .. } => {
@@ -104,8 +106,12 @@ impl Reader<'_> {
         let height = 1 + open.children.iter().map(|child| child.height).max().unwrap_or(0);
         let children = open.children.into_iter().map(|child| child.node);
         let (kind, notation) = if open.is_map {
-            let (map, merged) = mapping(children)?;
-            (NodeKind::Map(Rc::new(map)), if merged { Notation::Borrowed } else { open.notation })
+            let (map, merge_key) = mapping(children)?;
+            let notation = match merge_key {
+                Some(key) => Notation::Merged { key_start: key.start as u32 },
+                None => open.notation,
+            };
+            (NodeKind::Map(Rc::new(map)), notation)
         } else {
             (NodeKind::List(Rc::new(children.collect())), open.notation)
         };
@@ -122,7 +128,7 @@ impl Reader<'_> {
             return Err(Unreadable::limit(span, message, "use fewer aliases"));
         }
         built.node.span = span;
-        built.node.notation = Notation::Borrowed;
+        built.node.notation = Notation::Alias { of_plain: built.node.notation == Notation::Plain };
         self.finish(built, None, 0)
     }
 
@@ -164,14 +170,14 @@ fn long_form(function: &str, argument: Node) -> Node {
     match argument.as_str().filter(|_| function == "Fn::GetAtt").and_then(|text| text.split_once('.')) {
         Some((resource, attribute)) => {
             let parts = Node::list([Node::text(resource), Node::text(attribute)]);
-            Node::call(function, Node { span: argument.span.clone(), notation: Notation::Borrowed, ..parts })
+            Node::call(function, Node { span: argument.span.clone(), notation: Notation::Dotted, ..parts })
         }
         None => Node::call(function, argument),
     }
 }
 
-/// The mapping, and whether a merge key (`<<`) took part.
-fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, bool), Unreadable> {
+/// Builds a mapping from keys and values in turn. Also gives the span of its merge key (`<<`), if it has one.
+fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, Option<Span>), Unreadable> {
     let mut map = Map::new();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
         let Some(name) = key.spelling().or(key.is_null().then_some("null")) else {
@@ -180,7 +186,7 @@ fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, bool), Unre
         };
         insert(&mut map, name.into(), key.span.clone(), value)?;
     }
-    let Some(MapEntry { key, value }) = map.shift_remove("<<") else { return Ok((map, false)) };
+    let Some(MapEntry { key, value }) = map.shift_remove("<<") else { return Ok((map, None)) };
     for base in value.as_list().unwrap_or(std::slice::from_ref(&value)) {
         let Some(entries) = base.as_map() else {
             return Err(Unreadable::new(key, "`<<` can only merge mappings", "give it an alias of a mapping"));
@@ -189,7 +195,7 @@ fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, bool), Unre
             map.entry(name.clone()).or_insert_with(|| entry.clone());
         }
     }
-    Ok((map, true))
+    Ok((map, Some(key)))
 }
 
 fn syntax(file: &Rc<File>, error: &ScanError) -> Unreadable {

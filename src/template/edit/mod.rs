@@ -52,10 +52,10 @@ impl Editor<'_, '_> {
         self.out.touch(old);
         let flow = old.notation == Notation::Flow;
         let is_edited = match (&old.kind, &new.kind, old.notation) {
-            (NodeKind::Map(before), NodeKind::Map(after), Notation::Borrowed) => {
-                !is_stale && !written.starts_with('*') && self.merging(old, before, after)
+            (NodeKind::Map(before), NodeKind::Map(after), Notation::Merged { .. }) => {
+                !is_stale && self.merging(old, before, after)
             }
-            (_, _, Notation::Borrowed) => false,
+            (_, _, Notation::Alias { .. } | Notation::Dotted) => false,
             (_, _, Notation::Tag) => match (old.as_call(), new.as_call()) {
                 (Some(("Fn::If", before)), Some(("Fn::If", after))) => self.branches(before, after),
                 _ => false,
@@ -73,8 +73,8 @@ impl Editor<'_, '_> {
     }
 
     fn branches(&mut self, old: &Node, new: &Node) -> bool {
-        let lists = old.as_list().zip(new.as_list()).filter(|_| old.notation != Notation::Borrowed);
-        lists.is_some_and(|(before, after)| self.list(before, after, old.notation == Notation::Flow))
+        let (Some(before), Some(after)) = (old.as_list(), new.as_list()) else { return false };
+        self.list(before, after, old.notation == Notation::Flow)
     }
 
     /// Edits the own entries of a mapping with a merge key. False if an inherited one has to go.
@@ -139,9 +139,7 @@ fn holds(long: &[Node], short: &[Node]) -> Option<Vec<bool>> {
 }
 
 fn has_alias(node: &Node) -> bool {
-    // The list that `!GetAtt A.B` stands for has no text of its own either.
-    let dotted = node.as_call().is_some_and(|(function, _)| function == "Fn::GetAtt");
-    node.notation == Notation::Borrowed
+    matches!(node.notation, Notation::Alias { .. } | Notation::Merged { .. })
         || node.as_list().is_some_and(|items| items.iter().any(has_alias))
-        || (!dotted && node.as_map().is_some_and(|map| map.values().any(|entry| has_alias(&entry.value))))
+        || node.as_map().is_some_and(|map| map.values().any(|entry| has_alias(&entry.value)))
 }
