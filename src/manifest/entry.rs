@@ -8,7 +8,7 @@ use super::schema;
 use crate::model::{Digest, Finding, Key, Name, Rule};
 use crate::problem::Problem;
 use crate::shell::{self, Analysis};
-use crate::template::Cursor;
+use crate::template::{Cursor, Document};
 use crate::{files, limits};
 
 pub struct ManifestEntry {
@@ -24,7 +24,8 @@ pub struct ManifestEntry {
     analysis: OnceCell<Analysis>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What a file is, which decides how it is checked and published.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Script,
     Template,
@@ -48,6 +49,7 @@ impl ManifestEntry {
         })?;
         let relative = stated.key.strip_prefix(project).and_then(|key| Key::parse(key).ok());
         let (role, digest) = (role(&stated, &bytes), Digest::of(&bytes));
+        tracing::debug!(?role, bytes = bytes.len(), "the manifest lists {}", path.display());
         Ok(Self { at, stated, path, relative, role, bytes, digest, analysis: OnceCell::new() })
     }
 
@@ -69,19 +71,48 @@ impl ManifestEntry {
 
 fn role(stated: &schema::Entry, bytes: &[u8]) -> Role {
     let names = [stated.source.as_str(), &stated.key];
-    // Dropping zero bytes lets the word be found in UTF-16 too.
-    let has_resources = || String::from_utf8_lossy(bytes).replace('\0', "").contains("Resources");
     if stated.expand {
         Role::Template
     } else if stated.has_script_keys() || bytes.starts_with(b"#!") || names.into_iter().any(is_script_name) {
         Role::Script
-    } else if has_extension(&stated.source, &["yaml", "yml", "json", "template"]) && has_resources() {
+    } else if has_extension(&stated.source, &["yaml", "yml", "json", "template"])
+        && has_resources(&stated.source, bytes)
+    {
         Role::Template
     } else {
         Role::Other
     }
 }
 
+/// Whether a file has a top-level `Resources` key.
+///
+/// A file that cannot be decoded or parsed is judged by its lines, so that a broken template is still reported.
+fn has_resources(name: &str, bytes: &[u8]) -> bool {
+    // The key is ASCII, so dropping the other bytes finds it in any encoding, and after a byte order mark.
+    let ascii: String = bytes.iter().filter(|byte| (1..128).contains(*byte)).map(|byte| char::from(*byte)).collect();
+    if !ascii.contains("Resources") {
+        return false;
+    }
+    // This is how nearly every template has it, and it saves parsing each one that the manifest lists.
+    if ascii.lines().any(|line| line.starts_with("Resources: ") || line == "Resources:") {
+        return true;
+    }
+    if let Ok(document) = Document::read(name, bytes, limits::TEMPLATE_BYTES) {
+        return document.root.get("Resources").is_some();
+    }
+    // Indentation says nothing in JSON, and in a template it may be the very mistake.
+    if ascii.trim_start().starts_with('{') || ascii.contains("AWS::") {
+        ascii.split(['\n', '{', ',']).any(|part| starts_with_resources_key(part.trim_start()))
+    } else {
+        ascii.lines().any(starts_with_resources_key)
+    }
+}
+
+fn starts_with_resources_key(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(key, _)| matches!(key.trim_end(), "Resources" | "\"Resources\"" | "'Resources'"))
+}
+
+/// Reads a file that must be inside `root`. The cause of an error completes "the source ...".
 fn read_inside(root: &Path, path: &Path) -> Result<Vec<u8>, (Rule, Problem)> {
     let unreadable = |error: io::Error| {
         let help = "give the path of a file, relative to the manifest's folder (its parent, for `.github`)";

@@ -76,7 +76,8 @@ async fn read_file(folder: &ObjectStore, key: &str) -> Result<RuleFile, Box<Find
         StoreError::TooLarge => refuse(format!("are larger than the limit of {} KiB", limits::RULE_FILE_BYTES >> 10)),
         fault => refuse(format!("cannot be read: the file {fault}")),
     })?;
-    let file = File::decode(&name, &read.fetched.bytes).map_err(|_| refuse("are neither UTF-8 nor UTF-16".into()))?;
+    let file = File::decode(&name, &read.fetched.bytes)
+        .map_err(|_| refuse("cannot be decoded: save the file as UTF-8".into()))?;
     match mistyped_kind(&file.text) {
         Some(kind) => Err(refuse(format!("name the type {kind}, which matches nothing; write {NODE_GROUP}"))),
         None => Ok(RuleFile { text: file.text.to_string(), name }),

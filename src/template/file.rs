@@ -1,11 +1,13 @@
-//! A file's text as people save it, and places within it.
+//! The decoded text of a file, and spans within it.
 
 use std::cell::OnceCell;
 use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 
-/// Decoded text under the name that messages give it. Line ends stay as they were.
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
+/// A file's decoded text, and the name that messages give it. Line ends stay as they were.
 pub struct File {
     pub name: String,
     pub text: String,
@@ -13,6 +15,7 @@ pub struct File {
     line_starts: OnceCell<Vec<usize>>,
 }
 
+/// How a file was saved, so that it can be written back in the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Utf8,
@@ -20,6 +23,18 @@ pub enum Encoding {
     /// What Windows PowerShell writes for `>`.
     Utf16Le,
     Utf16Be,
+}
+
+/// A file's bytes are not text in an encoding that is read.
+#[derive(Debug, thiserror::Error)]
+#[error("the file is neither UTF-8 nor UTF-16 with a byte order mark")]
+pub struct DecodeError {
+    /// The first character that could not be decoded.
+    pub span: Span,
+}
+
+impl DecodeError {
+    pub const REMEDY: &str = "save it as UTF-8";
 }
 
 impl File {
@@ -31,31 +46,28 @@ impl File {
         Rc::new(Self { name, text, encoding, line_starts: OnceCell::new() })
     }
 
-    /// Decodes UTF-8 or UTF-16. The error is the place of the first byte that is neither.
-    pub fn decode(name: &str, bytes: &[u8]) -> Result<Rc<Self>, Span> {
-        let (encoding, body) = match bytes {
-            [0xEF, 0xBB, 0xBF, body @ ..] => (Encoding::Utf8WithBom, body),
-            [0xFF, 0xFE, body @ ..] => (Encoding::Utf16Le, body),
-            [0xFE, 0xFF, body @ ..] => (Encoding::Utf16Be, body),
-            [1..=127, 0, _, 0, ..] => (Encoding::Utf16Le, bytes),
-            [0, 1..=127, 0, _, ..] => (Encoding::Utf16Be, bytes),
-            _ => (Encoding::Utf8, bytes),
-        };
-        let text = match encoding {
-            Encoding::Utf16Le => utf16(body, u16::from_le_bytes),
-            Encoding::Utf16Be => utf16(body, u16::from_be_bytes),
-            Encoding::Utf8 | Encoding::Utf8WithBom => String::from_utf8(body.to_vec())
-                .map_err(|bad| String::from_utf8_lossy(&body[..bad.utf8_error().valid_up_to()]).into()),
-        };
-        match text {
-            Ok(text) => Ok(Self::encoded(name.into(), text, encoding)),
-            Err(start) => {
-                let end = start.len();
-                Err(Span::new(&Self::new(name, start), end..end))
-            }
+    /// Decodes UTF-8, or UTF-16 if the bytes start with its byte order mark.
+    pub fn decode(name: &str, bytes: &[u8]) -> Result<Rc<Self>, DecodeError> {
+        let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+        // UTF-16 without a byte order mark can be well-formed UTF-8, but is then full of NULs, which no text has.
+        if is_malformed || text.contains('\0') {
+            let first_bad = text.find(['\0', char::REPLACEMENT_CHARACTER]).unwrap_or(0);
+            let before_nul = text.split('\0').next().unwrap_or_default();
+            return Err(DecodeError { span: Span::new(&Self::new(name, before_nul), first_bad..first_bad) });
         }
+        let encoding = if encoding == UTF_16LE {
+            Encoding::Utf16Le
+        } else if encoding == UTF_16BE {
+            Encoding::Utf16Be
+        } else if bytes.starts_with("\u{feff}".as_bytes()) {
+            Encoding::Utf8WithBom
+        } else {
+            Encoding::Utf8
+        };
+        Ok(Self::encoded(name.into(), text.into_owned(), encoding))
     }
 
+    /// The line ending of the first line, which new lines copy.
     pub fn line_end(&self) -> &'static str {
         match self.text.find('\n') {
             Some(at) if self.text[..at].ends_with('\r') => "\r\n",
@@ -77,30 +89,17 @@ impl File {
 
 impl Encoding {
     pub fn encode(self, text: &str) -> Vec<u8> {
-        let marked = || std::iter::once(0xFEFF).chain(text.encode_utf16());
+        let units_with_bom = || std::iter::once(0xFEFF).chain(text.encode_utf16());
         match self {
             Self::Utf8 => text.into(),
             Self::Utf8WithBom => format!("\u{feff}{text}").into(),
-            Self::Utf16Le => marked().flat_map(u16::to_le_bytes).collect(),
-            Self::Utf16Be => marked().flat_map(u16::to_be_bytes).collect(),
+            Self::Utf16Le => units_with_bom().flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16Be => units_with_bom().flat_map(u16::to_be_bytes).collect(),
         }
     }
 }
 
-/// The text, or as the error the part before the first fault.
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (pairs, odd) = bytes.as_chunks::<2>();
-    let mut text = String::with_capacity(pairs.len());
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        match decoded {
-            Ok(character) => text.push(character),
-            Err(_) => return Err(text),
-        }
-    }
-    if odd.is_empty() { Ok(text) } else { Err(text) }
-}
-
-/// A range of bytes in a file. The default is nowhere, for values that this tool made.
+/// A range of bytes in a file. The default has no file, and is for values that this tool made.
 #[derive(Clone, Default)]
 pub struct Span {
     pub file: Option<Rc<File>>,
@@ -115,7 +114,7 @@ impl Span {
         Self { file: Some(file.clone()), start, end: text.floor_char_boundary(range.end).max(start) }
     }
 
-    /// A file that has no text to show.
+    /// A span that names a file and has no text to show, as for an object in a bucket.
     pub fn whole(name: &str) -> Self {
         Self::new(&File::new(name, ""), 0..0)
     }
@@ -139,5 +138,29 @@ impl fmt::Debug for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (line, column) = self.position();
         write!(f, "{}:{line}:{column}", self.file_name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "a: caf\u{e9} \u{1f600} \u{fffd}\r\n";
+
+    #[test]
+    fn each_encoding_is_read_and_written_back_as_it_was() {
+        for encoding in [Encoding::Utf8, Encoding::Utf8WithBom, Encoding::Utf16Le, Encoding::Utf16Be] {
+            let file = File::decode("", &encoding.encode(TEXT)).unwrap();
+            assert_eq!((file.text.as_str(), file.encoding), (TEXT, encoding));
+        }
+    }
+
+    #[test]
+    fn the_error_points_at_the_first_character_that_cannot_be_decoded() {
+        let position = |bytes: &[u8]| File::decode("", bytes).err().map(|error| error.span.position());
+        assert_eq!(position(b"a: b\nc: caf\xe9\n"), Some((2, 7)));
+        assert_eq!(position(b"\xff\xfea\0b"), Some((1, 2)));
+        assert_eq!(position(b"a\0:\0"), Some((1, 2)));
+        assert_eq!(position(b"\0a\0:"), Some((1, 1)));
     }
 }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::file::{File, Span};
 use super::node::{Map, Node, NodeKind, Notation};
-use super::read::{Unreadable, insert};
+use super::unreadable::{Unreadable, insert_unique};
 use crate::limits;
 
 pub fn parse(file: &Rc<File>) -> Result<Node, Unreadable> {
@@ -34,7 +34,7 @@ fn build(file: &Rc<File>, raw: &RawValue, depth: usize) -> Result<Node, Unreadab
             let mut reader = serde_json::Deserializer::from_str(text);
             for (key, value) in reader.deserialize_map(RawEntries).map_err(invalid)? {
                 let value = build(file, value, depth + 1)?;
-                insert(&mut map, string(file, key.get())?, span_of(file, key.get()), value)?;
+                insert_unique(&mut map, string(file, key.get())?, span_of(file, key.get()), value)?;
             }
             NodeKind::Map(Rc::new(map))
         }

@@ -1,13 +1,13 @@
-//! Bytes into a tree, whichever of YAML and JSON they hold.
+//! Reads a YAML or JSON file into a tree.
 
 use std::rc::Rc;
 
 use super::cursor::Cursor;
 use super::file::{File, Span};
-use super::node::{Map, MapEntry, Node};
+use super::unreadable::Unreadable;
 use super::{json, yaml};
-use crate::limits;
 
+/// A parsed file: its text and its tree.
 #[derive(Clone)]
 pub struct Document {
     pub file: Rc<File>,
@@ -15,64 +15,28 @@ pub struct Document {
     pub is_json: bool,
 }
 
-/// Why a file could not be read.
-#[derive(Debug)]
-pub struct Unreadable {
-    pub span: Span,
-    pub message: String,
-    pub help: String,
-    /// The file may be well formed, but is past a limit.
-    pub over_limit: bool,
-}
-
 impl Document {
+    /// Decodes and parses a file of at most `limit` bytes.
     pub fn read(name: &str, bytes: &[u8], limit: usize) -> Result<Self, Unreadable> {
         if bytes.len() > limit {
             let message = format!("the file is larger than the limit of {} MiB", limit >> 20);
             return Err(Unreadable::limit(Span::whole(name), message, "split it into smaller files"));
         }
-        let file = File::decode(name, bytes).map_err(|span| {
-            Unreadable::new(span, "the file is neither UTF-8 nor UTF-16 from here on", "save it as UTF-8")
-        })?;
-        Self::parse(file)
+        Self::parse(File::decode(name, bytes)?)
     }
 
+    /// Parses text as JSON if it starts with a bracket, and otherwise as YAML.
     pub fn parse(file: Rc<File>) -> Result<Self, Unreadable> {
         let (node, is_json) = if file.text.trim_start().starts_with(['{', '[']) {
             match json::parse(&file) {
                 Ok(node) => (node, true),
-                // Read as YAML, broken JSON could come out as something else without a word.
-                Err(fault) if fault.over_limit || file.name.ends_with(".json") => return Err(fault),
-                Err(fault) => (yaml::parse(&file).map_err(|_| fault)?, false),
+                // Broken JSON may be valid YAML with another meaning, so a `.json` file is never read as YAML.
+                Err(error) if error.over_limit || file.name.ends_with(".json") => return Err(error),
+                Err(json_error) => (yaml::parse(&file).map_err(|_| json_error)?, false),
             }
         } else {
             (yaml::parse(&file)?, false)
         };
         Ok(Self { file, root: Cursor::root(node), is_json })
     }
-}
-
-impl Unreadable {
-    pub(super) fn new(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { span, message: message.into(), help: help.into(), over_limit: false }
-    }
-
-    pub(super) fn limit(span: Span, message: String, help: &str) -> Self {
-        Self { over_limit: true, ..Self::new(span, message, help) }
-    }
-
-    pub(super) fn too_deep(span: Span) -> Self {
-        let message = format!("values are nested deeper than the limit of {} levels", limits::TREE_DEPTH);
-        Self::limit(span, message, "flatten the structure")
-    }
-}
-
-/// Adds an entry, refusing a second one of that key: parsers disagree on which would win.
-pub(super) fn insert(map: &mut Map, name: Rc<str>, key: Span, value: Node) -> Result<(), Unreadable> {
-    if let Some(first) = map.get(&name) {
-        let message = format!("the key `{name}` stands twice, first on line {}", first.key.position().0);
-        return Err(Unreadable::new(key, message, "remove or rename one of them"));
-    }
-    map.insert(name, MapEntry { key, value });
-    Ok(())
 }

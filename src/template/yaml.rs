@@ -8,8 +8,8 @@ use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
 
 use super::file::{File, Span};
 use super::node::{Map, MapEntry, Node, NodeKind, Notation};
-use super::read::{Unreadable, insert};
 use super::scalar;
+use super::unreadable::{Unreadable, insert_unique};
 use crate::limits;
 
 /// A finished node, with what it would cost to write out, so that aliases cannot hide its size.
@@ -46,7 +46,8 @@ struct Reader<'a> {
 
 pub fn parse(file: &Rc<File>) -> Result<Node, Unreadable> {
     let mut reader = Reader { file, open: Vec::new(), anchors: HashMap::new(), aliased_weight: 0, document: None };
-    let options = granit_parser::options! { emit_comments: false };
+    // As in PyYAML, a block scalar at the end of a file gains no line feed that the file does not have.
+    let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
     for next in Parser::new_from_str_with_options(&file.text, options) {
         let (event, span) = next.map_err(|error| syntax(file, &error))?;
         let tag_start = span.tag_start().and_then(|marker| marker.byte_offset());
@@ -184,7 +185,7 @@ fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, Option<Span
             let help = "use a plain key; quote text that starts with `{` or `[`";
             return Err(Unreadable::new(key.span.clone(), format!("a key cannot be {}", key.describe()), help));
         };
-        insert(&mut map, name.into(), key.span.clone(), value)?;
+        insert_unique(&mut map, name.into(), key.span.clone(), value)?;
     }
     let Some(MapEntry { key, value }) = map.shift_remove("<<") else { return Ok((map, None)) };
     for base in value.as_list().unwrap_or(std::slice::from_ref(&value)) {

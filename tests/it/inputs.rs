@@ -4,6 +4,7 @@ use std::io::Read;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::support::cli::PROGRAM;
 use crate::support::evaluate::actions;
@@ -197,5 +198,88 @@ fn a_file_action_cannot_reach_outside_the_tree() {
             .run("expand tree/hook.yaml")
             .exits(1)
             .says("not a file under the template's folder");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_decoded_is_refused_with_a_remedy() {
+    let savings: [Saving; 3] = [
+        |text| utf16(text, u16::to_le_bytes)[2..].into(),
+        |text| utf16(text, u16::to_be_bytes)[2..].into(),
+        |text| [b"# caf\xe9\n", text.as_bytes()].concat(),
+    ];
+    let commands = [
+        ("shorthand.yaml", "check shorthand.yaml", 1),
+        ("native.yaml", "check", 1),
+        ("publish-manifest.yml", "check", 1),
+        ("values.txt", "check shorthand.yaml --parameters values.txt", 2),
+        ("event.json", "invoke event.json", 2),
+        ("own.guard", "check shorthand.yaml --rules own.guard", 2),
+    ];
+    for save in savings {
+        for (file, words, code) in commands {
+            let project = Project::acceptance();
+            project.write("values.txt", "HomeId=fs-01234567").write("event.json", "{}").write("own.guard", "# none");
+            project.write(file, save(&project.read(file))).run(words).exits(code).says(" as UTF-8");
+        }
+    }
+}
+
+#[test]
+fn a_body_that_ends_a_file_without_a_newline_has_one_digest() {
+    const TEMPLATE: &str = "Transform: PcsLifecycle
+Metadata: {PcsLifecycle: {Source: 's3://example-hpc-assets/t/'}}
+Resources:
+  G:
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties:
+      NodeLifecycleActions:
+        - Name: hello
+          Inline: |
+            #!/bin/sh
+            echo hello";
+    const BODY: &str = "#!/bin/sh\necho hello";
+    let digest = hex::encode(Sha256::digest(BODY));
+    for line_end in ["\n", "\r\n"] {
+        let project = Project::empty();
+        project.write("publish-manifest.yml", "{bucket: example-hpc-assets, prefix: t/, entries: []}");
+        project.write("t.yaml", TEMPLATE.replace('\n', line_end)).run("check t.yaml").exits(0);
+        project.run("expand t.yaml").exits(0).says(&digest);
+        project.run("publish t.yaml --to site").exits(0).says(&digest);
+        let event = project.run("event t.yaml").exits(0).json();
+        assert_eq!(event["fragment"]["Resources"]["G"]["Properties"]["NodeLifecycleActions"][0]["Inline"], BODY);
+        project.cli("invoke -").stdin(event.to_string()).run().exits(0).says(&digest);
+    }
+}
+
+#[test]
+fn a_listed_file_is_a_template_only_if_it_has_top_level_resources() {
+    let check = |name: &str, text: &str| {
+        let project = Project::empty();
+        let manifest = format!("{{bucket: example-hpc-assets, entries: [{{source: {name}, key: {name}}}]}}");
+        project.write("publish-manifest.yml", manifest).write(name, text).run("check --format json")
+    };
+    let plain_files = [
+        ("a.yaml", "# Resources to scrape\ninterval: 30\n"),
+        ("a.yaml", "limits:\n  Resources: [AWS::EC2::Instance]\n"),
+        ("a.yaml", "a: 1\n---\nb:\n  Resources: 2\n"),
+        ("a.json", "{\"limits\": {\n\"Resources\": {}}}"),
+        ("a.json", "{\"title\": \"Resources\",}"),
+    ];
+    for (name, text) in plain_files {
+        assert_eq!(check(name, text).exits(0).json()["summary"]["templates"], 0, "{text}");
+    }
+    for (name, text) in [("a.yaml", "'Resources': {}"), ("a.yaml", "  Resources: {}"), ("a.json", "{\"Resources\":{}}")]
+    {
+        assert_eq!(check(name, text).exits(0).json()["summary"]["templates"], 1, "{text}");
+    }
+    let broken_templates = [
+        ("a.yaml", "Resources:\n  A: [\n"),
+        ("a.yaml", "\"Resources\" : [\n"),
+        ("a.yaml", "Description: x\n Resources:\n  A: {Type: AWS::SNS::Topic}\n"),
+        ("a.json", "{\"Description\": \"x\", \"Resources\": {},}"),
+    ];
+    for (name, text) in broken_templates {
+        assert_eq!(check(name, text).exits(1).faults(), ["invalid-template"], "{text}");
     }
 }

@@ -13,40 +13,60 @@ use super::write;
 use splice::{Place, Side, Splicer};
 
 /// The document's text, changed to hold `new`.
+///
+/// An edit can change more than it means to. It may remove an anchor or change what one stands for, and a line that
+/// is added after a block scalar can change how that scalar ends. So each result is parsed again, and the first that
+/// holds `new` is taken. The last resort is to write the whole document anew.
 pub fn rewrite(document: &Document, new: &Node) -> String {
     if document.root.node == *new {
         return document.file.text.clone();
     }
-    let edit = |stale: &[String], side| {
-        let mut editor = Editor { out: Splicer::new(document), stale, side };
+    let edit = |stale_aliases: &[String], strategy| {
+        let mut editor = Editor { out: Splicer::new(document), stale_aliases, strategy };
         editor.node(&document.root, new, Place::Item);
         editor.out
     };
-    // An edit can remove an anchor or change what it stands for, and a line after a block scalar can change
-    // how that ends. Reading the result back shows it. The last resort is to write the whole document anew.
-    let reads_back =
-        |text: &String| Document::parse(File::new("", text.as_str())).is_ok_and(|read| read.root.node == *new);
-    let stale = [Vec::new(), edit(&[], Side::After).anchors(), vec![String::new()]];
-    let attempts = stale.iter().flat_map(|stale| [(stale, Side::After), (stale, Side::Before)]);
-    attempts.map(|(stale, side)| edit(stale, side).apply()).find(reads_back).unwrap_or_else(|| {
-        let text = if document.is_json { new.to_pretty_json() + "\n" } else { write::document(new) };
-        text.replace('\n', document.file.line_end())
-    })
+    let of_changed_anchors = edit(&[], Strategy::AddAfter).changed_anchors();
+    // Every name starts with the empty string.
+    let all = vec![String::new()];
+    for stale_aliases in [Vec::new(), of_changed_anchors, all] {
+        for strategy in [Strategy::AddAfter, Strategy::AddBefore, Strategy::QuoteLastScalar] {
+            let text = edit(&stale_aliases, strategy).apply();
+            if Document::parse(File::new("", text.as_str())).is_ok_and(|parsed| parsed.root.node == *new) {
+                return text;
+            }
+        }
+    }
+    let text = if document.is_json { new.to_pretty_json() + "\n" } else { write::document(new) };
+    text.replace('\n', document.file.line_end())
 }
 
+/// Ways to add text next to a block scalar, from the most natural to the most intrusive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strategy {
+    /// A new key goes after the key that precedes it.
+    AddAfter,
+    /// A new key goes before that key, so that nothing new follows its value.
+    AddBefore,
+    /// The scalar that ends the file is written anew on one line, so that a list item can follow it.
+    QuoteLastScalar,
+}
+
+/// Compares two trees, and asks the splicer for the changes that turn the old one into the new one.
 struct Editor<'a, 'b> {
     out: Splicer<'a>,
-    /// Aliases whose names start with one of these are written out, changed or not.
-    stale: &'b [String],
-    /// Where a new key goes if it could stand on either side of its neighbour.
-    side: Side,
+    /// Aliases whose names start with one of these are replaced by their values, changed or not.
+    stale_aliases: &'b [String],
+    strategy: Strategy,
 }
 
 impl Editor<'_, '_> {
     fn node(&mut self, old: &Node, new: &Node, place: Place) {
         let written = self.out.text_of(old);
-        let is_stale = self.stale.iter().any(|name| written.contains(&format!("*{name}")));
-        if old == new && !(is_stale && has_alias(old)) {
+        let is_stale = self.stale_aliases.iter().any(|name| written.contains(&format!("*{name}")));
+        let has_scalar_to_quote = self.strategy == Strategy::QuoteLastScalar && self.out.ends_the_file(old);
+        let must_be_rewritten = has_scalar_to_quote || (is_stale && has_alias(old));
+        if old == new && !must_be_rewritten {
             return;
         }
         self.out.touch(old);
@@ -100,7 +120,8 @@ impl Editor<'_, '_> {
             };
             let place = Place::Value { key_start: before.key.start, key_end: before.key.end, flow };
             self.node(&before.value, &after.value, place);
-            neighbour = (self.side, &ranges[index]);
+            let side = if self.strategy == Strategy::AddBefore { Side::Before } else { Side::After };
+            neighbour = (side, &ranges[index]);
         }
         true
     }

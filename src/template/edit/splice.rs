@@ -40,6 +40,11 @@ impl<'a> Splicer<'a> {
         self.text.get(node.span.start..node.span.end).unwrap_or_default()
     }
 
+    /// Whether only white space follows a node.
+    pub fn ends_the_file(&self, node: &Node) -> bool {
+        self.text[node.span.end..].trim_start().is_empty()
+    }
+
     /// A value that is left out has no text of its own, and its span is only near its place.
     fn is_blank(&self, node: &Node) -> bool {
         node.is_null() && !self.text_of(node).starts_with(['~', 'n', 'N', '*'])
@@ -70,7 +75,7 @@ impl<'a> Splicer<'a> {
     }
 
     /// The anchors that the edits remove, or whose values they change.
-    pub fn anchors(&self) -> Vec<String> {
+    pub fn changed_anchors(&self) -> Vec<String> {
         let replaced = self.edits.iter().map(|(range, _)| &self.text[range.clone()]);
         let starts = replaced.chain(self.touched.iter().copied()).flat_map(|text| text.split('&').skip(1));
         let names = starts.filter_map(|rest| rest.split(char::is_whitespace).next());

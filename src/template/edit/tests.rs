@@ -97,6 +97,35 @@ fn what_is_not_edited_stays_byte_for_byte() {
 }
 
 #[test]
+fn a_block_scalar_that_ends_the_file_keeps_its_value_when_text_is_added() {
+    // What PyYAML reads for `|`, `|-`, `|+`, `>`, `>-` and `>+`.
+    let endings = [
+        ("", ["x\ny", "x\ny", "x\ny", "x y", "x y", "x y"]),
+        ("\n", ["x\ny\n", "x\ny", "x\ny\n", "x y\n", "x y", "x y\n"]),
+        ("\n  ", ["x\ny\n", "x\ny", "x\ny\n", "x y\n", "x y", "x y\n"]),
+        ("\n\n", ["x\ny\n", "x\ny", "x\ny\n\n", "x y\n", "x y", "x y\n\n"]),
+    ];
+    for (ending, values) in endings {
+        for (header, value) in ["|", "|-", "|+", ">", ">-", ">+"].into_iter().zip(values) {
+            for line_end in ["\n", "\r\n"] {
+                let scalar = format!("{header}\n  x\n  y{ending}").replace('\n', line_end);
+                let document = read(&format!("# top{line_end}a:{line_end}- {scalar}"));
+                assert_eq!(document.root.node, Node::map([("a", Node::list([Node::text(value)]))]), "{scalar:?}");
+
+                let mut with_section = document.root.node.clone();
+                with_section.set("b", tree("c: d"));
+                let edited = rewrite(&document, &with_section);
+                assert!(tree(&edited) == with_section && edited.contains(scalar.trim_end()), "{edited:?}");
+
+                let with_item = Node::map([("a", Node::list([Node::text(value), Node::text("e")]))]);
+                let edited = rewrite(&document, &with_item);
+                assert!(tree(&edited) == with_item && edited.starts_with("# top"), "{edited:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn only_the_aliases_of_an_edited_anchor_are_written_out() {
     assert_edit("a: &x [b]\nc: *x\nd: &y e\nf: *y\n", "a: &x [g]\nc: [b]\nd: &y e\nf: *y\n");
 }
