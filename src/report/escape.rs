@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-/// Control characters, line breaks, marks that reorder text, and characters that cannot be seen.
+use super::password::hide_passwords;
+
+/// Whether this is a control character, a line break, a mark that reorders text, or one that cannot be seen.
 pub fn is_unsafe(character: char) -> bool {
     character.is_control()
         || matches!(
@@ -19,10 +21,10 @@ pub fn is_unsafe(character: char) -> bool {
         )
 }
 
-/// Users' text on one line, with nothing that a terminal or a log would act on.
+/// Users' text on one line, with no password of a URL and nothing that a terminal or a log would act on.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
+    for character in hide_passwords(text).chars() {
         if is_unsafe(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
     }
     shown

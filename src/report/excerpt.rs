@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::escape::is_unsafe;
+use super::password::url_passwords;
 use crate::shell;
 use crate::template::{Document, File, Parameter};
 
@@ -16,18 +17,23 @@ const CUT_MARGIN_BYTES: usize = 30;
 const JOINED_BYTES: usize = 8 * 1024;
 const ELLIPSIS: &str = "...";
 
-/// The text of each file as it may be shown, at the same offsets.
+/// The text of each file as it may be shown, masked once however many findings are in it.
 #[derive(Default)]
-pub struct Sources(HashMap<*const File, Option<Rc<str>>>);
+pub struct MaskedTexts(HashMap<*const File, Option<Rc<str>>>);
 
-impl Sources {
+impl MaskedTexts {
+    /// The file's masked text, or `None` if it has no text or must not be quoted.
     pub fn get(&mut self, file: &Rc<File>) -> Option<Rc<str>> {
-        self.0.entry(Rc::as_ptr(file)).or_insert_with(|| masked(file)).clone()
+        self.0.entry(Rc::as_ptr(file)).or_insert_with(|| mask(file)).clone()
     }
 }
 
-fn masked(file: &Rc<File>) -> Option<Rc<str>> {
-    let mut secrets = secrets(file).filter(|_| !file.text.is_empty())?.into_iter().peekable();
+/// Replaces secrets by `*` and unsafe characters by `?`, byte for byte, so that spans stay valid.
+fn mask(file: &Rc<File>) -> Option<Rc<str>> {
+    if file.text.is_empty() {
+        return None;
+    }
+    let mut secrets = secrets(file)?.into_iter().peekable();
     let mut shown = String::with_capacity(file.text.len());
     for (at, character) in file.text.char_indices() {
         while secrets.next_if(|secret| secret.end <= at).is_some() {}
@@ -42,15 +48,22 @@ fn masked(file: &Rc<File>) -> Option<Rc<str>> {
     Some(shown.into())
 }
 
-/// Where the values of `NoEcho` parameters and the credentials in `Inline` bodies stand, in order.
-/// None if that cannot be told.
+/// The ranges of a file's secrets, in order: passwords in URLs, credentials in `Inline` bodies, and the values of
+/// `NoEcho` parameters. `None` if the file may have such a parameter and does not parse.
 fn secrets(file: &Rc<File>) -> Option<Vec<Range<usize>>> {
-    let mut ranges = if file.text.contains("Inline") { shell::credentials(&file.text) } else { Vec::new() };
+    let mut ranges = url_passwords(&file.text);
+    if file.text.contains("Inline") {
+        ranges.extend(shell::credentials(&file.text));
+    }
     if file.text.contains("NoEcho") {
-        let parameters = Parameter::all(&Document::parse(file.clone()).ok()?.root);
-        let secret = parameters.iter().filter(|parameter| parameter.is_secret());
-        let values = secret.flat_map(|parameter| ["Default", "AllowedValues"].map(|key| parameter.at.get(key)));
-        ranges.extend(values.flatten().map(|value| value.span.start..value.span.end));
+        let document = Document::parse(file.clone()).ok()?;
+        for parameter in Parameter::all(&document.root).iter().filter(|parameter| parameter.is_secret()) {
+            for key in ["Default", "AllowedValues"] {
+                if let Some(value) = parameter.at.get(key) {
+                    ranges.push(value.span.start..value.span.end);
+                }
+            }
+        }
     }
     ranges.sort_by_key(|range| range.start);
     Some(ranges)

@@ -13,55 +13,66 @@ const REMEDY: &str = ". Fix: ";
 const ELLIPSIS: &str = "...";
 /// The most that a rule's id, a node group or an action may take.
 const NAME_BYTES: usize = 80;
-/// What the first message keeps beside the longest of remedies.
+/// The room that the first message keeps, however long its remedy is.
 const LEAST_MESSAGE_BYTES: usize = 100;
 
-/// The count, the worst failing findings with their remedies, and how many more the log has.
+/// One line that counts the failing findings, gives the worst of them with their remedies, and says how many of
+/// them are only in the log. Findings that do not fail are neither shown nor counted.
 pub fn failure_line(report: &Report) -> String {
     let failing = worst_first(report);
     let Some((first, others)) = failing.split_first() else { return "no findings".into() };
     let more = |count: usize| format!("{SEPARATOR}{count} more in the macro's log");
-    let room = FAILURE_LINE_BYTES - more(report.findings.len()).len();
+    let room = FAILURE_LINE_BYTES - more(failing.len()).len();
 
     let mut line = format!("{}: ", summary::tally(&failing).unwrap_or_default());
-    line += &entry(first, room - line.len());
-    let mut left = report.findings.len() - 1;
-    for whole in others.iter().map(|finding| entry(finding, usize::MAX)) {
-        if line.len() + SEPARATOR.len() + whole.len() > room {
-            break;
+    line += &describe(first, room - line.len());
+    for (index, finding) in others.iter().enumerate() {
+        let description = describe(finding, usize::MAX);
+        if line.len() + SEPARATOR.len() + description.len() > room {
+            return line + &more(others.len() - index);
         }
-        line.extend([SEPARATOR, &whole]);
-        left -= 1;
+        line.extend([SEPARATOR, &description]);
     }
-    if left > 0 { line + &more(left) } else { line }
+    line
 }
 
-/// One fault that many node groups share must not crowd the others out.
+/// The failing findings, worst first. Repeats come last, so that one mistake in many node groups hides no other.
 fn worst_first(report: &Report) -> Vec<&Finding> {
     let mut seen = HashSet::new();
-    let failing = report.findings.iter().filter(|finding| finding.fails() || finding.outage);
-    let mut ranked: Vec<_> =
-        failing.map(|finding| (!seen.insert((&finding.rule, &finding.message)), finding)).collect();
-    ranked.sort_by_key(|(repeat, finding)| (*repeat, Reverse((finding.severity, finding.outage, finding.blocking))));
+    let mut ranked = Vec::new();
+    for finding in report.findings.iter().filter(|finding| finding.fails() || finding.outage) {
+        let is_repeat = !seen.insert((&finding.rule, &finding.message));
+        ranked.push((is_repeat, finding));
+    }
+    ranked.sort_by_key(|(is_repeat, finding)| {
+        (*is_repeat, Reverse((finding.severity, finding.outage, finding.blocking)))
+    });
     ranked.into_iter().map(|(_, finding)| finding).collect()
 }
 
-/// `[rule] Group/action: message. Fix: remedy`. The message gives way to the remedy.
-fn entry(finding: &Finding, room: usize) -> String {
-    let head = format!("[{}] {}", shorten(finding.rule.id(), NAME_BYTES), subject(finding));
+/// A finding as `[rule] Group/action: message. Fix: remedy`, in at most `room` bytes. The message is shortened first.
+fn describe(finding: &Finding, room: usize) -> String {
+    let head = format!("[{}] {}", shorten(finding.rule.id(), NAME_BYTES), owner_prefix(finding));
     let room = room - head.len() - REMEDY.len();
     let remedy = shorten(&finding.help, room - LEAST_MESSAGE_BYTES);
     format!("{head}{}{REMEDY}{remedy}", shorten(&finding.message, room - remedy.len()))
 }
 
-fn subject(finding: &Finding) -> String {
-    let owner = finding.group.as_deref().map(String::from).or_else(|| place::path(&finding.site));
-    let names = owner.as_deref().into_iter().chain(finding.action.as_deref());
-    let names: Vec<_> = names.map(|name| shorten(name, NAME_BYTES)).collect();
+/// `Group/action: `, with the path of keys in place of the group where the finding is about none.
+fn owner_prefix(finding: &Finding) -> String {
+    let mut names = Vec::new();
+    if let Some(group) = &finding.group {
+        names.push(shorten(group, NAME_BYTES));
+    } else if let Some(path) = place::path(&finding.site) {
+        names.push(shorten(&path, NAME_BYTES));
+    }
+    if let Some(action) = &finding.action {
+        names.push(shorten(action, NAME_BYTES));
+    }
     if names.is_empty() { String::new() } else { format!("{}: ", names.join("/")) }
 }
 
-/// Cuts the middle out, since the end of a key or of a sentence says as much as its start.
+/// Makes text printable and at most `bytes` long. The middle is cut, since the end of a key says as much as its start.
 fn shorten(text: &str, bytes: usize) -> String {
     let text = printable(text);
     if text.len() <= bytes {
@@ -70,4 +81,26 @@ fn shorten(text: &str, bytes: usize) -> String {
     let half = (bytes - ELLIPSIS.len()) / 2;
     let (start, end) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
     format!("{}{ELLIPSIS}{}", &text[..start], &text[end..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Rule, Severity};
+    use crate::template::Site;
+
+    fn line(errors: usize, warnings: usize) -> String {
+        let finding = |number| Finding::new(Rule::InvalidTemplate, Site::default(), format!("m{number}"), "h");
+        let mut findings: Vec<_> = (0..errors).map(finding).collect();
+        findings.extend((0..warnings).map(|number| finding(number).severity(Severity::Warning)));
+        failure_line(&Report::of(findings))
+    }
+
+    #[test]
+    fn findings_that_do_not_fail_are_not_counted() {
+        assert_eq!(line(1, 3), "1 error: [invalid-template] m0. Fix: h");
+        let long = line(90, 3);
+        let left_out = 90 - long.matches("Fix: ").count();
+        assert!(long.starts_with("90 errors: ") && long.ends_with(&format!("| {left_out} more in the macro's log")));
+    }
 }

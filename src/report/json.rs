@@ -25,7 +25,7 @@ pub fn render(report: &Report) -> String {
 
 /// Every finding, as the JSON format lists them.
 pub fn findings(report: &Report) -> Value {
-    report.findings.iter().map(finding).collect()
+    super::password::hide_passwords_in_json(report.findings.iter().map(finding).collect())
 }
 
 fn finding(finding: &Finding) -> Value {

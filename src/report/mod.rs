@@ -6,6 +6,7 @@ pub mod explain;
 mod failure;
 mod github;
 mod json;
+mod password;
 mod place;
 mod sarif;
 mod summary;
@@ -14,6 +15,7 @@ mod text;
 pub use escape::printable;
 pub use failure::failure_line;
 pub use json::findings;
+pub use password::hide_passwords;
 
 use crate::model::Report;
 

@@ -66,7 +66,7 @@ fn result(finding: &Finding, rule_index: usize) -> Value {
 fn location(site: &Site) -> Value {
     let mut location = json!({});
     if let Some(Place { file, region }) = Place::of(site) {
-        location["physicalLocation"] = json!({"artifactLocation": {"uri": uri(file)}});
+        location["physicalLocation"] = json!({"artifactLocation": {"uri": uri(&super::hide_passwords(file))}});
         if let Some(Region { line, column, end_column }) = region {
             location["physicalLocation"]["region"] =
                 json!({"startLine": line, "startColumn": column, "endColumn": end_column});

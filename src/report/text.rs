@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::escape::printable;
-use super::excerpt::{Excerpt, Sources};
+use super::excerpt::{Excerpt, MaskedTexts};
 use super::place::{self, Place};
 use super::summary;
 use crate::model::{Family, Finding, Report, Severity};
@@ -32,10 +32,10 @@ struct Mark {
 
 pub fn render(report: &Report, colour: bool) -> String {
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() }.term_width(WIDTH);
-    let mut sources = Sources::default();
+    let mut texts = MaskedTexts::default();
     let mut output = String::new();
     for finding in &report.findings {
-        let rendered = renderer.render(&[group(finding, &mut sources)]);
+        let rendered = renderer.render(&[group(finding, &mut texts)]);
         let mut pieces = rendered.split(END_OF_PLACE);
         output.extend(pieces.next());
         output.extend(pieces.map(|piece| piece.trim_start_matches(|c: char| c == ':' || c.is_ascii_digit())));
@@ -63,7 +63,7 @@ pub fn advice(finding: &Finding) -> impl Iterator<Item = String> {
     notes(finding).map(|note| format!("note: {note}")).chain([format!("help: {}", finding.help)])
 }
 
-fn group(finding: &Finding, sources: &mut Sources) -> Group<'static> {
+fn group(finding: &Finding, texts: &mut MaskedTexts) -> Group<'static> {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -71,13 +71,13 @@ fn group(finding: &Finding, sources: &mut Sources) -> Group<'static> {
     };
     let mut group =
         Group::with_title(level.primary_title(printable(&finding.message)).id(printable(finding.rule.id())));
-    let mut frames = Vec::from_iter(frame(&finding.site, AnnotationKind::Primary, finding.label.as_deref(), sources));
+    let mut frames = Vec::from_iter(frame(&finding.site, AnnotationKind::Primary, finding.label.as_deref(), texts));
     if frames.is_empty() {
         group = group.elements(place::describe(&finding.site).map(Origin::path));
     }
     let mut unshown = Vec::new();
     for (site, label) in &finding.related {
-        match frame(site, AnnotationKind::Context, Some(label), sources) {
+        match frame(site, AnnotationKind::Context, Some(label), texts) {
             Some(frame) => add(&mut frames, frame),
             None => unshown.extend(place::describe(site).map(|at| format!("{at}: {label}"))),
         }
@@ -89,8 +89,8 @@ fn group(finding: &Finding, sources: &mut Sources) -> Group<'static> {
         .element(Level::HELP.message(printable(&finding.help)))
 }
 
-fn frame(site: &Site, kind: AnnotationKind, label: Option<&str>, sources: &mut Sources) -> Option<Frame> {
-    let (place, source) = (Place::of(site)?, sources.get(site.span.file.as_ref()?)?);
+fn frame(site: &Site, kind: AnnotationKind, label: Option<&str>, texts: &mut MaskedTexts) -> Option<Frame> {
+    let (place, source) = (Place::of(site)?, texts.get(site.span.file.as_ref()?)?);
     let range = site.span.start..site.span.start + place::marked(&site.span).len();
     source.get(range.clone())?;
     let excerpt = Excerpt::around(source, &range, place.region?.line);
