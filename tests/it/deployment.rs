@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::env::consts::{ARCH, OS};
 use std::fs;
 
+use serde_json::{Value, json};
+
 use crate::support::cli::Cli;
 use crate::support::project::Project;
 use crate::support::{emulator, lint, repository, tools};
@@ -12,14 +14,50 @@ fn read(relative: &str) -> String {
     fs::read_to_string(repository(relative)).unwrap()
 }
 
+/// A template as the JSON that CloudFormation makes of it.
+fn parse(template: &str) -> Value {
+    Cli::new("event -").stdin(template).run().exits(0).json()["fragment"].take()
+}
+
 /// The keys directly under a section of `template.yaml`.
 fn names_in(section: &str) -> Vec<String> {
-    let template = read("template.yaml");
-    let lines = template.lines().skip_while(|line| *line != format!("{section}:")).skip(1);
-    let keys = lines.take_while(|line| line.is_empty() || line.starts_with(' ')).filter_map(|line| {
-        line.strip_prefix("  ")?.strip_suffix(':').filter(|key| key.chars().all(char::is_alphanumeric))
-    });
-    keys.map(str::to_owned).collect()
+    parse(&read("template.yaml"))[section].as_object().unwrap().keys().cloned().collect()
+}
+
+/// All that a template grants, as `Resource: action`. Both branches of an `Fn::If` count.
+fn grants(template: &str) -> BTreeSet<String> {
+    let mut grants = BTreeSet::new();
+    for (name, resource) in parse(template)["Resources"].as_object().unwrap() {
+        let mut actions = Vec::new();
+        collect_actions(resource, &mut actions);
+        // SAM gives a function without a role one of its own making.
+        if resource["Type"] == "AWS::Serverless::Function" && resource["Properties"]["Role"] != own_role() {
+            actions.push("another role".into());
+        }
+        grants.extend(actions.iter().map(|action| format!("{name}: {action}")));
+    }
+    grants
+}
+
+fn own_role() -> Value {
+    json!({"Fn::GetAtt": ["Role", "Arn"]})
+}
+
+/// Collects each `Action` at any depth. A key that grants without naming actions is collected itself.
+fn collect_actions(value: &Value, actions: &mut Vec<String>) {
+    for item in value.as_array().into_iter().flatten() {
+        collect_actions(item, actions);
+    }
+    for (key, child) in value.as_object().into_iter().flatten() {
+        match key.as_str() {
+            "Action" => {
+                let listed = child.as_array().map_or(std::slice::from_ref(child), Vec::as_slice);
+                actions.extend(listed.iter().map(|action| action.as_str().map_or(action.to_string(), String::from)));
+            }
+            "NotAction" | "NotResource" | "ManagedPolicyArns" | "Connectors" | "Roles" => actions.push(key.clone()),
+            _ => collect_actions(child, actions),
+        }
+    }
 }
 
 #[test]
@@ -31,21 +69,39 @@ fn the_template_passes_cfn_lint_in_three_partitions() {
 
 #[test]
 fn the_template_grants_only_reading_logging_and_invoking() {
+    let allowed = [
+        "DeployerPolicy: lambda:InvokeFunction",
+        "Role: kms:Decrypt",
+        "Role: logs:CreateLogStream",
+        "Role: logs:PutLogEvents",
+        "Role: s3:GetLifecycleConfiguration",
+        "Role: s3:GetObject",
+        "Role: s3:GetObjectVersion",
+        "Role: s3:ListBucket",
+        "Role: sts:AssumeRole",
+        "WatchBucketPermission: lambda:InvokeFunction",
+        "WatchChangesPermission: lambda:InvokeFunction",
+        "WatchSchedulePermission: lambda:InvokeFunction",
+    ];
+    assert_eq!(Vec::from_iter(grants(&read("template.yaml"))), allowed);
+}
+
+#[test]
+fn a_wider_grant_is_seen_however_it_is_written() {
     let template = read("template.yaml");
-    let lists = template.lines().filter_map(|line| line.trim().strip_prefix("Action: "));
-    let granted: BTreeSet<_> = lists.flat_map(|list| list.trim_matches(['[', ']']).split(", ")).collect();
-    let allowed = BTreeSet::from([
-        "kms:Decrypt",
-        "lambda:InvokeFunction",
-        "logs:CreateLogStream",
-        "logs:PutLogEvents",
-        "s3:GetLifecycleConfiguration",
-        "s3:GetObject",
-        "s3:GetObjectVersion",
-        "s3:ListBucket",
-        "sts:AssumeRole",
-    ]);
-    assert_eq!(granted, allowed);
+    let granted = grants(&template);
+    let reading = "Action: [s3:GetObject, s3:GetObjectVersion]";
+    let edits = [
+        (reading, "Action:\n                  - s3:GetObject\n                  - s3:PutObject", "Role: s3:PutObject"),
+        (reading, "'Action': s3:*", "Role: s3:*"),
+        (reading, "NotAction: iam:*", "Role: NotAction"),
+        ("Action: kms:Decrypt", "Action: [kms:Decrypt, kms:Encrypt]", "Role: kms:Encrypt"),
+        ("      Policies:", "      ManagedPolicyArns: [admin]\n      Policies:", "Role: ManagedPolicyArns"),
+        ("Role: !GetAtt Role.Arn", "Policies: [AmazonS3FullAccess]", "Function: another role"),
+    ];
+    for (old, new, grant) in edits {
+        assert_eq!(Vec::from_iter(&grants(&template.replace(old, new)) - &granted), [grant]);
+    }
 }
 
 /// Deployed stacks and pipelines hold these names.
