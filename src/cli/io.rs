@@ -15,11 +15,13 @@ pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// A file, or standard input for `-`, up to one byte past `limit`.
+/// Reads a file, or standard input for `-`, up to one byte past `limit`.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, CommandError> {
-    let bytes = match is_standard_input(path) {
-        true => read_limited(io::stdin(), limit),
-        false => fs::File::open(path).and_then(|file| read_limited(file, limit)),
+    tracing::debug!("reading {}", name(path));
+    let bytes = if is_standard_input(path) {
+        read_limited(io::stdin(), limit)
+    } else {
+        fs::File::open(path).and_then(|file| read_limited(file, limit))
     };
     bytes.map_err(|error| {
         CommandError::cannot_run(format!("cannot read {}: {error}", name(path)), "give the path of a file")

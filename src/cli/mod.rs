@@ -1,4 +1,4 @@
-//! The command line: a file for each command.
+//! The command line. Each command has a file of its own.
 
 mod check;
 mod completions;
@@ -14,8 +14,10 @@ mod migrate;
 mod mirror;
 mod outcome;
 mod parameters;
+mod parse;
 mod publish;
 mod transfer;
+mod verbose;
 mod verify;
 
 use std::process::ExitCode;
@@ -30,6 +32,9 @@ use outcome::{CommandError, Outcome};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Say on standard error what is read and why
+    #[arg(long, global = true, help_heading = "Global options")]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -40,7 +45,7 @@ enum Command {
     Check(check::Arguments),
     /// Check all that the manifest lists, upload what has changed, and read it back
     Publish(publish::Arguments),
-    /// Hold a published folder against its manifest and releases
+    /// Check a published folder against its manifest and releases
     Verify(verify::Arguments),
     /// Copy a published folder, or one release, to another bucket, Region or local folder
     Mirror(mirror::Arguments),
@@ -84,8 +89,11 @@ pub fn run_command_line() -> ExitCode {
     if let Some(status) = crate::policy::serve_if_asked() {
         return status;
     }
-    let command = Cli::parse().command;
     outcome::exit_code(|| {
+        let Cli { command, verbose } = parse::parse()?;
+        if verbose {
+            verbose::enable();
+        }
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime =
             runtime.map_err(|error| CommandError::cannot_run(format!("cannot start: {error}"), "try again"))?;

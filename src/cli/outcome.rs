@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use super::io;
 use crate::model::Report;
+use crate::problem::Problem;
 use crate::report::{self, Format};
 
 pub type Outcome = Result<Status, CommandError>;
@@ -19,15 +20,19 @@ pub enum Status {
 pub enum CommandError {
     /// Its input has faults, such as a manifest that is not valid.
     Findings(Report),
-    CannotRun {
-        cause: String,
-        remedy: String,
-    },
+    /// It cannot do its work, as when a file cannot be read.
+    CannotRun(Problem),
 }
 
 impl CommandError {
     pub fn cannot_run(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self::CannotRun { cause: cause.into(), remedy: remedy.into() }
+        Self::CannotRun(Problem::new(cause, remedy))
+    }
+}
+
+impl From<Problem> for CommandError {
+    fn from(problem: Problem) -> Self {
+        Self::CannotRun(problem)
     }
 }
 
@@ -65,7 +70,7 @@ pub fn exit_code(run: impl FnOnce() -> Outcome) -> ExitCode {
     let status = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|_| panicked()) {
         Ok(status) => status,
         Err(CommandError::Findings(report)) => show(report).max(Status::Failed),
-        Err(CommandError::CannotRun { cause, remedy }) => {
+        Err(CommandError::CannotRun(Problem { cause, remedy })) => {
             io::tell(format!("error: {}\n  = help: {}", report::printable(&cause), report::printable(&remedy)));
             Status::CouldNotRun
         }

@@ -52,10 +52,10 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
 
 fn no_manifest(templates: &[PathBuf]) -> CommandError {
     match flags::no_manifest() {
-        CommandError::CannotRun { cause, .. } if !templates.is_empty() => {
+        CommandError::CannotRun(problem) if !templates.is_empty() => {
             let remedy = "name the source's own with --manifest; for a new source that holds only bodies, write \
                           publish-manifest.yml with `bucket`, `prefix` and `entries: []`";
-            CommandError::cannot_run(cause, remedy)
+            CommandError::cannot_run(problem.cause, remedy)
         }
         stop => stop,
     }

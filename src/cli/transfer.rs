@@ -30,7 +30,7 @@ pub fn address(text: &str) -> Result<Address, String> {
 
 impl From<Stopped> for CommandError {
     fn from(Stopped { cause, remedy }: Stopped) -> Self {
-        Self::CannotRun { cause, remedy }
+        Self::cannot_run(cause, remedy)
     }
 }
 

@@ -26,6 +26,7 @@ mod releases;
 mod sam;
 mod schemas;
 mod scripts;
+mod secrets;
 mod soak;
 mod store;
 mod support;

@@ -148,3 +148,27 @@ fn a_previous_value_is_unknown_and_not_the_default() {
     assert_eq!(severity("[]"), "error");
     assert_eq!(severity("[{ParameterKey: LustreId, UsePreviousValue: true}]"), "warning");
 }
+
+#[test]
+fn invoke_puts_the_flags_in_place_of_the_values_of_its_event() {
+    let project = Project::acceptance();
+    project.write("bad.txt", "HomeId=not-an-id").edit(
+        "shorthand.yaml",
+        "s3://${S3BucketName}/",
+        "s3://${S3BucketName}-${AWS::Region}/",
+    );
+    project.edit("publish-manifest.yml", "example-hpc-assets", "example-hpc-assets-us-east-1");
+    let event = |flags: &str| project.run(&format!("event shorthand.yaml {flags}")).exits(0).stdout;
+    let invoke = |event: String, flags: &str| project.cli(&format!("invoke - {flags}")).stdin(event).run();
+    let plain = invoke(event(""), "").exits(0).stdout;
+    for flags in ["--parameter HomeId=not-an-id", "--parameters bad.txt", "--region eu-west-1"] {
+        let reply = invoke(event(""), flags).stdout;
+        assert_eq!(reply, invoke(event(flags), "").stdout, "{flags}");
+        assert_ne!(reply, plain, "{flags}");
+    }
+    invoke(event("--parameters bad.txt"), "--parameter HomeId=fs-01234567").exits(0);
+    invoke(event(""), "--parameter HomeID=x")
+        .exits(2)
+        .says("which no template declares")
+        .says("did you mean `HomeId`?");
+}

@@ -28,11 +28,14 @@ struct Fault {
     remedy: String,
 }
 
+/// Reads the values in a parameter file, by name.
 pub fn read(path: &Path) -> Result<BTreeMap<String, String>, CommandError> {
-    let bytes = io::read(path, limits::TEMPLATE_BYTES)?;
-    parse(&io::name(path), &bytes).and_then(distinct).map_err(|Fault { span, cause, remedy }| {
+    let (name, bytes) = (io::name(path), io::read(path, limits::TEMPLATE_BYTES)?);
+    let values = parse(&name, &bytes).and_then(distinct).map_err(|Fault { span, cause, remedy }| {
         CommandError::cannot_run(format!("{}:{}: {cause}", span.file_name(), span.position().0), remedy)
-    })
+    })?;
+    tracing::debug!("{name} sets the parameters {:?}", values.keys());
+    Ok(values)
 }
 
 fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Setting>, Fault> {
@@ -40,8 +43,7 @@ fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Setting>, Fault> {
         let cause = format!("the file is larger than the limit of {} MiB", limits::TEMPLATE_BYTES >> 20);
         return Err(Fault::new(&Span::whole(name), cause, "give a file that holds only parameter values"));
     }
-    let file = File::decode(name, bytes)
-        .map_err(|span| Fault::new(&span, "the file is neither UTF-8 nor UTF-16 from here on", "save it as UTF-8"))?;
+    let file = File::decode(name, bytes).map_err(Unreadable::from)?;
     // A failed export leaves such a file, and the defaults would then be checked in its place.
     if file.text.trim().is_empty() {
         return Err(Fault::new(&Span::whole(name), "the file is empty", "write the values, or leave --parameters out"));
