@@ -16,10 +16,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     let mut command = Cli::command().mut_subcommand("explain", explain::with_rule_ids);
     let name = command.get_name().to_owned();
-    // The generator panics if it cannot write, as on a closed pipe.
+    // The generator panics if it cannot write, as on a closed pipe, so it writes to a buffer.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, name, &mut script);
-    // For bash it spells a name with a hyphen in two ways, so that nothing after a command would complete.
+    // For bash the generator spells the program's hyphen in two ways. Unless they agree, no flag is completed.
     io::print(String::from_utf8_lossy(&script).replace("pcs__subcmd__lifecycle", "pcs__lifecycle"))?;
     Ok(Status::Passed)
 }

@@ -17,23 +17,24 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     io::print(match &arguments.rule {
-        Some(id) => explain::page(&Rule::parse(id).ok_or_else(|| unknown(id))?),
+        Some(id) => explain::page(&Rule::parse(id).ok_or_else(|| unknown_rule(id))?),
         None => explain::list(),
     })?;
     Ok(Status::Passed)
 }
 
-fn unknown(id: &str) -> CommandError {
+fn unknown_rule(id: &str) -> CommandError {
     let ids = || Rule::ids().chain([explain::ANY_GUARD_RULE]);
-    let holders: Vec<_> = ids().filter(|known| known.contains(id)).map(|known| format!("`{known}`")).collect();
-    let remedy = match holders.len() {
-        1..=8 => format!("did you mean {}?", holders.join(" or ")),
+    let containing_it: Vec<_> = ids().filter(|known| known.contains(id)).map(|known| format!("`{known}`")).collect();
+    let remedy = match containing_it.len() {
+        1..=8 => format!("did you mean {}?", containing_it.join(" or ")),
         _ => suggest::did_you_mean(id, ids(), "`pcs-lifecycle explain` lists them"),
     };
     CommandError::cannot_run(format!("there is no rule `{id}`"), remedy)
 }
 
-/// For completion only: the command itself also takes the ids of Guard rules.
+/// Limits the argument to the ids of the built-in rules, so that a shell can complete them. The real command has no
+/// such limit, since it also takes the ids of Guard rules.
 pub fn with_rule_ids(command: Command) -> Command {
     command.mut_arg("rule", |rule| rule.value_parser(PossibleValuesParser::new(Rule::ids())))
 }

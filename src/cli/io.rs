@@ -36,10 +36,10 @@ pub fn name(path: &Path) -> String {
 pub fn read_template(path: &Path) -> Result<Template, CommandError> {
     let on_disk = Some(path).filter(|path| !is_standard_input(path));
     let template = Template::read(&name(path), on_disk, &read(path, limits::TEMPLATE_BYTES)?);
-    template.map_err(|fault| CommandError::Findings(Report { templates: 1, ..Report::of(vec![*fault]) }))
+    template.map_err(|finding| CommandError::Findings(Report { templates: 1, ..Report::of(vec![*finding]) }))
 }
 
-/// A reader that has gone, as `head` does, is no error.
+/// Writes a result to standard output. It is no error if the reader has closed the pipe, as `head` does.
 pub fn print(result: impl AsRef<[u8]>) -> Result<(), CommandError> {
     let mut output = io::stdout().lock();
     match output.write_all(result.as_ref()).and_then(|()| output.flush()) {
@@ -50,24 +50,23 @@ pub fn print(result: impl AsRef<[u8]>) -> Result<(), CommandError> {
     }
 }
 
-/// As UTF-8 whatever the template's encoding, with its byte order mark if that was UTF-8's.
+/// Prints a template as UTF-8, whatever its encoding. A UTF-8 byte order mark is kept.
 pub fn print_template(text: &str, encoding: Encoding) -> Result<(), CommandError> {
     if encoding == Encoding::Utf8WithBom { print(encoding.encode(text)) } else { print(text) }
 }
 
 pub fn print_json(result: &impl serde::Serialize) -> Result<(), CommandError> {
-    let text = serde_json::to_string_pretty(result);
-    print(
-        text.map_err(|error| CommandError::cannot_run(format!("cannot write JSON: {error}"), "please report this"))?
-            + "\n",
-    )
+    let text = serde_json::to_string_pretty(result)
+        .map_err(|error| CommandError::cannot_run(format!("cannot write JSON: {error}"), "please report this"))?;
+    print(text + "\n")
 }
 
-/// One line on standard error. If that fails there is nowhere left to say so.
+/// Writes one line to standard error. A failure is ignored, since there is nowhere left to report it.
 pub fn tell(line: impl AsRef<str>) {
     writeln!(io::stderr(), "{}", line.as_ref()).ok();
 }
 
+/// Whether a stream is a terminal and `NO_COLOR` is not set.
 pub fn takes_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

@@ -18,7 +18,7 @@ pub enum Status {
 
 /// Why a command ended before its result.
 pub enum CommandError {
-    /// Its input has faults, such as a manifest that is not valid.
+    /// Its input is not valid, as with a mistake in the manifest.
     Findings(Report),
     /// It cannot do its work, as when a file cannot be read.
     CannotRun(Problem),
@@ -46,11 +46,11 @@ impl Status {
     }
 }
 
-/// Ends a command whose result is the report. Faults in its input come in the same format.
+/// Prints the report of a command whose result it is. Findings that ended the command early use the same format.
 pub fn conclude(report: Result<Report, CommandError>, format: Format) -> Outcome {
     let mut report = match report {
         Ok(report) | Err(CommandError::Findings(report)) => report,
-        Err(stop) => return Err(stop),
+        Err(error) => return Err(error),
     };
     report.sort_and_dedup();
     io::print(report::render(&report, format, io::takes_colour(&std::io::stdout())))?;
@@ -64,6 +64,7 @@ pub fn show(mut report: Report) -> Status {
     Status::of(&report)
 }
 
+/// Runs a command, prints the error or panic that ends it, and gives its exit status.
 pub fn exit_code(run: impl FnOnce() -> Outcome) -> ExitCode {
     let panicked =
         || Err(CommandError::cannot_run("pcs-lifecycle has a bug", "please report it, with the message above"));

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use crate::expand::TRANSFORM;
 use crate::template::{Deployment, Node, Parameter, Scope};
 
-/// The fragment stays text, so that its numbers come back as they came.
+/// A macro's event. The macro keeps the fragment as raw JSON, so that its numbers are returned exactly as they came.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Request<Fragment> {
@@ -26,7 +26,7 @@ impl Request<&RawValue> {
     pub fn deployment(&self) -> Deployment {
         let values = self.template_parameter_values.iter().flatten();
         Deployment {
-            parameters: values.filter_map(|(name, value)| Some((name.clone(), text(value)?))).collect(),
+            parameters: values.filter_map(|(name, value)| Some((name.clone(), value_text(value)?))).collect(),
             region: self.region.clone(),
             account: self.account_id.clone(),
             from_cloudformation: true,
@@ -34,12 +34,12 @@ impl Request<&RawValue> {
     }
 }
 
-/// A list arrives as an array, and a number perhaps as one.
-fn text(value: &Value) -> Option<String> {
+/// A parameter's value as text. A list arrives as an array, and a number may arrive as a JSON number.
+fn value_text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        Value::Array(items) => Some(items.iter().map(text).collect::<Option<Vec<_>>>()?.join(",")),
+        Value::Array(items) => Some(items.iter().map(value_text).collect::<Option<Vec<_>>>()?.join(",")),
         Value::Null | Value::Object(_) => None,
     }
 }

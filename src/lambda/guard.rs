@@ -8,7 +8,9 @@ use futures::FutureExt;
 use crate::model::{Finding, Rule};
 use crate::template::Span;
 
-/// Only waiting is cut short. What runs in between is bounded by the limits on its input and on proofs.
+/// Runs `work`, and gives a finding instead if it panics or takes longer than `time`.
+///
+/// The deadline only interrupts waiting. Computation is bounded by the limits on input and on proofs.
 pub async fn guarded<T>(time: Duration, work: impl Future<Output = T>) -> Result<T, Box<Finding>> {
     let (rule, message, help) = match tokio::time::timeout(time, AssertUnwindSafe(work).catch_unwind()).await {
         Ok(Ok(result)) => return Ok(result),
@@ -32,13 +34,13 @@ mod tests {
 
     #[tokio::test]
     async fn a_panic_becomes_a_finding_that_does_not_quote_it() {
-        let fault = guarded::<()>(Duration::from_secs(60), async { panic!("hunter2") }).await.unwrap_err();
-        assert!(fault.fails() && fault.message.contains("bug") && !format!("{fault:?}").contains("hunter2"));
+        let finding = guarded::<()>(Duration::from_secs(60), async { panic!("hunter2") }).await.unwrap_err();
+        assert!(finding.fails() && finding.message.contains("bug") && !format!("{finding:?}").contains("hunter2"));
     }
 
     #[tokio::test]
     async fn work_that_never_ends_becomes_a_finding() {
-        let fault = guarded(Duration::ZERO, std::future::pending::<()>()).await.unwrap_err();
-        assert!(fault.fails() && fault.message.contains("did not finish"));
+        let finding = guarded(Duration::ZERO, std::future::pending::<()>()).await.unwrap_err();
+        assert!(finding.fails() && finding.message.contains("did not finish"));
     }
 }

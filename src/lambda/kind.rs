@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Object;
 
-/// An event with any of these is answered as a macro's, since CloudFormation shows no other kind of error.
+/// An event with any of these keys gets a macro's reply, even if it is malformed, since CloudFormation shows no other
+/// kind of error.
 const MACRO_KEYS: [&str; 4] = ["fragment", "requestId", "transformId", "templateParameterValues"];
 
 pub enum EventKind {
@@ -18,6 +19,7 @@ pub enum EventKind {
     Watch(Trigger),
 }
 
+/// Why the watch runs.
 pub enum Trigger {
     Schedule,
     Changed(Vec<Object>),
@@ -34,7 +36,7 @@ impl UnknownEvent {
 
 /// What S3 tells EventBridge about an object.
 #[derive(Serialize, Deserialize)]
-struct Detail {
+struct ObjectDetail {
     bucket: S3Bucket,
     object: S3Object,
 }
@@ -45,7 +47,7 @@ impl EventKind {
         if MACRO_KEYS.iter().any(|key| keys.contains_key(*key)) {
             return Ok(Self::Transform);
         }
-        from_event_bridge(event).or_else(|| from_bucket(event)).map(Self::Watch).ok_or(UnknownEvent)
+        from_event_bridge(event).or_else(|| from_s3_notification(event)).map(Self::Watch).ok_or(UnknownEvent)
     }
 }
 
@@ -54,20 +56,26 @@ fn from_event_bridge(event: &str) -> Option<Trigger> {
     if event.detail_type == "Scheduled Event" {
         return Some(Trigger::Schedule);
     }
-    let Detail { bucket, object } = serde_json::from_value(event.detail).ok().filter(|_| event.source == "aws.s3")?;
-    Some(Trigger::Changed(spellings(&bucket, &object)?.into()))
+    if event.source != "aws.s3" {
+        return None;
+    }
+    let ObjectDetail { bucket, object } = serde_json::from_value(event.detail).ok()?;
+    Some(Trigger::Changed(possible_objects(&bucket, &object)?.into()))
 }
 
-fn from_bucket(event: &str) -> Option<Trigger> {
+fn from_s3_notification(event: &str) -> Option<Trigger> {
     let event: S3Event = serde_json::from_str(event).ok()?;
-    let objects = event.records.iter().map(|S3EventRecord { s3, .. }| spellings(&s3.bucket, &s3.object));
-    let objects = objects.collect::<Option<Vec<_>>>().filter(|objects| !objects.is_empty())?;
-    Some(Trigger::Changed(objects.into_flattened()))
+    let mut objects = Vec::new();
+    for S3EventRecord { s3, .. } in &event.records {
+        objects.extend(possible_objects(&s3.bucket, &s3.object)?);
+    }
+    if objects.is_empty() { None } else { Some(Trigger::Changed(objects)) }
 }
 
-/// Some senders encode a key as in a form. One check too many does no harm, so both readings count.
-fn spellings(bucket: &S3Bucket, object: &S3Object) -> Option<[Object; 2]> {
-    let (bucket, key) = bucket.name.as_deref().zip(object.key.as_deref())?;
+/// The object with its key as written, and with its key URL-decoded. Only some senders encode the key, and one check
+/// too many does no harm.
+fn possible_objects(bucket: &S3Bucket, object: &S3Object) -> Option<[Object; 2]> {
+    let (bucket, key) = (bucket.name.as_deref()?, object.key.as_deref()?);
     let spaced = key.replace('+', " ");
     Some([Object::new(bucket, key), Object::new(bucket, &percent_decode_str(&spaced).decode_utf8_lossy())])
 }

@@ -75,7 +75,8 @@ pub fn hide_panic_messages() {
 }
 
 pub fn write(records: impl IntoIterator<Item = Value>) {
-    let lines: String = records.into_iter().map(|record| format!("{record}\n")).collect();
+    let lines: String =
+        records.into_iter().map(report::hide_passwords_in_json).map(|record| format!("{record}\n")).collect();
     // There is nowhere to report that the log cannot be written.
     std::io::stdout().write_all(lines.as_bytes()).ok();
 }

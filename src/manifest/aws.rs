@@ -26,21 +26,23 @@ impl AwsScript {
         SCRIPTS.iter().map(|(name, ..)| *name)
     }
 
-    /// `1.0.0`, `v1.0.0` or `v1-latest` as it stands in a file's name.
+    /// Spells a version as it stands in a file's name. It takes `1.0.0`, `v1.0.0` or `v1-latest`.
     pub fn version(text: &str) -> Option<String> {
         let bare = text.strip_prefix('v').unwrap_or(text);
         let is_number = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_digit());
         let fixed = bare.split('.').count() == 3 && bare.split('.').all(is_number);
-        (fixed || bare.strip_suffix("-latest").is_some_and(is_number)).then(|| format!("v{bare}"))
+        let latest = bare.strip_suffix("-latest").is_some_and(is_number);
+        if fixed || latest { Some(format!("v{bare}")) } else { None }
     }
 
     /// The script that a URL names, whatever stands for the Region in it.
     pub fn at(url: &str) -> Option<Self> {
         let (bucket, file) = url.split_once(&format!("/{FOLDER}"))?;
         let (name, version) = file.strip_suffix(".sh")?.rsplit_once("-v")?;
-        bucket
-            .contains(&format!("/{BUCKET}"))
-            .then_some(Self { name: Name::parse(name).ok()?, version: format!("v{version}") })
+        if !bucket.contains(&format!("/{BUCKET}")) {
+            return None;
+        }
+        Some(Self { name: Name::parse(name).ok()?, version: format!("v{version}") })
     }
 
     /// Its location, as the text of a `Fn::Sub`.
@@ -48,11 +50,13 @@ impl AwsScript {
         format!("s3://{BUCKET}${{AWS::Region}}/{FOLDER}{}-{}.sh", self.name, self.version)
     }
 
+    /// Whether its version names one release, and not the latest.
     pub fn is_fixed(&self) -> bool {
         Self::version(&self.version).is_some() && !self.version.ends_with("-latest")
     }
 
-    /// What version 1 accepts. A later minor version may have more flags.
+    /// The arguments that version 1 accepts, or `None` for another major version. The contract of a later minor version
+    /// is open, since that may have more flags.
     pub fn contract(&self) -> Option<Contract> {
         let (_, required, optional) = SCRIPTS.iter().find(|(name, ..)| **name == *self.name)?;
         let flags = required.iter().map(|name| (name, false)).chain(optional.iter().map(|name| (name, true)));
@@ -65,8 +69,11 @@ impl AwsScript {
             ..Argument::default()
         });
         let version = self.version.as_str();
-        let is_first = version == LATEST || version.starts_with("v1.") || Self::version(version).is_none();
+        let may_be_version_1 = version == LATEST || version.starts_with("v1.") || Self::version(version).is_none();
+        if !may_be_version_1 {
+            return None;
+        }
         let open = self.is_fixed() && !version.starts_with("v1.0.");
-        is_first.then(|| Contract { open, ..Contract::stated(arguments.collect()) })
+        Some(Contract { open, ..Contract::stated(arguments.collect()) })
     }
 }

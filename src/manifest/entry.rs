@@ -12,9 +12,10 @@ use crate::template::{Cursor, Document};
 use crate::{files, limits};
 
 pub struct ManifestEntry {
-    /// Where the manifest lists it, and what it says there.
+    /// Where the manifest lists it.
     pub at: Cursor,
-    pub stated: schema::Entry,
+    /// What the manifest says about it.
+    pub stated: schema::StatedEntry,
     pub path: PathBuf,
     /// Its key relative to the project's folder, if it is inside.
     pub relative: Option<Key>,
@@ -41,7 +42,12 @@ pub fn is_script_name(path: &str) -> bool {
 }
 
 impl ManifestEntry {
-    pub(super) fn load(at: Cursor, stated: schema::Entry, root: &Path, project: &str) -> Result<Self, Box<Finding>> {
+    pub(super) fn load(
+        at: Cursor,
+        stated: schema::StatedEntry,
+        root: &Path,
+        project: &str,
+    ) -> Result<Self, Box<Finding>> {
         let path = root.join(&stated.source);
         let bytes = read_inside(root, &path).map_err(|(rule, Problem { cause, remedy })| {
             let site = at.get("source").unwrap_or_else(|| at.clone());
@@ -62,14 +68,16 @@ impl ManifestEntry {
         self.path.display().to_string()
     }
 
-    /// One that is too large for PCS is not parsed.
+    /// What the script's text shows. `None` for another kind of file, and for a script that is too large for PCS.
     pub fn analysis(&self) -> Option<&Analysis> {
-        let readable = self.role == Role::Script && self.bytes.len() <= limits::SCRIPT_BYTES;
-        readable.then(|| self.analysis.get_or_init(|| shell::analyse(&self.bytes)))
+        if self.role != Role::Script || self.bytes.len() > limits::SCRIPT_BYTES {
+            return None;
+        }
+        Some(self.analysis.get_or_init(|| shell::analyse(&self.bytes)))
     }
 }
 
-fn role(stated: &schema::Entry, bytes: &[u8]) -> Role {
+fn role(stated: &schema::StatedEntry, bytes: &[u8]) -> Role {
     let names = [stated.source.as_str(), &stated.key];
     if stated.expand {
         Role::Template
@@ -126,8 +134,8 @@ fn read_inside(root: &Path, path: &Path) -> Result<Vec<u8>, (Rule, Problem)> {
     };
     let bytes = files::read_regular(&real, limits::FETCHED_BYTES).map_err(unreadable)?;
     if bytes.len() > limits::FETCHED_BYTES {
-        let fault = format!("is larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20);
-        return Err((Rule::LimitExceeded, Problem::new(fault, "publish it by other means")));
+        let cause = format!("is larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20);
+        return Err((Rule::LimitExceeded, Problem::new(cause, "publish it by other means")));
     }
     Ok(bytes)
 }

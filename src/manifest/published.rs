@@ -15,9 +15,12 @@ const FORMAT: u32 = 1;
 /// Where this tool keeps its own objects, under a project's folder.
 pub const OWN_FOLDER: &str = "pcs-lifecycle/";
 
+/// The key of a release's manifest, or of the current one.
 pub fn manifest_key(release: Option<&Version>) -> String {
-    release
-        .map_or_else(|| format!("{OWN_FOLDER}manifest.json"), |version| format!("{OWN_FOLDER}releases/{version}.json"))
+    match release {
+        Some(version) => format!("{OWN_FOLDER}releases/{version}.json"),
+        None => format!("{OWN_FOLDER}manifest.json"),
+    }
 }
 
 /// The version whose manifest is at this key.
@@ -25,8 +28,10 @@ pub fn release_at(key: &str) -> Option<Version> {
     Version::parse(key.strip_prefix(OWN_FOLDER)?.strip_prefix("releases/")?.strip_suffix(".json")?).ok()
 }
 
-/// It names no bucket, no version id and no time, so a copy of the folder works and publishing
-/// again gives the same bytes. Unknown keys are skipped: only a new `format` changes the meaning.
+/// A published folder's manifest.
+///
+/// It names no bucket, no version id and no time, so a copy of the folder works and publishing again gives the same
+/// bytes. Unknown keys are skipped: only a new `format` changes the meaning.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Published {
     pub format: u32,
@@ -76,20 +81,26 @@ impl Published {
         }
     }
 
-    /// The error is what is wrong, as in "the manifest ...", and what to do.
+    /// Reads a stored manifest. The error is a cause that completes "the manifest ...", and a remedy.
     pub fn parse(bytes: &[u8]) -> Result<Self, (String, &'static str)> {
-        let damaged = |fault: String| (format!("is damaged: {fault}"), "publish the source again");
-        let whole = serde_json::from_slice::<Self>(bytes);
-        let format = whole.as_ref().map_or_else(|_| format_of(bytes), |read| Some(read.format));
-        if let Some(format) = format.filter(|format| *format > FORMAT) {
-            let fault = format!("has format {format}, and this version reads up to {FORMAT}");
-            return Err((fault, "upgrade pcs-lifecycle and its macro"));
+        let damaged = |cause: String| (format!("is damaged: {cause}"), "publish the source again");
+        let parsed = serde_json::from_slice::<Self>(bytes);
+        let format = match &parsed {
+            Ok(manifest) => Some(manifest.format),
+            // A later format may have a shape that this version cannot parse.
+            Err(_) => format_of(bytes),
+        };
+        if let Some(format) = format
+            && format > FORMAT
+        {
+            let cause = format!("has format {format}, and this version reads up to {FORMAT}");
+            return Err((cause, "upgrade pcs-lifecycle and its macro"));
         }
-        let read = whole.map_err(|error| damaged(error.to_string()))?;
-        if let Some(Content { key, .. }) = read.plain().find(|content| content.key.starts_with(OWN_FOLDER)) {
+        let manifest = parsed.map_err(|error| damaged(error.to_string()))?;
+        if let Some(Content { key, .. }) = manifest.plain().find(|content| content.key.starts_with(OWN_FOLDER)) {
             return Err(damaged(format!("it lists `{key}`, inside the folder of pins and releases")));
         }
-        Ok(read)
+        Ok(manifest)
     }
 
     /// Whether a later version wrote it, in a format that this one must not replace.
@@ -97,7 +108,7 @@ impl Published {
         format_of(bytes).is_some_and(|format| format > FORMAT)
     }
 
-    /// What its scripts and bodies are pinned to.
+    /// The scripts and bodies, each of which has a copy at its content key.
     pub fn pinned(&self) -> impl Iterator<Item = Content> {
         self.scripts.iter().map(|script| script.content()).chain(self.bodies.iter().cloned())
     }
@@ -107,7 +118,7 @@ impl Published {
         self.scripts.iter().flat_map(|script| script.helpers.iter().map(|helper| (helper, &script.name)))
     }
 
-    /// All that it expects at plain keys.
+    /// The scripts, files and helpers, each of which is expected at its plain key.
     pub fn plain(&self) -> impl Iterator<Item = Content> {
         let others = self.files.iter().chain(self.helpers().map(|(helper, _)| helper));
         self.scripts.iter().map(|script| script.content()).chain(others.cloned())

@@ -22,7 +22,7 @@ pub struct Manifest {
     #[serde(default)]
     pub obsolete_keys: Vec<Key>,
     /// The files to publish.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<StatedEntry>,
     /// Named lists of actions.
     #[schemars(with = "Option<IndexMap<Name, serde_json::Value>>")]
     pub specs: Option<IndexMap<Name, serde::de::IgnoredAny>>,
@@ -30,7 +30,8 @@ pub struct Manifest {
 
 /// One file to publish.
 #[derive(Deserialize, JsonSchema)]
-pub struct Entry {
+#[schemars(rename = "Entry")]
+pub struct StatedEntry {
     /// The file, relative to the manifest's folder, or to its parent when that is `.github`.
     pub source: String,
     /// Its key under `prefix`.
@@ -64,7 +65,8 @@ pub struct Ignore {
     pub reason: String,
 }
 
-impl Entry {
+impl StatedEntry {
+    /// Whether it has a key that only a script can have.
     pub fn has_script_keys(&self) -> bool {
         self.name.is_some()
             || self.stage.is_some()

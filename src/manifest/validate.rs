@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::published::OWN_FOLDER;
-use super::schema::{Entry, Manifest};
+use super::schema::{Ignore, Manifest, StatedEntry};
 use crate::limits;
 use crate::model::{Argument, Finding, Folder, Key, Name, Rule};
 use crate::template::suggest::did_you_mean;
 use crate::template::{Cursor, Node};
 
-/// Reads the keys and types. Each entry is read by itself, so that all faulty ones are reported.
+/// Reads the manifest, checking its keys and types. The error has a finding for each faulty entry.
 pub fn shape(at: &Cursor) -> Result<Manifest, Vec<Finding>> {
     let entries = at.get("entries").map(|list| list.items()).unwrap_or_default();
     if entries.len() > limits::MANIFEST_ENTRIES {
@@ -19,13 +19,22 @@ pub fn shape(at: &Cursor) -> Result<Manifest, Vec<Finding>> {
             Finding::new(Rule::LimitExceeded, at.key_site("entries"), message, "split it into projects").blocking(),
         ]);
     }
-    at.read().map_err(|first| {
-        let mut rest = at.node.clone();
-        rest.set("entries", Node::list([]));
-        let top = if entries.is_empty() { Some(first) } else { at.holding(rest).read::<Manifest>().err() };
-        let faults = top.into_iter().chain(entries.iter().filter_map(|entry| entry.read::<Entry>().err()));
-        faults.map(|fault| Finding::mismatch(Rule::InvalidManifest, fault)).collect()
-    })
+    let first_error = match at.read() {
+        Ok(manifest) => return Ok(manifest),
+        Err(error) => error,
+    };
+    if entries.is_empty() {
+        return Err(vec![Finding::mismatch(Rule::InvalidManifest, first_error)]);
+    }
+    // Reading stops at the first error, so the top level and each entry are read again, each by itself.
+    let mut top_level = at.node.clone();
+    top_level.set("entries", Node::list([]));
+    let mut errors = Vec::new();
+    errors.extend(at.holding(top_level).read::<Manifest>().err());
+    for entry in &entries {
+        errors.extend(entry.read::<StatedEntry>().err());
+    }
+    Err(errors.into_iter().map(|error| Finding::mismatch(Rule::InvalidManifest, error)).collect())
 }
 
 /// A prefix with its final `/`, however it was written.
@@ -36,41 +45,39 @@ pub fn as_folder(prefix: Option<&str>) -> String {
     }
 }
 
+/// Checks what types cannot: the destination, and that keys, names and contracts do not conflict.
 pub fn meaning(at: &Cursor, manifest: &Manifest) -> Vec<Finding> {
-    let mut faults = Faults(Vec::new());
-    faults.destination(at, manifest);
+    let mut validator = Validator { findings: Vec::new() };
+    validator.check_destination(at, manifest);
     let sites = at.get("entries").map(|list| list.items()).unwrap_or_default();
     let entries: Vec<_> = manifest.entries.iter().zip(&sites).collect();
-    faults.keys(at, manifest, &entries);
-    faults.names(at, manifest, &entries);
+    validator.check_keys(at, manifest, &entries);
+    validator.check_names(at, manifest, &entries);
     for (entry, at) in entries {
-        faults.blanks(at);
-        faults.contract(entry.arguments.as_deref().unwrap_or_default(), &child(at, "arguments"));
-        for (ignore, at) in entry.ignore.iter().zip(child(at, "ignore").items()) {
-            if Rule::parse(&ignore.rule).is_none() {
-                let help = did_you_mean(&ignore.rule, Rule::ids(), "`pcs-lifecycle explain` lists the rules");
-                faults.add(&child(&at, "rule"), format!("there is no rule `{}`", ignore.rule), help);
-            } else if ignore.reason.trim().is_empty() {
-                faults.add(&child(&at, "reason"), "the reason is empty", "say why the finding does not apply");
-            }
-        }
+        validator.check_blanks(at);
+        validator.check_contract(entry.arguments.as_deref().unwrap_or_default(), &child_or_self(at, "arguments"));
+        validator.check_ignores(&entry.ignore, &child_or_self(at, "ignore"));
     }
-    faults.0
+    validator.findings
 }
 
-fn child(at: &Cursor, key: &str) -> Cursor {
+/// The value of a key or, if it has none, the mapping itself, so that a finding always has a site.
+fn child_or_self(at: &Cursor, key: &str) -> Cursor {
     at.get(key).unwrap_or_else(|| at.clone())
 }
 
-struct Faults(Vec<Finding>);
+/// Collects the mistakes in a manifest.
+struct Validator {
+    findings: Vec<Finding>,
+}
 
-impl Faults {
+impl Validator {
     fn add(&mut self, at: &Cursor, message: impl Into<String>, help: impl Into<String>) {
-        self.0.push(Finding::new(Rule::InvalidManifest, at, message, help).blocking());
+        self.findings.push(Finding::new(Rule::InvalidManifest, at, message, help).blocking());
     }
 
-    /// A blank `on_error` would mean TERMINATE without a word.
-    fn blanks(&mut self, entry: &Cursor) {
+    /// Refuses keys with no value. A blank `on_error` would silently mean TERMINATE.
+    fn check_blanks(&mut self, entry: &Cursor) {
         for key in ["name", "stage", "on_error", "execution_policy"] {
             if let Some(blank) = entry.get(key).filter(|value| value.is_null()) {
                 self.add(&blank, format!("`{key}` has no value"), "give it one, or remove the key");
@@ -78,26 +85,37 @@ impl Faults {
         }
     }
 
-    fn destination(&mut self, at: &Cursor, manifest: &Manifest) {
+    fn check_ignores(&mut self, ignores: &[Ignore], at: &Cursor) {
+        for (ignore, at) in ignores.iter().zip(at.items()) {
+            if Rule::parse(&ignore.rule).is_none() {
+                let help = did_you_mean(&ignore.rule, Rule::ids(), "`pcs-lifecycle explain` lists the rules");
+                self.add(&child_or_self(&at, "rule"), format!("there is no rule `{}`", ignore.rule), help);
+            } else if ignore.reason.trim().is_empty() {
+                self.add(&child_or_self(&at, "reason"), "the reason is empty", "say why the finding does not apply");
+            }
+        }
+    }
+
+    fn check_destination(&mut self, at: &Cursor, manifest: &Manifest) {
         if !Folder::parse(&format!("s3://{}/", manifest.bucket)).is_ok_and(|folder| folder.prefix.is_empty()) {
             self.add(
-                &child(at, "bucket"),
+                &child_or_self(at, "bucket"),
                 format!("`{}` is no bucket name", manifest.bucket),
                 "give the name alone, with no s3://",
             );
         }
         for (key, folder) in [("prefix", &manifest.prefix), ("project", &manifest.project)] {
-            if let Some(Err(fault)) = as_folder(folder.as_deref()).strip_suffix('/').map(Key::parse) {
-                self.add(&child(at, key), fault, "write a folder such as `templates/`");
+            if let Some(Err(error)) = as_folder(folder.as_deref()).strip_suffix('/').map(Key::parse) {
+                self.add(&child_or_self(at, key), error, "write a folder such as `templates/`");
             }
         }
     }
 
-    fn keys(&mut self, at: &Cursor, manifest: &Manifest, entries: &[(&Entry, &Cursor)]) {
-        let own = format!("{}{OWN_FOLDER}", as_folder(manifest.project.as_deref()));
+    fn check_keys(&mut self, at: &Cursor, manifest: &Manifest, entries: &[(&StatedEntry, &Cursor)]) {
+        let own_folder = format!("{}{OWN_FOLDER}", as_folder(manifest.project.as_deref()));
         let mut listed = HashMap::new();
-        let obsolete = manifest.obsolete_keys.iter().zip(child(at, "obsolete_keys").items());
-        let all = entries.iter().map(|(entry, at)| (&entry.key, child(at, "key"), false));
+        let obsolete = manifest.obsolete_keys.iter().zip(child_or_self(at, "obsolete_keys").items());
+        let all = entries.iter().map(|(entry, at)| (&entry.key, child_or_self(at, "key"), false));
         for (key, at, is_obsolete) in all.chain(obsolete.map(|(key, at)| (key, at, true))) {
             let line = at.span.position().0;
             match listed.insert(key, (line, is_obsolete)) {
@@ -113,10 +131,10 @@ impl Faults {
                     format!("the key `{key}` stands twice, first on line {first}"),
                     "give each file its own key",
                 ),
-                None if key.starts_with(&own) => {
+                None if key.starts_with(&own_folder) => {
                     self.add(
                         &at,
-                        format!("`{key}` is inside `{own}`, where pins and releases are kept"),
+                        format!("`{key}` is inside `{own_folder}`, where pins and releases are kept"),
                         "choose another key",
                     );
                 }
@@ -125,33 +143,40 @@ impl Faults {
         }
     }
 
+    /// Refuses a stated name that is used twice, and a name that both a script and a spec have.
+    ///
     /// Default names may clash, as in a tree written before scripts had names. That is reported where one is used.
-    fn names(&mut self, at: &Cursor, manifest: &Manifest, entries: &[(&Entry, &Cursor)]) {
+    fn check_names(&mut self, at: &Cursor, manifest: &Manifest, entries: &[(&StatedEntry, &Cursor)]) {
         let mut taken = HashSet::new();
-        for (name, at) in entries.iter().filter_map(|(entry, at)| Some((entry.name.as_ref()?, child(at, "name")))) {
-            if !taken.insert(name) {
-                self.add(&at, format!("two scripts are named `{name}`"), "give each its own name");
+        let mut script_names = HashSet::new();
+        for (entry, at) in entries {
+            if let Some(name) = &entry.name
+                && !taken.insert(name)
+            {
+                self.add(
+                    &child_or_self(at, "name"),
+                    format!("two scripts are named `{name}`"),
+                    "give each its own name",
+                );
+            }
+            if entry.has_script_keys() || super::is_script_name(&entry.key) {
+                script_names.insert(entry.name.clone().unwrap_or_else(|| Name::of_file(&entry.key)));
             }
         }
-        let scripts = entries.iter().filter(|(entry, _)| entry.has_script_keys() || super::is_script_name(&entry.key));
-        let scripts: HashSet<_> =
-            scripts.map(|(entry, _)| entry.name.clone().unwrap_or_else(|| Name::of_file(&entry.key))).collect();
-        for name in manifest.specs.iter().flat_map(|specs| specs.keys()).filter(|name| scripts.contains(*name)) {
-            self.add(
-                &child(&child(at, "specs"), name),
-                format!("`{name}` names both a spec and a script"),
-                "rename one of them",
-            );
+        let Some(specs) = &manifest.specs else { return };
+        for name in specs.keys().filter(|name| script_names.contains(*name)) {
+            let spec = child_or_self(&child_or_self(at, "specs"), name);
+            self.add(&spec, format!("`{name}` names both a spec and a script"), "rename one of them");
         }
     }
 
-    fn contract(&mut self, arguments: &[Argument], at: &Cursor) {
+    fn check_contract(&mut self, arguments: &[Argument], at: &Cursor) {
         let (mut names, mut flags, mut after_optional) = (HashSet::new(), HashSet::new(), false);
         for (argument, at) in arguments.iter().zip(at.items()) {
             let name = &argument.name;
             if name.is_empty() || name == "Ref" || name.starts_with("Fn::") || !names.insert(name) {
                 self.add(
-                    &child(&at, "name"),
+                    &child_or_self(&at, "name"),
                     format!("`{name}` is empty, reserved or taken"),
                     "give each argument its own name",
                 );
@@ -163,7 +188,7 @@ impl Faults {
                     || !flags.insert(flag)
                 {
                     self.add(
-                        &child(&at, "flag"),
+                        &child_or_self(&at, "flag"),
                         format!("`{flag}` is no flag, or is taken"),
                         "write one word with its dashes, such as `--mount-point`",
                     );
@@ -181,10 +206,10 @@ impl Faults {
                 }
                 after_optional |= argument.optional;
             }
-            if let Some(Err(fault)) = argument.compiled() {
-                let message = format!("the pattern of `{name}` is not valid in Java's syntax: {fault}");
-                self.0.push(
-                    Finding::new(Rule::InvalidPattern, &child(&at, "pattern"), message, "correct the pattern")
+            if let Some(Err(error)) = argument.compiled() {
+                let message = format!("the pattern of `{name}` is not valid in Java's syntax: {error}");
+                self.findings.push(
+                    Finding::new(Rule::InvalidPattern, &child_or_self(&at, "pattern"), message, "correct the pattern")
                         .blocking(),
                 );
             }

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::set::{DIGITS, FIRST_BEYOND_ASCII, LOWER, UPPER, mask};
 use super::term::Terms;
-use super::{Language, Obstacle};
+use super::{Language, UncheckedReason};
 
 const PRINTABLE: u128 = mask(' ', '~');
 
@@ -15,19 +15,25 @@ const PREFERENCE: [u128; 8] =
 
 pub struct Alphabet {
     pub ascii: u128,
-    /// One character for each kind beyond ASCII that the languages tell apart.
+    /// One character for each class of non-ASCII characters that the languages treat alike.
     pub beyond: Vec<char>,
 }
 
 impl Alphabet {
     pub const PRINTABLE: Self = Self { ascii: PRINTABLE, beyond: Vec::new() };
 
-    pub fn whole<'a>(languages: impl Iterator<Item = &'a Language>, terms: &mut Terms) -> Result<Self, Obstacle> {
+    /// An alphabet that is enough for a proof: all of ASCII, and one character of each other class.
+    pub fn whole<'a>(
+        languages: impl Iterator<Item = &'a Language>,
+        terms: &mut Terms,
+    ) -> Result<Self, UncheckedReason> {
         let mut sets = IndexSet::new();
         for language in languages {
             language.each_set(&mut |set| {
                 let ranges = set.beyond_ascii().iter().map(|range| (range.start(), range.end()));
-                sets.extend((ranges.len() > 0).then(|| ranges.collect()));
+                if ranges.len() > 0 {
+                    sets.insert(ranges.collect());
+                }
             });
         }
         Ok(Self { ascii: u128::MAX, beyond: representatives(&sets, terms)? })
@@ -39,29 +45,32 @@ pub fn most_readable(ascii: u128) -> Option<char> {
     char::from_u32(best.trailing_zeros())
 }
 
-/// Cuts the characters into stretches at the ends of all ranges, and groups the stretches by the sets that hold them.
-fn representatives(sets: &IndexSet<Vec<(char, char)>>, terms: &mut Terms) -> Result<Vec<char>, Obstacle> {
+/// Picks one readable character from each class of non-ASCII characters that belong to the same sets.
+///
+/// The characters are cut into stretches at the ends of all ranges. Each set then splits every class into the stretches
+/// that it covers and those that it does not.
+fn representatives(sets: &IndexSet<Vec<(char, char)>>, terms: &mut Terms) -> Result<Vec<char>, UncheckedReason> {
     let cuts = sets.iter().flatten().flat_map(|&(first, last)| [Some(first), (last..=char::MAX).nth(1)]);
     let mut starts: Vec<_> = cuts.flatten().chain([FIRST_BEYOND_ASCII, 'é']).collect();
     starts.sort_unstable();
     starts.dedup();
-    let (mut kinds, mut newest) = (vec![0; starts.len()], 0);
+    let (mut classes, mut newest) = (vec![0; starts.len()], 0);
     for set in sets {
         let mut split = HashMap::new();
         for (first, last) in set {
-            let held = starts.partition_point(|start| start < first)..starts.partition_point(|start| start <= last);
-            terms.spend(held.len())?;
-            for kind in &mut kinds[held] {
+            let covered = starts.partition_point(|start| start < first)..starts.partition_point(|start| start <= last);
+            terms.spend(covered.len())?;
+            for class in &mut classes[covered] {
                 newest += 1;
-                *kind = *split.entry(*kind).or_insert(newest);
+                *class = *split.entry(*class).or_insert(newest);
             }
         }
     }
-    let mut stretches: Vec<_> = kinds.into_iter().zip(starts).collect();
+    let mut stretches: Vec<_> = classes.into_iter().zip(starts).collect();
     stretches.sort_by_cached_key(|(_, start)| (!start.is_alphanumeric(), start.is_control()));
     let mut chosen = IndexMap::new();
-    for (kind, start) in stretches {
-        chosen.entry(kind).or_insert(start);
+    for (class, start) in stretches {
+        chosen.entry(class).or_insert(start);
     }
     Ok(chosen.into_values().collect())
 }

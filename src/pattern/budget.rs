@@ -2,13 +2,15 @@
 
 use std::cell::Cell;
 
-/// Steps that each question has to itself. Hard questions then cannot starve ordinary ones.
-const OWN: usize = 4_000;
-const SHARED: usize = 2_500_000;
+/// The steps that each question may take without using the shared ones, so that hard questions cannot starve ordinary
+/// ones.
+const FREE_STEPS: usize = 4_000;
+const SHARED_STEPS: usize = 2_500_000;
 
+/// Counts the steps that all the questions of one solver share.
 #[derive(Default)]
 pub struct Budget {
-    drawn: Cell<usize>,
+    shared_steps_used: Cell<usize>,
 }
 
 /// Counts the steps of one question, and draws them from the budget when it is dropped.
@@ -19,8 +21,13 @@ pub struct Meter<'a> {
 }
 
 impl Budget {
+    /// A meter for one question. Its limit is `most`, or less if the shared steps are running out.
     pub fn meter(&self, most: usize) -> Meter<'_> {
-        Meter { budget: self, steps: 0, limit: most.min(OWN + SHARED.saturating_sub(self.drawn.get())) }
+        Meter {
+            budget: self,
+            steps: 0,
+            limit: most.min(FREE_STEPS + SHARED_STEPS.saturating_sub(self.shared_steps_used.get())),
+        }
     }
 }
 
@@ -40,6 +47,8 @@ impl Meter<'_> {
 
 impl Drop for Meter<'_> {
     fn drop(&mut self) {
-        self.budget.drawn.update(|drawn| drawn.saturating_add(self.steps.saturating_sub(OWN)));
+        self.budget
+            .shared_steps_used
+            .update(|shared_steps_used| shared_steps_used.saturating_add(self.steps.saturating_sub(FREE_STEPS)));
     }
 }

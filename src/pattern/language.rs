@@ -4,57 +4,62 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::node::{Bounds, Tree, UNBOUNDED};
-use super::set::Set;
-use super::term::{Id, Terms};
-use super::{Budget, DEPTH, Obstacle, Pattern, STATES, Unchecked};
+use super::set::CharSet;
+use super::term::{TermId, Terms};
+use super::{Budget, MAX_DEPTH, MAX_STATES, Pattern, Unchecked, UncheckedReason};
 
 /// A bound on length above this would multiply the states of a search.
-const WIDE: usize = 16;
+const WIDE_BOUND: usize = 16;
 
-/// Equal languages hold the same strings. Unequal ones may do so too.
+/// A set of strings. Languages that compare equal hold the same strings; unequal ones may do so too.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Language {
-    shape: Rc<Shape>,
+    expression: Rc<Expression>,
     depth: usize,
-    /// A part that is shared counts each time that it is used.
+    /// How many nodes its expression has. A shared part counts each time that it is used.
     size: usize,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Shape {
-    Pattern(Rc<Parsed>),
+enum Expression {
+    Pattern(Rc<ParsedPattern>),
     OneOf(Vec<Vec<char>>),
     Length(Bounds),
     Not(Language),
     All(Vec<Language>),
     Any(Vec<Language>),
-    Unknown(Obstacle),
+    Unknown(UncheckedReason),
 }
 
 /// A pattern's tree, compared by its text.
-pub(super) struct Parsed {
+pub(super) struct ParsedPattern {
     text: Box<str>,
     pub tree: Tree,
 }
 
-impl Parsed {
+impl ParsedPattern {
     /// Anchors at the ends change nothing in a whole match, so they are left out of the comparison.
     pub fn new(text: &str, tree: Tree) -> Self {
-        let text = text.strip_prefix('^').unwrap_or(text);
-        let may_quote_its_end = |rest: &str| rest.ends_with('\\') || rest.contains(r"\Q") || rest.contains(r"\c");
-        Self { text: text.strip_suffix('$').filter(|rest| !may_quote_its_end(rest)).unwrap_or(text).into(), tree }
+        let mut text = text.strip_prefix('^').unwrap_or(text);
+        if let Some(rest) = text.strip_suffix('$') {
+            let may_be_escaped = rest.ends_with('\\') || rest.contains(r"\Q") || rest.contains(r"\c");
+            if !may_be_escaped {
+                text = rest;
+            }
+        }
+        Self { text: text.into(), tree }
     }
 }
 
-impl PartialEq for Parsed {
+impl PartialEq for ParsedPattern {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text
     }
 }
 
-impl Eq for Parsed {}
+impl Eq for ParsedPattern {}
 
-impl Hash for Parsed {
+impl Hash for ParsedPattern {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.text.hash(state);
     }
@@ -77,12 +82,12 @@ impl Language {
     }
 
     pub fn one_of(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        Self::new(Shape::OneOf(texts.into_iter().map(|text| text.as_ref().chars().collect()).collect()))
+        Self::new(Expression::OneOf(texts.into_iter().map(|text| text.as_ref().chars().collect()).collect()))
     }
 
-    /// Counted in characters.
+    /// The strings with a length in this range, counted in characters.
     pub fn length(min: usize, max: Option<usize>) -> Self {
-        Self::new(Shape::Length(Bounds { min, max: max.unwrap_or(UNBOUNDED) }))
+        Self::new(Expression::Length(Bounds { min, max: max.unwrap_or(UNBOUNDED) }))
     }
 
     /// The strings that hold `..` as a whole segment between slashes.
@@ -91,21 +96,26 @@ impl Language {
         language.expect("the pattern is valid and plain")
     }
 
-    pub(super) fn of_pattern(parsed: Rc<Parsed>) -> Self {
-        Self::new(Shape::Pattern(parsed))
+    pub(super) fn of_pattern(parsed: Rc<ParsedPattern>) -> Self {
+        Self::new(Expression::Pattern(parsed))
     }
 
     pub fn and(&self, other: &Self) -> Self {
-        Self::new(Shape::All([self.factors(), other.factors()].concat()))
+        Self::new(Expression::All([self.factors(), other.factors()].concat()))
     }
 
     pub fn or(&self, other: &Self) -> Self {
-        let parts = [self, other].map(|side| if let Shape::Any(parts) = &*side.shape { parts } else { side.alone() });
-        Self::new(Shape::Any(parts.concat()))
+        let parts = [self, other]
+            .map(|side| if let Expression::Any(parts) = &*side.expression { parts } else { side.as_slice() });
+        Self::new(Expression::Any(parts.concat()))
     }
 
     pub fn complement(&self) -> Self {
-        if let Shape::Not(inner) = &*self.shape { inner.clone() } else { Self::new(Shape::Not(self.clone())) }
+        if let Expression::Not(inner) = &*self.expression {
+            inner.clone()
+        } else {
+            Self::new(Expression::Not(self.clone()))
+        }
     }
 
     pub fn contains(&self, text: &str) -> Result<bool, Unchecked> {
@@ -118,67 +128,75 @@ impl Language {
         Ok(terms.admits(term, text)?)
     }
 
-    /// A length that no string passes, where one is stated.
+    /// An upper bound on the length of its strings, if it has an obvious one.
     pub fn longest(&self) -> Option<usize> {
-        let most = match &*self.shape {
-            Shape::Pattern(parsed) => parsed.tree.root.length().max,
-            Shape::OneOf(texts) => texts.iter().map(Vec::len).max()?,
-            Shape::Length(bounds) => bounds.max,
-            Shape::All(parts) => parts.iter().filter_map(Self::longest).min()?,
-            Shape::Any(parts) => parts.iter().try_fold(0, |most, part| Some(part.longest()?.max(most)))?,
-            Shape::Not(_) | Shape::Unknown(_) => UNBOUNDED,
+        let most = match &*self.expression {
+            Expression::Pattern(parsed) => parsed.tree.root.length().max,
+            Expression::OneOf(texts) => texts.iter().map(Vec::len).max()?,
+            Expression::Length(bounds) => bounds.max,
+            Expression::All(parts) => parts.iter().filter_map(Self::longest).min()?,
+            Expression::Any(parts) => parts.iter().try_fold(0, |most, part| Some(part.longest()?.max(most)))?,
+            Expression::Not(_) | Expression::Unknown(_) => UNBOUNDED,
         };
         (most != UNBOUNDED).then_some(most)
     }
 
-    /// Whether `other` rules out the very thing that this one demands, which takes no search to see.
-    pub(super) fn plainly_excludes(&self, other: &Self) -> bool {
+    /// Whether `other` holds the complement of something that this language requires. The two then share no string, and
+    /// no search is needed.
+    pub(super) fn obviously_excludes(&self, other: &Self) -> bool {
         let is_demanded = |language: &Self| language.factors().iter().all(|factor| self.factors().contains(factor));
-        other.factors().iter().any(|factor| matches!(&*factor.shape, Shape::Not(inner) if is_demanded(inner)))
+        other.factors().iter().any(|factor| matches!(&*factor.expression, Expression::Not(inner) if is_demanded(inner)))
     }
 
+    /// The languages that this is the intersection of.
     fn factors(&self) -> &[Self] {
-        if let Shape::All(parts) = &*self.shape { parts } else { self.alone() }
+        if let Expression::All(parts) = &*self.expression { parts } else { self.as_slice() }
     }
 
-    fn alone(&self) -> &[Self] {
+    fn as_slice(&self) -> &[Self] {
         std::slice::from_ref(self)
     }
 
-    fn new(shape: Shape) -> Self {
-        let depth = 1 + shape.parts().iter().map(|part| part.depth).max().unwrap_or(0);
-        let size = 1 + shape.parts().iter().map(|part| part.size).sum::<usize>();
-        if depth > DEPTH {
-            Self::new(Shape::Unknown(Obstacle::Depth))
-        } else if size > STATES {
-            Self::new(Shape::Unknown(Obstacle::States))
+    fn new(expression: Expression) -> Self {
+        let depth = 1 + expression.parts().iter().map(|part| part.depth).max().unwrap_or(0);
+        let size = 1 + expression.parts().iter().map(|part| part.size).sum::<usize>();
+        if depth > MAX_DEPTH {
+            Self::new(Expression::Unknown(UncheckedReason::Depth))
+        } else if size > MAX_STATES {
+            Self::new(Expression::Unknown(UncheckedReason::States))
         } else {
-            Self { shape: Rc::new(shape), depth, size }
+            Self { expression: Rc::new(expression), depth, size }
         }
     }
 
-    pub(super) fn term<'a>(&'a self, terms: &mut Terms<'a>, lengths: Lengths) -> Result<Id, Obstacle> {
+    pub(super) fn term<'a>(&'a self, terms: &mut Terms<'a>, lengths: Lengths) -> Result<TermId, UncheckedReason> {
         self.signed_term(terms, lengths, false)
     }
 
-    /// Negation is pushed inwards, so that the complement of a length is again lengths.
-    fn signed_term<'a>(&'a self, terms: &mut Terms<'a>, lengths: Lengths, negated: bool) -> Result<Id, Obstacle> {
+    /// The term of this language or of its complement. Negation is pushed inwards, so that the complement of a range of
+    /// lengths is again made of ranges.
+    fn signed_term<'a>(
+        &'a self,
+        terms: &mut Terms<'a>,
+        lengths: Lengths,
+        negated: bool,
+    ) -> Result<TermId, UncheckedReason> {
         terms.spend(1)?;
-        let term = match &*self.shape {
-            Shape::Unknown(obstacle) => return Err(*obstacle),
-            Shape::Not(inner) => return inner.signed_term(terms, lengths, !negated),
-            Shape::Length(bounds) => return Ok(length_term(terms, *bounds, lengths, negated)),
-            shape @ (Shape::All(parts) | Shape::Any(parts)) => {
+        let term = match &*self.expression {
+            Expression::Unknown(reason) => return Err(*reason),
+            Expression::Not(inner) => return inner.signed_term(terms, lengths, !negated),
+            Expression::Length(bounds) => return Ok(length_term(terms, *bounds, lengths, negated)),
+            expression @ (Expression::All(parts) | Expression::Any(parts)) => {
                 let parts = parts.iter().map(|part| part.signed_term(terms, lengths, negated));
                 let parts = parts.collect::<Result<Vec<_>, _>>()?;
-                return Ok(if matches!(shape, Shape::All(_)) == negated {
+                return Ok(if matches!(expression, Expression::All(_)) == negated {
                     terms.any(&parts)
                 } else {
                     terms.all(&parts)
                 });
             }
-            Shape::Pattern(parsed) => terms.pattern(&parsed.tree),
-            Shape::OneOf(texts) => {
+            Expression::Pattern(parsed) => terms.pattern(&parsed.tree),
+            Expression::OneOf(texts) => {
                 let texts: Vec<_> = texts.iter().map(|text| terms.text(text)).collect();
                 terms.any(&texts)
             }
@@ -187,32 +205,33 @@ impl Language {
     }
 
     /// Visits the sets that tell characters beyond ASCII apart.
-    pub(super) fn each_set(&self, visit: &mut impl FnMut(&Set)) {
-        match &*self.shape {
-            Shape::Pattern(parsed) => {
-                parsed.tree.behinds.iter().chain([&parsed.tree.root]).for_each(|node| node.each_set(visit));
+    pub(super) fn each_set(&self, visit: &mut impl FnMut(&CharSet)) {
+        match &*self.expression {
+            Expression::Pattern(parsed) => {
+                parsed.tree.look_behinds.iter().chain([&parsed.tree.root]).for_each(|node| node.each_set(visit));
             }
-            Shape::OneOf(texts) => {
-                texts.iter().flatten().filter(|c| !c.is_ascii()).for_each(|&c| visit(&Set::of_ranges([(c, c)])));
+            Expression::OneOf(texts) => {
+                texts.iter().flatten().filter(|c| !c.is_ascii()).for_each(|&c| visit(&CharSet::of_ranges([(c, c)])));
             }
-            shape => shape.parts().iter().for_each(|part| part.each_set(visit)),
+            expression => expression.parts().iter().for_each(|part| part.each_set(visit)),
         }
     }
 }
 
-impl Shape {
+impl Expression {
     fn parts(&self) -> &[Language] {
         match self {
-            Self::Not(inner) => inner.alone(),
+            Self::Not(inner) => inner.as_slice(),
             Self::All(parts) | Self::Any(parts) => parts,
             _ => &[],
         }
     }
 }
 
-fn length_term(terms: &mut Terms, bounds: Bounds, lengths: Lengths, negated: bool) -> Id {
+fn length_term(terms: &mut Terms, bounds: Bounds, lengths: Lengths, negated: bool) -> TermId {
     let mut term = |Bounds { min, max }| {
-        let or_if_wide = |bound, relaxed| if lengths == Lengths::Relaxed && bound > WIDE { relaxed } else { bound };
+        let or_if_wide =
+            |bound, relaxed| if lengths == Lengths::Relaxed && bound > WIDE_BOUND { relaxed } else { bound };
         terms.length(Bounds { min: or_if_wide(min, 0), max: or_if_wide(max, UNBOUNDED) })
     };
     if !negated {
@@ -220,5 +239,5 @@ fn length_term(terms: &mut Terms, bounds: Bounds, lengths: Lengths, negated: boo
     }
     let shorter = bounds.min.checked_sub(1).map(|max| term(Bounds { min: 0, max }));
     let longer = bounds.max.checked_add(1).map(|min| term(Bounds { min, max: UNBOUNDED }));
-    terms.any(&[shorter, longer].map(|side| side.unwrap_or(Id::NOTHING)))
+    terms.any(&[shorter, longer].map(|side| side.unwrap_or(TermId::NOTHING)))
 }

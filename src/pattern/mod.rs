@@ -23,70 +23,73 @@ pub use budget::{Budget, Meter};
 pub use language::Language;
 pub use solver::RegexSolver;
 
-use language::Parsed;
+use language::ParsedPattern;
 
 /// How many states one search may reach.
-const STATES: usize = 10_000;
+const MAX_STATES: usize = 10_000;
 /// How many small steps one match or proof may take, since a single state can be large.
-const EFFORT: usize = 2_000_000;
+const MAX_STEPS: usize = 2_000_000;
 /// How deep groups, classes and combinations of languages may nest.
-const DEPTH: usize = 100;
-const PATTERN_CHARS: usize = 32_768;
+const MAX_DEPTH: usize = 100;
+const MAX_PATTERN_CHARS: usize = 32_768;
 
 /// Why Java refuses a pattern.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{fault} at character {position}")]
+#[error("{reason} at character {position}")]
 pub struct Invalid {
-    fault: &'static str,
+    reason: &'static str,
     position: usize,
 }
 
 /// Why there is no exact answer.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error(transparent)]
-pub struct Unchecked(#[from] Obstacle);
+pub struct Unchecked(#[from] UncheckedReason);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-enum Obstacle {
+enum UncheckedReason {
     #[error("it uses {0}")]
     Feature(&'static str),
     #[error("it uses {0}, which is analysed for ASCII values only")]
     BeyondAscii(&'static str),
-    #[error("it is longer than {PATTERN_CHARS} characters")]
+    #[error("it is longer than {MAX_PATTERN_CHARS} characters")]
     Length,
-    #[error("it nests more than {DEPTH} levels deep")]
+    #[error("it nests more than {MAX_DEPTH} levels deep")]
     Depth,
-    #[error("the proof needs more than {STATES} states")]
+    #[error("the proof needs more than {MAX_STATES} states")]
     States,
-    #[error("it takes more than {EFFORT} steps to analyse")]
+    #[error("it takes more than {MAX_STEPS} steps to analyse")]
     Effort,
     #[error("other patterns and conditions have used up the steps for hard proofs")]
     Budget,
 }
 
-/// A pattern that Java is not known to refuse.
+/// A pattern that Java accepts, as far as is known. It may still use a feature that cannot be analysed.
 #[derive(Clone)]
-pub struct Pattern(Result<Rc<Parsed>, Obstacle>);
+pub struct Pattern(Result<Rc<ParsedPattern>, UncheckedReason>);
 
 impl Pattern {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         match syntax::parse(text) {
-            Ok(tree) => Ok(Self(Ok(Rc::new(Parsed::new(text, tree))))),
-            Err(syntax::Stop::Unchecked(obstacle)) => Ok(Self(Err(obstacle))),
-            Err(syntax::Stop::Invalid(invalid)) => Err(invalid),
+            Ok(tree) => Ok(Self(Ok(Rc::new(ParsedPattern::new(text, tree))))),
+            Err(syntax::ParseError::Unchecked(reason)) => Ok(Self(Err(reason))),
+            Err(syntax::ParseError::Invalid(invalid)) => Err(invalid),
         }
     }
 
+    /// The set of strings that the pattern matches.
     pub fn language(&self) -> Result<Language, Unchecked> {
         self.exact_language(false)
     }
 
-    fn exact_language(&self, ascii_will_do: bool) -> Result<Language, Unchecked> {
+    fn exact_language(&self, is_value_ascii: bool) -> Result<Language, Unchecked> {
         let parsed = self.0.clone()?;
-        match parsed.tree.ascii_only {
-            Some(feature) if !ascii_will_do => Err(Obstacle::BeyondAscii(feature).into()),
-            _ => Ok(Language::of_pattern(parsed)),
+        if let Some(feature) = parsed.tree.ascii_only
+            && !is_value_ascii
+        {
+            return Err(UncheckedReason::BeyondAscii(feature).into());
         }
+        Ok(Language::of_pattern(parsed))
     }
 }
 

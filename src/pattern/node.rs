@@ -1,6 +1,6 @@
 //! The tree of a pattern, once flags, anchors and escapes have been spelt out.
 
-use super::set::Set;
+use super::set::CharSet;
 
 pub const UNBOUNDED: usize = usize::MAX;
 
@@ -40,6 +40,7 @@ impl Bounds {
         Self { min: self.min.saturating_mul(other.min), max: self.max.saturating_mul(other.max) }
     }
 
+    /// The smallest range that covers both.
     pub fn hull(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
@@ -50,26 +51,26 @@ impl Bounds {
 }
 
 pub struct Tree {
-    pub root: Node,
+    pub root: Regex,
     /// The bodies of the look-behinds, inner ones first.
-    pub behinds: Vec<Node>,
-    /// A feature that this tree renders exactly for ASCII values alone.
+    pub look_behinds: Vec<Regex>,
+    /// A feature of the pattern that this tree matches exactly only if the value is ASCII.
     pub ascii_only: Option<&'static str>,
 }
 
 #[derive(PartialEq)]
-pub enum Node {
-    Char(Set),
+pub enum Regex {
+    Char(CharSet),
     /// Each item, with the length from its start to the end of the sequence.
-    Sequence(Vec<(Node, Bounds)>),
-    Either(Vec<Node>, Bounds),
+    Sequence(Vec<(Regex, Bounds)>),
+    Either(Vec<Regex>, Bounds),
     Repeat {
-        body: Box<Node>,
+        body: Box<Regex>,
         count: Bounds,
         each: Bounds,
     },
     Ahead {
-        body: Box<Node>,
+        body: Box<Regex>,
         negated: bool,
     },
     Behind {
@@ -79,7 +80,7 @@ pub enum Node {
     End,
 }
 
-impl Node {
+impl Regex {
     pub const EMPTY: Self = Self::Sequence(Vec::new());
 
     pub fn sequence(items: Vec<Self>) -> Self {
@@ -98,7 +99,10 @@ impl Node {
 
     pub fn either(options: Vec<Self>) -> Self {
         let length = options.iter().map(Self::length).fold(Bounds::EMPTY, Bounds::hull);
-        <[Self; 1]>::try_from(options).map_or_else(|options| Self::Either(options, length), |[only]| only)
+        match <[Self; 1]>::try_from(options) {
+            Ok([only]) => only,
+            Err(options) => Self::Either(options, length),
+        }
     }
 
     pub fn repeat(body: Self, count: Bounds) -> Self {
@@ -131,12 +135,13 @@ impl Node {
             }
     }
 
+    /// Whether it can consume a character at or above `least`, which is beyond ASCII.
     pub fn consumes_from(&self, least: char) -> bool {
-        let reaches = |set: &Set| set.beyond_ascii().last().is_some_and(|range| range.end() >= least);
+        let reaches = |set: &CharSet| set.beyond_ascii().last().is_some_and(|range| range.end() >= least);
         self.has(&mut |node| matches!(node, Self::Char(set) if reaches(set)))
     }
 
-    pub fn each_set(&self, visit: &mut impl FnMut(&Set)) {
+    pub fn each_set(&self, visit: &mut impl FnMut(&CharSet)) {
         match self {
             Self::Char(set) => visit(set),
             Self::Sequence(items) => items.iter().for_each(|(item, _)| item.each_set(visit)),

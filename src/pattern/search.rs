@@ -8,15 +8,17 @@ use std::collections::{BinaryHeap, HashMap};
 
 use super::alphabet::{Alphabet, most_readable};
 use super::node::Bounds;
-use super::term::{Id, Terms};
-use super::{Obstacle, STATES};
+use super::term::{TermId, Terms};
+use super::{MAX_STATES, UncheckedReason};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct State {
     /// The part that is being read; one past the last when all have ended.
     part: usize,
-    rest: Id,
-    target: Id,
+    /// What the rest of that part must be.
+    rest: TermId,
+    /// What the rest of the joined string must be.
+    target: TermId,
 }
 
 /// A way to a state, and the moves from there that are still to be tried.
@@ -25,8 +27,11 @@ struct Visit {
     length: usize,
     /// The visit before, and the character read since then unless a part ended.
     from: Option<(usize, Option<char>)>,
+    /// The ASCII characters that are still to be tried.
     ascii: u128,
+    /// How many of the other characters have been tried.
     beyond: usize,
+    /// Whether ending the part here has been tried.
     has_ended: bool,
 }
 
@@ -43,12 +48,12 @@ struct Priority {
     visit: Reverse<usize>,
 }
 
-struct Search<'s, 'a> {
+struct WitnessSearch<'s, 'a> {
     terms: &'s mut Terms<'a>,
     alphabet: &'s Alphabet,
-    parts: &'s [Id],
+    parts: &'s [TermId],
     /// For each part, the length of all those after it.
-    later: Vec<Bounds>,
+    length_after: Vec<Bounds>,
     visits: Vec<Visit>,
     shortest: HashMap<State, usize>,
     queue: BinaryHeap<Priority>,
@@ -57,22 +62,22 @@ struct Search<'s, 'a> {
 pub fn search(
     terms: &mut Terms,
     alphabet: &Alphabet,
-    parts: &[Id],
-    target: Id,
-) -> Result<Option<Vec<String>>, Obstacle> {
-    if parts.contains(&Id::NOTHING) {
+    parts: &[TermId],
+    target: TermId,
+) -> Result<Option<Vec<String>>, UncheckedReason> {
+    if parts.contains(&TermId::NOTHING) {
         return Ok(None);
     }
-    let mut later = vec![Bounds::exactly(0); parts.len() + 1];
+    let mut length_after = vec![Bounds::exactly(0); parts.len() + 1];
     for index in (1..parts.len()).rev() {
-        later[index - 1] = later[index].plus(terms.length_of(parts[index]));
+        length_after[index - 1] = length_after[index].plus(terms.length_of(parts[index]));
     }
     let (visits, shortest, queue) = Default::default();
-    Search { terms, alphabet, parts, later, visits, shortest, queue }.run(target)
+    WitnessSearch { terms, alphabet, parts, length_after, visits, shortest, queue }.run(target)
 }
 
-impl Search<'_, '_> {
-    fn run(&mut self, target: Id) -> Result<Option<Vec<String>>, Obstacle> {
+impl WitnessSearch<'_, '_> {
+    fn run(&mut self, target: TermId) -> Result<Option<Vec<String>>, UncheckedReason> {
         self.reach(self.start_of(0, target), 0, None)?;
         while let Some(&Priority { visit: Reverse(index), .. }) = self.queue.peek() {
             self.terms.spend(1)?;
@@ -89,22 +94,22 @@ impl Search<'_, '_> {
         Ok(None)
     }
 
-    fn start_of(&self, part: usize, target: Id) -> State {
-        State { part, rest: self.parts.get(part).copied().unwrap_or(Id::END), target }
+    fn start_of(&self, part: usize, target: TermId) -> State {
+        State { part, rest: self.parts.get(part).copied().unwrap_or(TermId::END), target }
     }
 
-    fn read(&mut self, index: usize, c: char) -> Result<(), Obstacle> {
+    fn read(&mut self, index: usize, c: char) -> Result<(), UncheckedReason> {
         let Visit { state, length, .. } = self.visits[index];
-        let (rest, alike_in_part) = self.terms.derive(state.rest, c)?;
-        let target = if rest == Id::NOTHING { Id::NOTHING } else { state.target };
-        let (target, alike_in_target) = self.terms.derive(target, c)?;
+        let (rest, equivalent_in_part) = self.terms.derive(state.rest, c)?;
+        let target = if rest == TermId::NOTHING { TermId::NOTHING } else { state.target };
+        let (target, equivalent_in_target) = self.terms.derive(target, c)?;
         if c.is_ascii() {
-            self.visits[index].ascii &= !(alike_in_part & alike_in_target);
+            self.visits[index].ascii &= !(equivalent_in_part & equivalent_in_target);
         }
         self.reach(State { rest, target, ..state }, length + 1, Some((index, Some(c))))
     }
 
-    fn end_part(&mut self, index: usize) -> Result<(), Obstacle> {
+    fn end_part(&mut self, index: usize) -> Result<(), UncheckedReason> {
         let Visit { state, length, .. } = self.visits[index];
         if self.terms.may_end(state.rest)? {
             self.reach(self.start_of(state.part + 1, state.target), length, Some((index, None)))?;
@@ -112,11 +117,20 @@ impl Search<'_, '_> {
         Ok(())
     }
 
-    fn reach(&mut self, state: State, length: usize, from: Option<(usize, Option<char>)>) -> Result<(), Obstacle> {
-        let left =
-            self.terms.length_of(state.rest).plus(self.later[state.part]).overlap(self.terms.length_of(state.target));
-        let is_hopeless = state.rest == Id::NOTHING
-            || left.is_empty()
+    /// Queues a state, unless it cannot lead to an example or a way that is no longer has reached it.
+    fn reach(
+        &mut self,
+        state: State,
+        length: usize,
+        from: Option<(usize, Option<char>)>,
+    ) -> Result<(), UncheckedReason> {
+        let remaining = self
+            .terms
+            .length_of(state.rest)
+            .plus(self.length_after[state.part])
+            .overlap(self.terms.length_of(state.target));
+        let is_hopeless = state.rest == TermId::NOTHING
+            || remaining.is_empty()
             || (state.part == self.parts.len() && !self.terms.may_end(state.target)?);
         if is_hopeless {
             return Ok(());
@@ -126,15 +140,16 @@ impl Search<'_, '_> {
             return Ok(());
         }
         *shortest = length;
-        if self.shortest.len() > STATES {
-            return Err(Obstacle::States);
+        if self.shortest.len() > MAX_STATES {
+            return Err(UncheckedReason::States);
         }
-        let estimate = Reverse(length.saturating_add(left.min));
+        let estimate = Reverse(length.saturating_add(remaining.min));
         self.queue.push(Priority { estimate, length, part: state.part, visit: Reverse(self.visits.len()) });
         self.visits.push(Visit { state, length, from, ascii: self.alphabet.ascii, beyond: 0, has_ended: false });
         Ok(())
     }
 
+    /// The characters that were read on the way to a visit, part by part.
     fn strings(&self, mut index: usize) -> Vec<String> {
         let mut backwards = vec![Vec::new(); self.parts.len()];
         while let Some((before, c)) = self.visits[index].from {
@@ -146,7 +161,8 @@ impl Search<'_, '_> {
 }
 
 impl Visit {
-    /// A letter or digit in the next part reads better than another character in this one.
+    /// The next move to try: letters and digits, then ending the part, then other characters. That order gives the most
+    /// readable examples.
     fn next_move(&mut self, alphabet: &Alphabet) -> Option<Move> {
         match most_readable(self.ascii) {
             Some(c) if c.is_ascii_alphanumeric() || self.has_ended => Some(Move::Read(c)),

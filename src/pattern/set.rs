@@ -13,12 +13,12 @@ pub const DIGITS: u128 = mask('0', '9');
 pub const FIRST_BEYOND_ASCII: char = '\u{80}';
 
 #[derive(Clone, PartialEq)]
-pub struct Set {
+pub struct CharSet {
     pub ascii: u128,
     beyond: ClassUnicode,
 }
 
-impl Set {
+impl CharSet {
     pub fn of_ascii(ascii: u128) -> Self {
         Self { ascii, beyond: ClassUnicode::empty() }
     }

@@ -7,6 +7,7 @@ use std::hash::Hash;
 use super::witness::witness;
 use super::{Budget, Language, Pattern, Unchecked};
 
+/// Matches patterns and finds examples. It remembers each answer, and all its questions share one budget.
 #[derive(Default)]
 pub struct RegexSolver {
     pub budget: Budget,
@@ -17,23 +18,23 @@ pub struct RegexSolver {
 type Memo<Question, Answer> = RefCell<HashMap<Question, Result<Answer, Unchecked>>>;
 
 impl RegexSolver {
-    /// As `Matcher.matches()`: the whole value must match.
+    /// Whether the whole value matches, as with Java's `Matcher.matches()`.
     pub fn matches(&self, pattern: &Pattern, value: &str) -> Result<bool, Unchecked> {
         self.contains(&pattern.exact_language(value.is_ascii())?, value)
     }
 
     pub fn contains(&self, language: &Language, text: &str) -> Result<bool, Unchecked> {
-        recall(&self.members, (language.clone(), text.into()), || language.contains_within(text, &self.budget))
+        memoised(&self.members, (language.clone(), text.into()), || language.contains_within(text, &self.budget))
     }
 
     /// One string from each part, such that `target` admits them joined. `None` is a proof that there are none.
     ///
     /// It is the shortest example in printable ASCII or, where there is no such example, the shortest of all.
     pub fn witness(&self, parts: &[Language], target: &Language) -> Result<Option<Vec<String>>, Unchecked> {
-        if matches!(parts, [only] if only.plainly_excludes(target)) {
+        if matches!(parts, [only] if only.obviously_excludes(target)) {
             return Ok(None);
         }
-        recall(&self.witnesses, (parts.to_vec(), target.clone()), || witness(parts, target, &self.budget))
+        memoised(&self.witnesses, (parts.to_vec(), target.clone()), || witness(parts, target, &self.budget))
     }
 
     /// The shortest string that both admit.
@@ -42,7 +43,7 @@ impl RegexSolver {
     }
 }
 
-fn recall<Q: Hash + Eq, A: Clone>(
+fn memoised<Q: Hash + Eq, A: Clone>(
     memo: &Memo<Q, A>,
     question: Q,
     answer: impl FnOnce() -> Result<A, Unchecked>,

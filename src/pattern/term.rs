@@ -1,4 +1,6 @@
-//! Terms: what the rest of a string must be. Each is stored once in a normal form, so equal ids are one state.
+//! Terms, the states of a match or a proof. A term says what the rest of a string must be.
+//!
+//! Each term is stored once, in a normal form, so that two states are compared by their ids.
 
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
@@ -6,16 +8,20 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::derive::Edge;
-use super::node::{Bounds, Node, Tree};
-use super::{Budget, EFFORT, Meter, Obstacle};
+use super::node::{Bounds, Regex, Tree};
+use super::{Budget, MAX_STEPS, Meter, UncheckedReason};
 
+/// The index of a term in [`Terms`]. The three constants come first, so `id <= TermId::ANYTHING` means that no further
+/// input can change the answer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Id(u32);
+pub struct TermId(u32);
 
-impl Id {
+impl TermId {
+    /// Admits no string.
     pub const NOTHING: Self = Self(0);
+    /// Admits every string.
     pub const ANYTHING: Self = Self(1);
-    /// The empty string.
+    /// Admits only the empty string.
     pub const END: Self = Self(2);
 
     pub fn anything_if(holds: bool) -> Self {
@@ -24,23 +30,23 @@ impl Id {
 }
 
 /// A reference that is compared by its address, in constant time.
-pub struct Place<'a, T: ?Sized>(pub &'a T);
+pub struct ByAddress<'a, T: ?Sized>(pub &'a T);
 
-impl<T: ?Sized> Clone for Place<'_, T> {
+impl<T: ?Sized> Clone for ByAddress<'_, T> {
     fn clone(&self) -> Self {
         Self(self.0)
     }
 }
 
-impl<T: ?Sized> PartialEq for Place<'_, T> {
+impl<T: ?Sized> PartialEq for ByAddress<'_, T> {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.0, other.0)
     }
 }
 
-impl<T: ?Sized> Eq for Place<'_, T> {}
+impl<T: ?Sized> Eq for ByAddress<'_, T> {}
 
-impl<T: ?Sized> Hash for Place<'_, T> {
+impl<T: ?Sized> Hash for ByAddress<'_, T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::ptr::hash(self.0, state);
     }
@@ -49,27 +55,27 @@ impl<T: ?Sized> Hash for Place<'_, T> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Term<'a> {
     Length(Bounds),
-    Text(Place<'a, [char]>),
+    Text(ByAddress<'a, [char]>),
     /// What is left of a node after `done` items or rounds, and then `next`.
     Then {
-        node: Place<'a, Node>,
+        node: ByAddress<'a, Regex>,
         done: usize,
-        next: Id,
+        next: TermId,
     },
     /// The rest of a pattern, and for each of its look-behinds the matches that are under way.
-    Watched {
-        tree: Place<'a, Tree>,
-        behinds: Rc<[Id]>,
-        rest: Id,
+    WithLookBehinds {
+        tree: ByAddress<'a, Tree>,
+        look_behinds: Rc<[TermId]>,
+        rest: TermId,
     },
-    Not(Id),
-    Any(Rc<[Id]>),
-    All(Rc<[Id]>),
-    /// As `All`, for look-ahead: see [`Terms::joint`].
-    Joint(Rc<[Id]>),
+    Not(TermId),
+    Any(Rc<[TermId]>),
+    All(Rc<[TermId]>),
+    /// As `All`, for look-ahead: see [`Terms::product`].
+    Product(Rc<[TermId]>),
 }
 
-struct Facts {
+struct TermInfo {
     /// No string of the term has a length outside these.
     length: Bounds,
     edges: Vec<Edge>,
@@ -77,106 +83,111 @@ struct Facts {
 
 /// The terms of one match or proof, and the effort spent on it.
 pub struct Terms<'a> {
-    table: IndexMap<Term<'a>, Facts>,
+    table: IndexMap<Term<'a>, TermInfo>,
     effort: Meter<'a>,
 }
 
 impl<'a> Terms<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        let mut terms = Self { table: IndexMap::with_capacity(64), effort: budget.meter(EFFORT) };
+        let mut terms = Self { table: IndexMap::with_capacity(64), effort: budget.meter(MAX_STEPS) };
         for length in [Bounds::EMPTY, Bounds::ANY, Bounds::exactly(0)] {
-            terms.table.insert(Term::Length(length), Facts { length, edges: Vec::new() });
+            terms.table.insert(Term::Length(length), TermInfo { length, edges: Vec::new() });
         }
         terms
     }
 
-    pub fn spend(&mut self, effort: usize) -> Result<(), Obstacle> {
+    /// Counts steps, and fails once the question or the shared budget has no more.
+    pub fn spend(&mut self, effort: usize) -> Result<(), UncheckedReason> {
         self.effort.add(effort);
-        match self.effort.is_spent() {
-            false => Ok(()),
-            true if self.effort.limit() < EFFORT => Err(Obstacle::Budget),
-            true => Err(Obstacle::Effort),
+        if !self.effort.is_spent() {
+            return Ok(());
         }
+        Err(if self.effort.limit() < MAX_STEPS { UncheckedReason::Budget } else { UncheckedReason::Effort })
     }
 
-    pub fn get(&self, id: Id) -> &Term<'a> {
+    pub fn get(&self, id: TermId) -> &Term<'a> {
         self.table.get_index(id.0 as usize).expect("an id is an index into the table").0
     }
 
-    pub fn length_of(&self, id: Id) -> Bounds {
+    pub fn length_of(&self, id: TermId) -> Bounds {
         self.table[id.0 as usize].length
     }
 
     /// How many options a union has.
-    pub fn breadth(&self, id: Id) -> usize {
+    pub fn breadth(&self, id: TermId) -> usize {
         if let Term::Any(ids) = self.get(id) { ids.len() } else { 1 }
     }
 
-    pub fn edges(&mut self, id: Id) -> &mut Vec<Edge> {
+    pub fn edges(&mut self, id: TermId) -> &mut Vec<Edge> {
         &mut self.table[id.0 as usize].edges
     }
 
-    fn store(&mut self, term: Term<'a>, length: Bounds) -> Id {
+    /// Gives a term's id, and adds the term if it is new.
+    fn store(&mut self, term: Term<'a>, length: Bounds) -> TermId {
         self.effort.add(1);
         if length.is_empty() {
-            return Id::NOTHING;
+            return TermId::NOTHING;
         }
         let entry = self.table.entry(term);
-        let id = Id(entry.index() as u32);
-        entry.or_insert(Facts { length, edges: Vec::new() });
+        let id = TermId(entry.index() as u32);
+        entry.or_insert(TermInfo { length, edges: Vec::new() });
         id
     }
 
-    pub fn length(&mut self, length: Bounds) -> Id {
+    pub fn length(&mut self, length: Bounds) -> TermId {
         self.store(Term::Length(length), length)
     }
 
-    pub fn text(&mut self, text: &'a [char]) -> Id {
-        if text.is_empty() { Id::END } else { self.store(Term::Text(Place(text)), Bounds::exactly(text.len())) }
+    pub fn text(&mut self, text: &'a [char]) -> TermId {
+        if text.is_empty() { TermId::END } else { self.store(Term::Text(ByAddress(text)), Bounds::exactly(text.len())) }
     }
 
-    pub fn pattern(&mut self, tree: &'a Tree) -> Id {
-        let rest = self.then(&tree.root, 0, Id::END);
-        self.watched(tree, &vec![Id::NOTHING; tree.behinds.len()], rest)
+    pub fn pattern(&mut self, tree: &'a Tree) -> TermId {
+        let rest = self.then(&tree.root, 0, TermId::END);
+        self.with_look_behinds(tree, &vec![TermId::NOTHING; tree.look_behinds.len()], rest)
     }
 
-    pub fn watched(&mut self, tree: &'a Tree, behinds: &[Id], rest: Id) -> Id {
-        if behinds.is_empty() || rest <= Id::END {
+    pub fn with_look_behinds(&mut self, tree: &'a Tree, look_behinds: &[TermId], rest: TermId) -> TermId {
+        if look_behinds.is_empty() || rest <= TermId::END {
             return rest;
         }
-        self.store(Term::Watched { tree: Place(tree), behinds: behinds.into(), rest }, self.length_of(rest))
+        self.store(
+            Term::WithLookBehinds { tree: ByAddress(tree), look_behinds: look_behinds.into(), rest },
+            self.length_of(rest),
+        )
     }
 
-    pub fn then(&mut self, node: &'a Node, done: usize, next: Id) -> Id {
+    pub fn then(&mut self, node: &'a Regex, done: usize, next: TermId) -> TermId {
         match node {
-            Node::Sequence(items) if done == items.len() => next,
-            Node::Repeat { count, .. } if done == count.max => next,
+            Regex::Sequence(items) if done == items.len() => next,
+            Regex::Repeat { count, .. } if done == count.max => next,
             _ => self.store(
-                Term::Then { node: Place(node), done, next },
+                Term::Then { node: ByAddress(node), done, next },
                 node.length_after(done).plus(self.length_of(next)),
             ),
         }
     }
 
-    pub fn not(&mut self, id: Id) -> Id {
+    pub fn not(&mut self, id: TermId) -> TermId {
         match id {
-            Id::NOTHING => Id::ANYTHING,
-            Id::ANYTHING => Id::NOTHING,
+            TermId::NOTHING => TermId::ANYTHING,
+            TermId::ANYTHING => TermId::NOTHING,
             _ => self.store(Term::Not(id), Bounds::ANY),
         }
     }
 
-    pub fn any(&mut self, ids: &[Id]) -> Id {
-        self.combine(ids, Id::NOTHING, Term::Any)
+    pub fn any(&mut self, ids: &[TermId]) -> TermId {
+        self.combine(ids, TermId::NOTHING, Term::Any)
     }
 
-    pub fn all(&mut self, ids: &[Id]) -> Id {
-        self.combine(ids, Id::ANYTHING, Term::All)
+    pub fn all(&mut self, ids: &[TermId]) -> TermId {
+        self.combine(ids, TermId::ANYTHING, Term::All)
     }
 
-    /// Both terms, multiplied out. A look-ahead in a loop would otherwise nest them deeper in each round.
-    pub fn joint(&mut self, left: Id, right: Id) -> Result<Id, Obstacle> {
-        if left.min(right) <= Id::ANYTHING {
+    /// The intersection of two terms, distributed over their unions. Without that, a look-ahead in a loop would nest
+    /// the terms deeper in each round.
+    pub fn product(&mut self, left: TermId, right: TermId) -> Result<TermId, UncheckedReason> {
+        if left.min(right) <= TermId::ANYTHING {
             return Ok(self.all(&[left, right]));
         }
         let options = |id| if let Term::Any(ids) = self.get(id) { ids.clone() } else { Rc::from([id]) };
@@ -185,16 +196,16 @@ impl<'a> Terms<'a> {
         for &left in lefts.iter() {
             for &right in rights.iter() {
                 self.spend(1)?;
-                products.push(self.combine(&[left, right], Id::ANYTHING, Term::Joint));
+                products.push(self.combine(&[left, right], TermId::ANYTHING, Term::Product));
             }
         }
         Ok(self.any(&products))
     }
 
     /// A union or an intersection, flat, sorted and without repeats. `neutral` tells which.
-    fn combine(&mut self, ids: &[Id], neutral: Id, build: fn(Rc<[Id]>) -> Term<'a>) -> Id {
-        let is_union = neutral == Id::NOTHING;
-        let decisive = Id::anything_if(is_union);
+    fn combine(&mut self, ids: &[TermId], neutral: TermId, build: fn(Rc<[TermId]>) -> Term<'a>) -> TermId {
+        let is_union = neutral == TermId::NOTHING;
+        let decisive = TermId::anything_if(is_union);
         if ids.contains(&decisive) {
             return decisive;
         }
@@ -205,7 +216,7 @@ impl<'a> Terms<'a> {
         let mut flat = Vec::new();
         for id in operands {
             match (self.get(id), is_union) {
-                (Term::Any(inner), true) | (Term::Joint(inner), false) => flat.extend_from_slice(inner),
+                (Term::Any(inner), true) | (Term::Product(inner), false) => flat.extend_from_slice(inner),
                 _ => flat.push(id),
             }
         }

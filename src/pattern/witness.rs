@@ -3,8 +3,8 @@
 use super::alphabet::Alphabet;
 use super::language::Lengths;
 use super::search::search;
-use super::term::{Id, Terms};
-use super::{Budget, Language, Obstacle, Unchecked};
+use super::term::{TermId, Terms};
+use super::{Budget, Language, Unchecked, UncheckedReason};
 
 pub fn witness(parts: &[Language], target: &Language, budget: &Budget) -> Result<Option<Vec<String>>, Unchecked> {
     let mut proof = Proof::new(parts, target, budget)?;
@@ -13,35 +13,42 @@ pub fn witness(parts: &[Language], target: &Language, budget: &Budget) -> Result
     if shortest.iter().flat_map(|text| text.chars()).all(|c| matches!(c, ' '..='~')) {
         return Ok(Some(shortest));
     }
-    // The example in hand is true, so it stands if the search for a better one gives up.
-    Ok(Some(proof.shortest(&Alphabet::PRINTABLE).ok().flatten().unwrap_or(shortest)))
+    // A printable example reads better. The first one is still valid if there is none, or if this search gives up.
+    match proof.shortest(&Alphabet::PRINTABLE) {
+        Ok(Some(printable)) => Ok(Some(printable)),
+        Ok(None) | Err(_) => Ok(Some(shortest)),
+    }
 }
 
+/// The terms of the parts, and the term that must admit their strings when they are joined.
 #[derive(PartialEq)]
-struct Question {
-    parts: Vec<Id>,
-    target: Id,
+struct Goal {
+    parts: Vec<TermId>,
+    target: TermId,
 }
 
 struct Proof<'a> {
     terms: Terms<'a>,
-    exact: Question,
-    relaxed: Question,
+    exact: Goal,
+    relaxed: Goal,
 }
 
 impl<'a> Proof<'a> {
-    fn new(parts: &'a [Language], target: &'a Language, budget: &'a Budget) -> Result<Self, Obstacle> {
+    fn new(parts: &'a [Language], target: &'a Language, budget: &'a Budget) -> Result<Self, UncheckedReason> {
         let mut terms = Terms::new(budget);
-        let mut question = |lengths| {
+        let mut goal = |lengths| {
             let parts = parts.iter().map(|part| part.term(&mut terms, lengths)).collect::<Result<_, _>>()?;
-            Ok::<_, Obstacle>(Question { parts, target: target.term(&mut terms, lengths)? })
+            Ok::<_, UncheckedReason>(Goal { parts, target: target.term(&mut terms, lengths)? })
         };
-        let (exact, relaxed) = (question(Lengths::Exact)?, question(Lengths::Relaxed)?);
+        let (exact, relaxed) = (goal(Lengths::Exact)?, goal(Lengths::Relaxed)?);
         Ok(Self { terms, exact, relaxed })
     }
 
-    /// Counting up to a wide bound multiplies the states, and seldom matters, so it is left out at first.
-    fn shortest(&mut self, alphabet: &Alphabet) -> Result<Option<Vec<String>>, Obstacle> {
+    /// The shortest example over an alphabet.
+    ///
+    /// Counting up to a wide bound on length multiplies the states and seldom matters. So the search first ignores such
+    /// bounds, and is repeated with them only if its example breaks one.
+    fn shortest(&mut self, alphabet: &Alphabet) -> Result<Option<Vec<String>>, UncheckedReason> {
         if self.relaxed != self.exact {
             match search(&mut self.terms, alphabet, &self.relaxed.parts, self.relaxed.target) {
                 Ok(None) => return Ok(None),
@@ -52,7 +59,8 @@ impl<'a> Proof<'a> {
         search(&mut self.terms, alphabet, &self.exact.parts, self.exact.target)
     }
 
-    fn is_answer(&mut self, strings: &[String]) -> Result<bool, Obstacle> {
+    /// Whether the strings meet the exact goal.
+    fn is_answer(&mut self, strings: &[String]) -> Result<bool, UncheckedReason> {
         for (&part, text) in self.exact.parts.iter().zip(strings) {
             if !self.terms.admits(part, text)? {
                 return Ok(false);

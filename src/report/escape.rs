@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::password::hide_passwords;
+use super::password::{hide_passwords, hide_passwords_in_json};
 
 /// Whether this is a control character, a line break, a mark that reorders text, or one that cannot be seen.
 pub fn is_unsafe(character: char) -> bool {
@@ -30,8 +30,9 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// A JSON document that decodes to the same value and is safe to print, ending in a line break.
+/// A JSON document that is safe to print and ends in a line break. Only the passwords of URLs change in its value.
 pub fn json(value: &Value) -> String {
+    let value = hide_passwords_in_json(value.clone());
     let mut shown = String::new();
     // The serialiser has escaped the line breaks within strings, so those that are left are its layout.
     for character in format!("{value:#}\n").chars() {

@@ -79,27 +79,34 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    /// The lines that hold `mark`, which starts on `line`. A line that reaches far beyond the mark is cut.
     pub fn around(source: Rc<str>, mark: &Range<usize>, line: usize) -> Self {
-        let back = |bytes| source.floor_char_boundary(mark.start.saturating_sub(bytes));
-        let on = |bytes| source.floor_char_boundary(mark.end + bytes);
-        let (low, high) = (back(MARGIN_BYTES), on(MARGIN_BYTES));
-        let start = source[low..mark.start].rfind('\n').map(|at| low + at + 1).or((low == 0).then_some(0));
-        let end = source[mark.end..high].find('\n').map(|at| mark.end + at + 1);
-        let end = end.or((high == source.len()).then_some(high));
-        let range = start.unwrap_or_else(|| back(CUT_MARGIN_BYTES))..end.unwrap_or_else(|| on(CUT_MARGIN_BYTES));
-        Self { source, range, first_line: line, cut_before: start.is_none(), cut_after: end.is_none() }
+        let before_mark = |bytes| source.floor_char_boundary(mark.start.saturating_sub(bytes));
+        let after_mark = |bytes| source.floor_char_boundary(mark.end + bytes);
+        let (earliest, latest) = (before_mark(MARGIN_BYTES), after_mark(MARGIN_BYTES));
+        let (start, cut_before) = match source[earliest..mark.start].rfind('\n') {
+            Some(offset) => (earliest + offset + 1, false),
+            None if earliest == 0 => (0, false),
+            None => (before_mark(CUT_MARGIN_BYTES), true),
+        };
+        let (end, cut_after) = match source[mark.end..latest].find('\n') {
+            Some(offset) => (mark.end + offset + 1, false),
+            None if latest == source.len() => (latest, false),
+            None => (after_mark(CUT_MARGIN_BYTES), true),
+        };
+        Self { source, range: start..end, first_line: line, cut_before, cut_after }
     }
 
-    /// Grows to take in another, if that is near.
-    pub fn absorb(&mut self, other: &Self) -> bool {
+    /// Grows to cover another excerpt that is near in the same file, and says whether it did.
+    pub fn try_merge(&mut self, other: &Self) -> bool {
         let both = self.range.start.min(other.range.start)..self.range.end.max(other.range.end);
         let is_cut = self.cut_before || self.cut_after || other.cut_before || other.cut_after;
-        let joins = Rc::ptr_eq(&self.source, &other.source) && !is_cut && both.len() <= JOINED_BYTES;
-        if joins {
-            self.range = both;
-            self.first_line = self.first_line.min(other.first_line);
+        if !Rc::ptr_eq(&self.source, &other.source) || is_cut || both.len() > JOINED_BYTES {
+            return false;
         }
-        joins
+        self.range = both;
+        self.first_line = self.first_line.min(other.first_line);
+        true
     }
 
     pub fn text(&self) -> String {

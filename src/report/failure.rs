@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::escape::printable;
-use super::{place, summary};
+use super::{location, summary};
 use crate::limits::FAILURE_LINE_BYTES;
 use crate::model::{Finding, Report};
 
@@ -63,7 +63,7 @@ fn owner_prefix(finding: &Finding) -> String {
     let mut names = Vec::new();
     if let Some(group) = &finding.group {
         names.push(shorten(group, NAME_BYTES));
-    } else if let Some(path) = place::path(&finding.site) {
+    } else if let Some(path) = location::path(&finding.site) {
         names.push(shorten(&path, NAME_BYTES));
     }
     if let Some(action) = &finding.action {

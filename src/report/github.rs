@@ -1,7 +1,7 @@
 //! GitHub's workflow commands, which put each finding on its line of a pull request.
 
 use super::escape::printable;
-use super::place::{self, Place, Region};
+use super::location::{self, FileLocation, Region};
 use super::{summary, text};
 use crate::model::{Finding, Report, Severity};
 
@@ -16,7 +16,7 @@ fn annotation(finding: &Finding) -> String {
         Severity::Note => "notice",
     };
     let mut properties = vec![format!("title={}", property(finding.rule.id()))];
-    if let Some(Place { file, region }) = Place::of(&finding.site) {
+    if let Some(FileLocation { file, region }) = FileLocation::of(&finding.site) {
         properties.push(format!("file={}", property(file.trim_start_matches("./"))));
         properties.extend(
             region
@@ -29,7 +29,7 @@ fn annotation(finding: &Finding) -> String {
 
 /// The job's log shows nothing but this, so it names the place again.
 fn body(finding: &Finding) -> Vec<String> {
-    let at = |site, words: &str| place::describe(site).map_or_else(|| words.into(), |at| format!("{at}: {words}"));
+    let at = |site, words: &str| location::describe(site).map_or_else(|| words.into(), |at| format!("{at}: {words}"));
     let mut lines = vec![at(&finding.site, &text::headline(finding))];
     lines.extend(finding.related.iter().map(|(site, label)| at(site, label)));
     lines.extend(text::advice(finding));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::escape;
-use super::place::Place;
+use super::location::FileLocation;
 use crate::model::{Finding, Report, Severity};
 use crate::template::Site;
 
@@ -25,7 +25,7 @@ pub fn render(report: &Report) -> String {
 
 /// Every finding, as the JSON format lists them.
 pub fn findings(report: &Report) -> Value {
-    super::password::hide_passwords_in_json(report.findings.iter().map(finding).collect())
+    report.findings.iter().map(finding).collect()
 }
 
 fn finding(finding: &Finding) -> Value {
@@ -46,7 +46,7 @@ fn related((site, label): &(Site, String)) -> Value {
 }
 
 fn locate(entry: &mut Value, site: &Site) {
-    let place = Place::of(site);
+    let place = FileLocation::of(site);
     let region = place.as_ref().and_then(|place| place.region);
     entry["file"] = json!(place.map(|place| place.file));
     entry["line"] = json!(region.map(|region| region.line));

@@ -6,8 +6,8 @@ pub mod explain;
 mod failure;
 mod github;
 mod json;
+mod location;
 mod password;
-mod place;
 mod sarif;
 mod summary;
 mod text;
@@ -15,7 +15,7 @@ mod text;
 pub use escape::printable;
 pub use failure::failure_line;
 pub use json::findings;
-pub use password::hide_passwords;
+pub use password::{hide_passwords, hide_passwords_in_json};
 
 use crate::model::Report;
 

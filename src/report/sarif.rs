@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::escape::{self, printable};
 use super::explain::Text;
-use super::place::{self, Place, Region};
+use super::location::{self, FileLocation, Region};
 use super::text;
 use crate::model::{Finding, Report, Rule};
 use crate::template::Site;
@@ -65,14 +65,14 @@ fn result(finding: &Finding, rule_index: usize) -> Value {
 
 fn location(site: &Site) -> Value {
     let mut location = json!({});
-    if let Some(Place { file, region }) = Place::of(site) {
+    if let Some(FileLocation { file, region }) = FileLocation::of(site) {
         location["physicalLocation"] = json!({"artifactLocation": {"uri": uri(&super::hide_passwords(file))}});
         if let Some(Region { line, column, end_column }) = region {
             location["physicalLocation"]["region"] =
                 json!({"startLine": line, "startColumn": column, "endColumn": end_column});
         }
     }
-    if let Some(path) = place::path(site) {
+    if let Some(path) = location::path(site) {
         location["logicalLocations"] = json!([{"fullyQualifiedName": path}]);
     }
     location

@@ -6,25 +6,27 @@ use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Render
 
 use super::escape::printable;
 use super::excerpt::{Excerpt, MaskedTexts};
-use super::place::{self, Place};
+use super::location::{self, FileLocation};
 use super::summary;
 use crate::model::{Family, Finding, Report, Severity};
 use crate::template::{Site, Step};
 
 /// Wide enough that the renderer does not cut an excerpt again.
 const WIDTH: usize = 500;
-/// The renderer appends a position that it counts within the excerpt, which is wrong for a piece of a long line.
-/// This character, which is escaped in users' text, follows the true position so that the other can be dropped.
-const END_OF_PLACE: char = '\u{ffff}';
+/// Marks the end of an excerpt's heading. Users' text never holds this character, because it is escaped there.
+///
+/// The renderer adds a position to each heading, counted within the excerpt, which is wrong for a piece of a long
+/// line. So the heading has the true position, then this mark, and what the renderer adds after it is removed.
+const END_OF_HEADING: char = '\u{ffff}';
 
 /// An excerpt, with what is underlined in it.
-struct Frame {
+struct AnnotatedExcerpt {
     heading: String,
     excerpt: Excerpt,
-    marks: Vec<Mark>,
+    underlines: Vec<Underline>,
 }
 
-struct Mark {
+struct Underline {
     range: Range<usize>,
     kind: AnnotationKind,
     label: Option<String>,
@@ -36,7 +38,7 @@ pub fn render(report: &Report, colour: bool) -> String {
     let mut output = String::new();
     for finding in &report.findings {
         let rendered = renderer.render(&[group(finding, &mut texts)]);
-        let mut pieces = rendered.split(END_OF_PLACE);
+        let mut pieces = rendered.split(END_OF_HEADING);
         output.extend(pieces.next());
         output.extend(pieces.map(|piece| piece.trim_start_matches(|c: char| c == ':' || c.is_ascii_digit())));
         output.push_str("\n\n");
@@ -44,23 +46,31 @@ pub fn render(report: &Report, colour: bool) -> String {
     output + &summary::line(report)
 }
 
-/// The finding's note, after its node group where its place does not show that.
-/// A fault in a script is listed once for all the groups that run it, so it names none.
-fn notes(finding: &Finding) -> impl Iterator<Item = String> {
-    let steps = finding.site.path.steps();
-    let group = finding.group.as_ref().filter(|_| finding.rule.family() != Family::Scripts);
-    let group = group.filter(|group| !steps.contains(&&Step::Key((*group).clone())));
-    group.map(|group| format!("in the node group `{group}`")).into_iter().chain(finding.note.clone())
+/// The notes under a finding: its node group, unless its path already shows that, and then its own note.
+fn notes(finding: &Finding) -> Vec<String> {
+    let mut notes = Vec::new();
+    // A finding in a script is listed once for all the groups that run it, so it names none.
+    if let Some(group) = &finding.group
+        && finding.rule.family() != Family::Scripts
+        && !finding.site.path.steps().contains(&&Step::Key(group.clone()))
+    {
+        notes.push(format!("in the node group `{group}`"));
+    }
+    notes.extend(finding.note.clone());
+    notes
 }
 
 /// The message with its label, for a format that underlines nothing.
 pub fn headline(finding: &Finding) -> String {
-    finding.label.as_ref().map_or_else(|| finding.message.clone(), |label| format!("{} ({label})", finding.message))
+    match &finding.label {
+        Some(label) => format!("{} ({label})", finding.message),
+        None => finding.message.clone(),
+    }
 }
 
 /// The notes and the help, as plain lines.
 pub fn advice(finding: &Finding) -> impl Iterator<Item = String> {
-    notes(finding).map(|note| format!("note: {note}")).chain([format!("help: {}", finding.help)])
+    notes(finding).into_iter().map(|note| format!("note: {note}")).chain([format!("help: {}", finding.help)])
 }
 
 fn group(finding: &Finding, texts: &mut MaskedTexts) -> Group<'static> {
@@ -71,41 +81,57 @@ fn group(finding: &Finding, texts: &mut MaskedTexts) -> Group<'static> {
     };
     let mut group =
         Group::with_title(level.primary_title(printable(&finding.message)).id(printable(finding.rule.id())));
-    let mut frames = Vec::from_iter(frame(&finding.site, AnnotationKind::Primary, finding.label.as_deref(), texts));
-    if frames.is_empty() {
-        group = group.elements(place::describe(&finding.site).map(Origin::path));
+    let mut excerpts = Vec::new();
+    match annotate(&finding.site, AnnotationKind::Primary, finding.label.as_deref(), texts) {
+        Some(excerpt) => excerpts.push(excerpt),
+        None => group = group.elements(location::describe(&finding.site).map(Origin::path)),
     }
-    let mut unshown = Vec::new();
+    let mut all_notes = Vec::new();
     for (site, label) in &finding.related {
-        match frame(site, AnnotationKind::Context, Some(label), texts) {
-            Some(frame) => add(&mut frames, frame),
-            None => unshown.extend(place::describe(site).map(|at| format!("{at}: {label}"))),
+        if let Some(excerpt) = annotate(site, AnnotationKind::Context, Some(label), texts) {
+            add_or_merge(&mut excerpts, excerpt);
+        } else if let Some(location) = location::describe(site) {
+            all_notes.push(format!("{location}: {label}"));
         }
     }
-    let notes = unshown.into_iter().chain(notes(finding)).map(|note| Level::NOTE.message(printable(&note)));
+    all_notes.extend(notes(finding));
     group
-        .elements(frames.into_iter().map(snippet))
-        .elements(notes)
+        .elements(excerpts.into_iter().map(snippet))
+        .elements(all_notes.iter().map(|note| Level::NOTE.message(printable(note))))
         .element(Level::HELP.message(printable(&finding.help)))
 }
 
-fn frame(site: &Site, kind: AnnotationKind, label: Option<&str>, texts: &mut MaskedTexts) -> Option<Frame> {
-    let (place, source) = (Place::of(site)?, texts.get(site.span.file.as_ref()?)?);
-    let range = site.span.start..site.span.start + place::marked(&site.span).len();
-    source.get(range.clone())?;
-    let excerpt = Excerpt::around(source, &range, place.region?.line);
-    let marks = vec![Mark { range, kind, label: label.map(printable) }];
-    Some(Frame { heading: format!("{place}{END_OF_PLACE}"), excerpt, marks })
+/// The text around a site, with the site underlined. `None` if its file has no text that may be shown.
+fn annotate(
+    site: &Site,
+    kind: AnnotationKind,
+    label: Option<&str>,
+    texts: &mut MaskedTexts,
+) -> Option<AnnotatedExcerpt> {
+    let location = FileLocation::of(site)?;
+    let text = texts.get(site.span.file.as_ref()?)?;
+    let range = site.span.start..site.span.start + location::underlined(&site.span).len();
+    text.get(range.clone())?;
+    let excerpt = Excerpt::around(text, &range, location.region?.line);
+    let underlines = vec![Underline { range, kind, label: label.map(printable) }];
+    Some(AnnotatedExcerpt { heading: format!("{location}{END_OF_HEADING}"), excerpt, underlines })
 }
 
-fn add(frames: &mut Vec<Frame>, new: Frame) {
-    match frames.iter_mut().find_map(|frame| frame.excerpt.absorb(&new.excerpt).then_some(frame)) {
-        Some(frame) => frame.marks.extend(new.marks),
-        None => frames.push(new),
+fn add_or_merge(excerpts: &mut Vec<AnnotatedExcerpt>, new: AnnotatedExcerpt) {
+    for known in excerpts.iter_mut() {
+        if known.excerpt.try_merge(&new.excerpt) {
+            known.underlines.extend(new.underlines);
+            return;
+        }
     }
+    excerpts.push(new);
 }
 
-fn snippet(Frame { heading, excerpt, marks }: Frame) -> Snippet<'static, Annotation<'static>> {
-    let annotations = marks.into_iter().map(|mark| mark.kind.span(excerpt.within(&mark.range)).label(mark.label));
+fn snippet(
+    AnnotatedExcerpt { heading, excerpt, underlines }: AnnotatedExcerpt,
+) -> Snippet<'static, Annotation<'static>> {
+    let annotations = underlines
+        .into_iter()
+        .map(|underline| underline.kind.span(excerpt.within(&underline.range)).label(underline.label));
     Snippet::source(excerpt.text()).line_start(excerpt.first_line).path(heading).annotations(annotations)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Analysis {
-    /// `None` when nothing is certain.
+    /// The arguments that it takes, or `None` if nothing about them is certain.
     pub usage: Option<Usage>,
     pub fetches: Vec<Fetch>,
     /// One for each distinct cause, in the script's order.
@@ -20,6 +20,7 @@ pub struct Usage {
     pub open: bool,
 }
 
+/// One positional argument or flag of a script.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
     /// In kebab case, and unique in the script.
@@ -31,7 +32,7 @@ pub struct Input {
     pub need: Need,
 }
 
-/// What the script certainly stops without.
+/// How much of an input a script needs: without it, the script certainly stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     Optional,
@@ -39,12 +40,14 @@ pub enum Need {
     NonEmpty,
 }
 
+/// A download that a script makes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fetch {
     pub url: Vec<Piece>,
     pub span: Range<usize>,
 }
 
+/// A part of a download's URL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Piece {
     Text(String),
@@ -54,6 +57,7 @@ pub enum Piece {
     },
 }
 
+/// A risk, and where the script has it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Observation {
     pub risk: Risk,

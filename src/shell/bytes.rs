@@ -1,4 +1,4 @@
-//! What shows without parsing: the encoding, the line ends and the shebang.
+//! What can be seen in a script without parsing it: the encoding, the line ends and the shebang.
 
 use super::{Observation, Risk};
 
@@ -7,13 +7,13 @@ const BOM: char = '\u{feff}';
 const HEADER_LINES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Language {
+pub enum ScriptLanguage {
     /// Bash, or a shell whose scripts bash can read.
     Bash,
     Other,
 }
 
-/// The reason why there is no text to read, if there is none.
+/// The observation that a script is empty or in UTF-16, and so cannot be analysed.
 pub fn unreadable(bytes: &[u8], text: &str) -> Option<Observation> {
     let start = 0..text.chars().next().map_or(0, char::len_utf8);
     if matches!(
@@ -49,11 +49,11 @@ pub fn observe(text: &str) -> Vec<Observation> {
     found
 }
 
-pub fn language(text: &str) -> Language {
+pub fn language(text: &str) -> ScriptLanguage {
     match shebang(text).map(|(_, line)| interpreter(line)) {
-        None if is_executable(text) => Language::Other,
-        None | Some("bash" | "sh" | "dash" | "ash") => Language::Bash,
-        Some(_) => Language::Other,
+        None if is_executable(text) => ScriptLanguage::Other,
+        None | Some("bash" | "sh" | "dash" | "ash") => ScriptLanguage::Bash,
+        Some(_) => ScriptLanguage::Other,
     }
 }
 
@@ -63,8 +63,8 @@ pub fn shebang_options(text: &str) -> Vec<&str> {
     words.skip_while(|word| !word.ends_with("sh")).skip(1).collect()
 }
 
-/// The text as it would be once its encoding is mended, with every byte in its place.
-pub fn mended(text: &str) -> String {
+/// The text with its byte order mark and carriage returns replaced by white space. Every other byte keeps its offset.
+pub fn normalised(text: &str) -> String {
     let start = body_start(text);
     let body = &text[start..];
     // The padding goes after the line feed of a continued line, which a space would otherwise end.

@@ -7,9 +7,9 @@ use super::value::{Atom, Value};
 use super::{Fetch, Piece};
 
 /// The options of a program that take a value: letters, and long names.
-struct Options(&'static str, &'static [&'static str]);
+struct ValueOptions(&'static str, &'static [&'static str]);
 
-const CURL: Options = Options(
+const CURL: ValueOptions = ValueOptions(
     "AbcCdDeEFHKmorTuUwxXyYz",
     &[
         "--output",
@@ -30,11 +30,11 @@ const CURL: Options = Options(
         "--config",
     ],
 );
-const WGET: Options = Options(
+const WGET: ValueOptions = ValueOptions(
     "aeiOoPtTUw",
     &["--output-document", "--directory-prefix", "--header", "--referer", "--tries", "--timeout"],
 );
-const AWS: Options = Options(
+const AWS: ValueOptions = ValueOptions(
     "",
     &["--region", "--profile", "--endpoint-url", "--output", "--acl", "--sse", "--request-payer", "--source-region"],
 );
@@ -46,7 +46,7 @@ pub fn fetches(trace: &Trace) -> Vec<Fetch> {
     all.filter(|fetch| seen.insert((fetch.url.clone(), fetch.span.clone()))).collect()
 }
 
-/// Each URL that a call may download, but for those of which nothing is known.
+/// The URLs that a call may download. One of which nothing is known is left out.
 pub fn urls(call: &Call) -> Vec<Vec<Piece>> {
     let is_url = |pieces: &Vec<Piece>| match &pieces[..] {
         [Piece::Text(start), ..] => ["s3://", "https://", "http://"].iter().any(|scheme| start.starts_with(scheme)),
@@ -76,7 +76,8 @@ fn s3_source(call: &Call) -> Option<Value> {
     let start = words.iter().position(|word| word.is_any(&["s3", "s3api"]))?;
     match words[start + 1..] {
         [verb, from, to, ..] if verb.is("cp") && !call.has(&["--recursive"]) => {
-            (from.start().starts_with("s3://") || !to.start().starts_with("s3://")).then(|| from.clone())
+            let is_upload = to.start().starts_with("s3://") && !from.start().starts_with("s3://");
+            if is_upload { None } else { Some(from.clone()) }
         }
         [verb, ..] if verb.is("get-object") => {
             let mut url = Value::from("s3://");
@@ -95,13 +96,11 @@ fn option(call: &Call, name: &str) -> Option<Value> {
     apart.or_else(|| call.operands.iter().find_map(|operand| operand.strip_start(&format!("{name}="))))
 }
 
-fn positional<'a>(call: &'a Call, Options(letters, names): &Options) -> Vec<&'a Value> {
+/// The operands that are neither options nor options' values.
+fn positional<'a>(call: &'a Call, ValueOptions(letters, names): &ValueOptions) -> Vec<&'a Value> {
     let (mut found, mut operands) = (Vec::new(), call.operands.iter());
     while let Some(operand) = operands.next() {
-        let cluster = operand.text().and_then(|text| text.strip_prefix('-')).filter(|rest| !rest.starts_with('-'));
-        let wants_value =
-            cluster.is_some_and(|it| it.find(|c| letters.contains(c)).is_some_and(|at| at + 1 == it.len()));
-        if wants_value || operand.is_any(names) {
+        if operand.text().is_some_and(|word| ends_in_value_option(word, letters)) || operand.is_any(names) {
             operands.next();
         } else if !operand.alternatives().iter().any(|value| value.start().starts_with('-') && !value.is("-")) {
             found.push(operand);
@@ -110,13 +109,27 @@ fn positional<'a>(call: &'a Call, Options(letters, names): &Options) -> Vec<&'a 
     found
 }
 
-/// The ways that a value can be spelt. Only its last choice is followed, since two choices may go together.
+/// Whether a word such as `-sSo` ends in a short option whose value is the next word.
+fn ends_in_value_option(word: &str, letters: &str) -> bool {
+    let Some(options) = word.strip_prefix('-') else { return false };
+    // After an earlier option that takes a value, the rest of the word is that value.
+    let first_with_value = options.find(|letter| letters.contains(letter));
+    !options.starts_with('-') && first_with_value.is_some_and(|at| at + 1 == options.len())
+}
+
+/// The URLs that a value can be.
+///
+/// Only its last choice is followed, and earlier ones become unknown. Two choices may depend on one condition, so
+/// combining them could give a URL that the script never uses.
 fn spellings(value: &Value) -> Vec<Vec<Piece>> {
     let (mut ends, mut has_forked) = (vec![Vec::new()], false);
     for atom in value.atoms().iter().rev() {
         let mut starts = choices(atom);
-        if starts.len() > 1 && std::mem::replace(&mut has_forked, true) {
-            starts = vec![vec![Piece::Unknown { default: None }]];
+        if starts.len() > 1 {
+            if has_forked {
+                starts = vec![vec![Piece::Unknown { default: None }]];
+            }
+            has_forked = true;
         }
         ends = starts.iter().flat_map(|start| ends.iter().map(|end| [&start[..], &end[..]].concat())).collect();
     }
@@ -130,10 +143,10 @@ fn choices(atom: &Atom) -> Vec<Vec<Piece>> {
         Atom::Unknown(_) => return unknown(None),
         Atom::OneOf(values) => values,
     };
-    let telling: Vec<_> = values.iter().filter(|value| !value.is_empty() && value.origin().is_none()).collect();
-    match telling[..] {
+    let informative: Vec<_> = values.iter().filter(|value| !value.is_empty() && value.as_unknown().is_none()).collect();
+    match informative[..] {
         [] => unknown(None),
         [only] if only.text().is_some() => unknown(only.text()),
-        _ => telling.into_iter().flat_map(spellings).collect(),
+        _ => informative.into_iter().flat_map(spellings).collect(),
     }
 }

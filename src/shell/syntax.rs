@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 pub enum Command {
-    Simple(Simple),
+    Simple(SimpleCommand),
     Sequence(Vec<Command>),
     Pipeline(Vec<Command>),
     /// In parentheses or in the background.
@@ -21,7 +21,7 @@ pub enum Command {
         body: Box<Command>,
     },
     Case {
-        subject: Word,
+        word: Word,
         arms: Vec<Arm>,
     },
     Function {
@@ -38,7 +38,7 @@ pub struct Arm {
 
 /// `[[ ]]` and comparisons in `(( ))` appear as `test`.
 #[derive(Default)]
-pub struct Simple {
+pub struct SimpleCommand {
     pub assignments: Vec<Assignment>,
     pub words: Vec<Word>,
     pub redirects: Vec<(Redirect, Word)>,
@@ -60,11 +60,11 @@ pub enum Redirect {
     Other,
 }
 
-pub type Word = Vec<Part>;
+pub type Word = Vec<WordSegment>;
 
-pub enum Part {
+pub enum WordSegment {
     Text(String),
-    Parameter(Parameter),
+    Parameter(ParameterRef),
     Substitution(Command),
     /// Something that is computed from these parts.
     Computed(Word),
@@ -72,7 +72,7 @@ pub enum Part {
     Sets(String),
 }
 
-pub struct Parameter {
+pub struct ParameterRef {
     pub name: String,
     pub operator: Operator,
     pub quoted: bool,
@@ -98,12 +98,12 @@ pub enum Operator {
 }
 
 pub fn text(text: &str) -> Word {
-    vec![Part::Text(text.into())]
+    vec![WordSegment::Text(text.into())]
 }
 
-pub fn literal(word: &[Part]) -> Option<&str> {
+pub fn literal(word: &[WordSegment]) -> Option<&str> {
     match word {
-        [Part::Text(text)] => Some(text),
+        [WordSegment::Text(text)] => Some(text),
         _ => None,
     }
 }
@@ -112,7 +112,7 @@ impl Command {
     pub const NOTHING: Self = Self::Sequence(Vec::new());
 
     pub fn of_words(words: Vec<Word>, span: Range<usize>) -> Self {
-        Self::Simple(Simple { words, span, ..Simple::default() })
+        Self::Simple(SimpleCommand { words, span, ..SimpleCommand::default() })
     }
 
     pub fn statements(&self) -> &[Self] {

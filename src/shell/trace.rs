@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use super::Need;
 use super::syntax::Redirect;
-use super::value::{Origin, Value};
+use super::value::{RuntimeValue, Value};
 
 #[derive(Default)]
 pub struct Trace {
     /// In the order that they would run. Functions are followed, and are not calls themselves.
     pub calls: Vec<Call>,
-    pub demands: Vec<Demand>,
+    pub requirements: Vec<Requirement>,
     /// The highest position that is read.
     pub positions: usize,
     /// The variable that first takes each position.
@@ -21,17 +21,17 @@ pub struct Trace {
     pub flags_after: Option<usize>,
     /// `$#` is read.
     pub counts: bool,
-    /// The script may read arguments in a way that was not followed.
+    /// The script may read arguments in a way that the walk could not follow.
     pub open: bool,
     pub stops_on_error: bool,
     /// False if the walk ran out of steps.
     pub complete: bool,
 }
 
-/// The script certainly stops unless an input is given.
+/// An input without which the script certainly stops.
 #[derive(Clone)]
-pub struct Demand {
-    pub origin: Origin,
+pub struct Requirement {
+    pub input: RuntimeValue,
     pub need: Need,
     pub span: Range<usize>,
 }
@@ -43,35 +43,39 @@ pub struct Flag {
     pub variable: Option<String>,
 }
 
+/// One command that the script may run.
 pub struct Call {
     /// The first word as written, once `sudo` and its like are taken off.
     pub command: Value,
     pub operands: Vec<Value>,
     pub outputs: Vec<(Redirect, Value)>,
     pub span: Range<usize>,
-    pub context: Context,
+    pub context: CallContext,
     /// The script may have ended with success before it.
     pub after_exit: bool,
     /// It reads the output of the call before it.
     pub piped: bool,
+    /// It is in a loop or a wrapper that tries again.
     pub retried: bool,
     /// The script goes on if it fails.
     pub tolerated: bool,
 }
 
-/// Where a command stands.
+/// The circumstances in which a command runs.
 #[derive(Clone, Copy, Default)]
-pub struct Context {
+pub struct CallContext {
+    /// It runs on some paths through the script only.
     pub conditional: bool,
     /// An `exit` here does not end the script.
     pub subshell: bool,
+    /// It is inside `$( )`.
     pub substituted: bool,
     /// Its status is looked at.
     pub checked: bool,
     /// In a function that no call was seen to reach.
     pub unreached: bool,
     /// In the arm of `--help`, which no node takes.
-    pub helping: bool,
+    pub in_help_arm: bool,
 }
 
 impl Call {
@@ -95,12 +99,16 @@ impl Call {
     }
 
     /// The operands that are no options.
-    pub fn subjects(&self) -> impl DoubleEndedIterator<Item = &Value> {
+    pub fn non_options(&self) -> impl DoubleEndedIterator<Item = &Value> {
         self.operands.iter().filter(|operand| !operand.start().starts_with('-'))
     }
 }
 
+/// The file name of the program that a command word names, or "" if that is not known.
 pub fn program(command: &Value) -> &str {
     let likely = command.alternatives().iter().find(|value| !value.end().is_empty()).unwrap_or(command);
-    likely.end().rsplit_once('/').map(|(_, name)| name).or(likely.text()).unwrap_or_default()
+    match likely.end().rsplit_once('/') {
+        Some((_, name)) => name,
+        None => likely.text().unwrap_or_default(),
+    }
 }

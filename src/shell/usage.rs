@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 
 use super::trace::{Flag, Trace};
-use super::value::Origin;
+use super::value::RuntimeValue;
 use super::{Input, Need, Usage};
 use crate::limits::pcs::ARGUMENTS;
 
 pub fn usage(trace: &Trace) -> Option<Usage> {
-    let demanded = trace.demands.iter().filter_map(|demand| match demand.origin {
-        Origin::Argument(position) => Some(position),
+    let demanded = trace.requirements.iter().filter_map(|requirement| match requirement.input {
+        RuntimeValue::Argument(position) => Some(position),
         _ => None,
     });
-    // What looks at an argument before the loop over flags does is looking at a flag.
+    // A position that the loop over flags reads holds a flag, even if other code reads it too.
     let before_flags = trace.flags_after.unwrap_or(usize::MAX);
     let last_needed = demanded.filter(|position| *position <= before_flags).max().unwrap_or(0);
     let positions = trace.positions.max(last_needed).min(before_flags);
@@ -26,26 +26,32 @@ pub fn usage(trace: &Trace) -> Option<Usage> {
             flag: None,
             aliases: Vec::new(),
             takes_value: true,
-            need: need(trace, &Origin::Argument(position)).max(least),
+            need: need(trace, &RuntimeValue::Argument(position)).max(least),
         });
     }
     let flags = trace.flags.iter().enumerate();
-    inputs.extend(flags.filter_map(|(index, flag)| input(flag, need(trace, &Origin::Flag(index)), &mut names)));
+    inputs.extend(
+        flags.filter_map(|(index, flag)| flag_input(flag, need(trace, &RuntimeValue::Flag(index)), &mut names)),
+    );
 
     let unsure = trace.flags.iter().any(|flag| !flag.spellings.is_empty() && flag.takes_value.is_none());
     let open = trace.open || unsure || positions > ARGUMENTS || (trace.counts && inputs.is_empty());
-    (!(open && inputs.is_empty())).then_some(Usage { inputs, open })
+    if open && inputs.is_empty() { None } else { Some(Usage { inputs, open }) }
 }
 
-fn need(trace: &Trace, origin: &Origin) -> Need {
-    let demands = trace.demands.iter().filter(|demand| demand.origin == *origin);
-    demands.map(|demand| demand.need).max().unwrap_or(Need::Optional)
+fn need(trace: &Trace, input: &RuntimeValue) -> Need {
+    let requirements = trace.requirements.iter().filter(|requirement| requirement.input == *input);
+    requirements.map(|requirement| requirement.need).max().unwrap_or(Need::Optional)
 }
 
-fn input(flag: &Flag, need: Need, names: &mut Names) -> Option<Input> {
+fn flag_input(flag: &Flag, need: Need, names: &mut Names) -> Option<Input> {
     let takes_value = flag.takes_value?;
     let longest = flag.spellings.iter().rev().max_by_key(|spelling| spelling.len())?;
-    let name = flag.variable.as_ref().filter(|_| longest.len() == 2).unwrap_or(longest);
+    // A single letter makes a poor name, so the variable that takes its value is preferred.
+    let name = match &flag.variable {
+        Some(variable) if longest.len() == 2 => variable,
+        _ => longest,
+    };
     Some(Input {
         name: names.unique(name),
         flag: Some(longest.clone()),

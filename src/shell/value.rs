@@ -1,31 +1,34 @@
-//! What a word comes to, as far as that can be told without running the script.
+//! The value of a shell word, as far as it is known without running the script.
 
 /// A heavier value counts as unknown, so that `X=$X$X` cannot fill the memory.
-const HEAVIEST: usize = 4_096;
+const MAX_WEIGHT: usize = 4_096;
 const ATOM_WEIGHT: usize = 32;
 
 /// Text and unknown parts. Neighbouring texts are merged, and none is empty.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Value(Vec<Atom>);
 
+/// One part of a value.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Atom {
     Text(String),
-    Unknown(Origin),
-    /// Two or more, by a branch or a default.
+    Unknown(RuntimeValue),
+    /// One of two or more values, depending on a branch or a default.
     OneOf(Vec<Value>),
 }
 
+/// A value that is only known on the node, by where it comes from.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Origin {
+pub enum RuntimeValue {
     /// The script's argument at this position, from 1.
     Argument(usize),
-    /// Any number of words: the script's last arguments, after so many if that is known.
+    /// Any number of words: the script's remaining arguments. It holds how many were shifted away, if that is known.
     Rest(Option<usize>),
-    /// The number of the script's arguments, less this.
+    /// `$#`, after this many arguments were shifted away.
     Count(usize),
-    /// In a loop over the arguments, the one in hand and the one after it.
+    /// In a loop over the arguments, the one that this round is about.
     Current,
+    /// In such a loop, the argument after the current one.
     Next,
     /// What `getopts` found.
     Letter,
@@ -33,8 +36,9 @@ pub enum Origin {
     Flag(usize),
     /// A variable that the script has not set.
     Environment(String),
-    /// The script's own path, and its folder.
+    /// The script's own path.
     Script,
+    /// The folder that holds the script.
     Folder,
     /// `$?`.
     Status,
@@ -49,15 +53,15 @@ impl From<&str> for Value {
     }
 }
 
-impl From<Origin> for Value {
-    fn from(origin: Origin) -> Self {
-        Self(vec![Atom::Unknown(origin)])
+impl From<RuntimeValue> for Value {
+    fn from(input: RuntimeValue) -> Self {
+        Self(vec![Atom::Unknown(input)])
     }
 }
 
 impl Value {
     pub fn unknown() -> Self {
-        Origin::Other.into()
+        RuntimeValue::Other.into()
     }
 
     pub fn one_of(values: impl IntoIterator<Item = Self>) -> Self {
@@ -69,7 +73,7 @@ impl Value {
                     distinct.push(alternative.clone());
                 }
             }
-            if weight > HEAVIEST {
+            if weight > MAX_WEIGHT {
                 return Self::unknown();
             }
         }
@@ -94,7 +98,7 @@ impl Value {
                 (_, atom) => self.0.push(atom),
             }
         }
-        if self.weight() > HEAVIEST {
+        if self.weight() > MAX_WEIGHT {
             *self = Self::unknown();
         }
     }
@@ -102,7 +106,7 @@ impl Value {
     /// Roughly its size in bytes.
     pub fn weight(&self) -> usize {
         let weights = self.0.iter().map(|atom| match atom {
-            Atom::Text(text) | Atom::Unknown(Origin::Environment(text)) => ATOM_WEIGHT + text.len(),
+            Atom::Text(text) | Atom::Unknown(RuntimeValue::Environment(text)) => ATOM_WEIGHT + text.len(),
             Atom::Unknown(_) => ATOM_WEIGHT,
             Atom::OneOf(values) => values.iter().map(Self::weight).sum(),
         });
@@ -146,25 +150,28 @@ impl Value {
         Some(rest)
     }
 
-    pub fn origin(&self) -> Option<&Origin> {
+    /// The unknown that makes up the whole value, if there is one.
+    pub fn as_unknown(&self) -> Option<&RuntimeValue> {
         match self.atoms() {
-            [Atom::Unknown(origin)] => Some(origin),
+            [Atom::Unknown(input)] => Some(input),
             _ => None,
         }
     }
 
-    /// The one input without which it is empty.
-    pub fn sole_input(&self) -> Option<&Origin> {
+    /// The single unknown that this value is, apart from alternatives that are empty. If the value is not empty, then
+    /// neither is that input.
+    pub fn sole_input(&self) -> Option<&RuntimeValue> {
         let mut filled = self.alternatives().iter().filter(|value| !value.is_empty());
-        filled.next()?.origin().filter(|_| filled.next().is_none())
+        let only = filled.next()?;
+        if filled.next().is_some() { None } else { only.as_unknown() }
     }
 
     pub fn is_rest(&self) -> bool {
-        matches!(self.origin(), Some(Origin::Rest(_)))
+        matches!(self.as_unknown(), Some(RuntimeValue::Rest(_)))
     }
 
     pub fn is_status(&self) -> bool {
-        self.origin() == Some(&Origin::Status)
+        self.as_unknown() == Some(&RuntimeValue::Status)
     }
 
     /// The words that it becomes when it is not quoted.

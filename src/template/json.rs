@@ -1,4 +1,4 @@
-//! JSON into the tree and back, with numbers exactly as they were written.
+//! Reads JSON into the tree and writes it back, with numbers exactly as they were written.
 
 use std::rc::Rc;
 use std::{fmt, io};
@@ -13,11 +13,11 @@ use super::unreadable::{Unreadable, insert_unique};
 use crate::limits;
 
 pub fn parse(file: &Rc<File>) -> Result<Node, Unreadable> {
-    let raw = serde_json::from_str(&file.text).map_err(|error| syntax(file, &file.text, &error))?;
+    let raw = serde_json::from_str(&file.text).map_err(|error| syntax_error(file, &file.text, &error))?;
     build(file, raw, 1)
 }
 
-/// Raw values borrow from the file's text, so their addresses give their spans.
+/// The span of a slice of the file's text, found by its address.
 fn span_of(file: &Rc<File>, part: &str) -> Span {
     let start = part.as_ptr().addr() - file.text.as_ptr().addr();
     Span::new(file, start..start + part.len())
@@ -26,7 +26,7 @@ fn span_of(file: &Rc<File>, part: &str) -> Span {
 fn build(file: &Rc<File>, raw: &RawValue, depth: usize) -> Result<Node, Unreadable> {
     let text = raw.get();
     let span = span_of(file, text);
-    let invalid = |error| syntax(file, text, &error);
+    let invalid = |error| syntax_error(file, text, &error);
     let kind = match text.as_bytes().first() {
         Some(b'{' | b'[') if depth > limits::TREE_DEPTH => return Err(Unreadable::too_deep(span)),
         Some(b'{') => {
@@ -57,10 +57,11 @@ fn string(file: &Rc<File>, quoted: &str) -> Result<Rc<str>, Unreadable> {
     if !quoted.contains('\\') {
         return Ok(quoted[1..quoted.len() - 1].into());
     }
-    serde_json::from_str::<String>(quoted).map(Rc::from).map_err(|error| syntax(file, quoted, &error))
+    serde_json::from_str::<String>(quoted).map(Rc::from).map_err(|error| syntax_error(file, quoted, &error))
 }
 
-fn syntax(file: &Rc<File>, part: &str, error: &serde_json::Error) -> Unreadable {
+/// Converts an error from parsing `part`, which is a slice of the file's text.
+fn syntax_error(file: &Rc<File>, part: &str, error: &serde_json::Error) -> Unreadable {
     let lines_before = part.split_inclusive('\n').take(error.line().saturating_sub(1));
     let at = span_of(file, part).start + lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
     let message = error.to_string();
@@ -68,6 +69,7 @@ fn syntax(file: &Rc<File>, part: &str, error: &serde_json::Error) -> Unreadable 
     Unreadable::new(Span::new(file, at..at + 1), format!("not valid JSON: {cause}"), "correct the syntax here")
 }
 
+/// Reads an object's entries unparsed and in order, so that spans and repeated keys are not lost.
 struct RawEntries;
 
 impl<'de> Visitor<'de> for RawEntries {
@@ -96,12 +98,13 @@ impl Serialize for Node {
     }
 }
 
-struct Counter {
+/// A writer that only counts, and fails once it is past its limit.
+struct ByteCounter {
     count: usize,
     limit: usize,
 }
 
-impl io::Write for Counter {
+impl io::Write for ByteCounter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.count += bytes.len();
         if self.count > self.limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes.len()) }
@@ -121,7 +124,7 @@ impl Node {
 
     /// Its size as JSON. Counting stops past `limit`, since shared children can make it vast.
     pub fn json_size(&self, limit: usize) -> usize {
-        let mut counter = Counter { count: 0, limit };
+        let mut counter = ByteCounter { count: 0, limit };
         serde_json::to_writer(&mut counter, self).ok();
         counter.count
     }

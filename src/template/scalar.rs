@@ -43,6 +43,7 @@ pub fn resolve(plain: &str) -> NodeKind {
     }
 }
 
+/// The JSON spelling of a plain scalar, if it is a number.
 fn number(plain: &str) -> Option<String> {
     let unsigned = plain.strip_prefix(['-', '+']).unwrap_or(plain);
     if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
@@ -60,8 +61,11 @@ fn all_digits(text: &str) -> bool {
 
 fn integer(digits: &str) -> Option<String> {
     let radix = |digits: &str, radix| {
-        let value = u128::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'));
-        value.map(|value| value.to_string())
+        // Rust would accept the sign in `0x+1`.
+        if digits.starts_with('+') {
+            return None;
+        }
+        Some(u128::from_str_radix(digits, radix).ok()?.to_string())
     };
     match digits.as_bytes() {
         [b'0', b'x', ..] => radix(&digits[2..], 16),
@@ -72,17 +76,21 @@ fn integer(digits: &str) -> Option<String> {
     }
 }
 
-/// `12:30` is 750.
+/// Reads an integer in base 60: `12:30` is 750.
 fn sexagesimal(digits: &str) -> Option<String> {
     let mut places = digits.split(':');
-    let first = places.next()?.parse::<u128>().ok()?;
-    let value = places.try_fold(first, |value, place| {
-        let sixtieths = place.parse::<u128>().ok().filter(|n| *n < 60 && place.len() <= 2 && all_digits(place))?;
-        value.checked_mul(60)?.checked_add(sixtieths)
-    });
-    value.map(|value| value.to_string())
+    let mut value = places.next()?.parse::<u128>().ok()?;
+    for place in places {
+        let sixtieths = place.parse::<u128>().ok()?;
+        if sixtieths >= 60 || place.len() > 2 || !all_digits(place) {
+            return None;
+        }
+        value = value.checked_mul(60)?.checked_add(sixtieths)?;
+    }
+    Some(value.to_string())
 }
 
+/// Reads a float as PyYAML does: it needs a point, and an exponent needs a sign.
 fn float(digits: &str) -> Option<String> {
     let (mantissa, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "+0"));
     let (whole, fraction) = mantissa.split_once('.')?;

@@ -1,18 +1,28 @@
 //! Did-you-mean for names that were mistyped.
 
-/// Longer text is no slip of the finger, and comparing it takes quadratic time.
-const LONGEST: usize = 200;
+/// A longer name gets no suggestion, because comparing takes quadratic time.
+const MAX_NAME_BYTES: usize = 200;
 
-/// The candidate that `name` is most likely a slip for. Case and separators count for nothing.
+/// The candidate that `name` is most likely a typing mistake for. Case, `-` and `_` are ignored.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let fold = |text: &str| text.to_lowercase().replace(['-', '_'], "");
-    let wanted = Some(fold(name)).filter(|name| name.len() <= LONGEST)?;
-    let allowed = (wanted.len() / 3).clamp(1, 6);
-    let scored = candidates.into_iter().filter_map(|candidate| {
-        let folded = Some(fold(candidate)).filter(|folded| folded.len().abs_diff(wanted.len()) <= allowed)?;
-        Some((strsim::osa_distance(&wanted, &folded), candidate))
-    });
-    scored.filter(|(distance, _)| *distance <= allowed).min().map(|(_, candidate)| candidate)
+    let normalise = |text: &str| text.to_lowercase().replace(['-', '_'], "");
+    let wanted = normalise(name);
+    if wanted.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    let max_distance = (wanted.len() / 3).clamp(1, 6);
+    let mut close = Vec::new();
+    for candidate in candidates {
+        let normalised = normalise(candidate);
+        if normalised.len().abs_diff(wanted.len()) > max_distance {
+            continue;
+        }
+        let distance = strsim::osa_distance(&wanted, &normalised);
+        if distance <= max_distance {
+            close.push((distance, candidate));
+        }
+    }
+    close.into_iter().min().map(|(_, candidate)| candidate)
 }
 
 /// Help that offers the closest candidate, or else the given advice.

@@ -11,6 +11,7 @@ use super::cursor::{Cursor, Site};
 use super::node::NodeKind;
 use super::suggest::one_of;
 
+/// A value that does not fit the type that it is read as.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Mismatch {
@@ -20,18 +21,21 @@ pub struct Mismatch {
 }
 
 impl Cursor {
-    /// Scalars are read as strings by their spelling, so `version: 1.10` stays `1.10`. A key that
-    /// the type lacks is an error, unless it starts with `x-`.
+    /// Deserialises this value.
+    ///
+    /// Scalars are read as strings by their spelling, so `version: 1.10` stays `1.10`. A key that the type lacks is an
+    /// error, unless it starts with `x-`.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, Mismatch> {
-        self.locate(T::deserialize(self.clone()))
+        self.with_site(T::deserialize(self.clone()))
     }
 
-    fn locate<T>(&self, result: Result<T, Mismatch>) -> Result<T, Mismatch> {
+    /// Gives an error this value's site, unless it already has a more exact one.
+    fn with_site<T>(&self, result: Result<T, Mismatch>) -> Result<T, Mismatch> {
         result.map_err(|error| Mismatch { site: error.site.or_else(|| Some(self.site())), ..error })
     }
 
     fn unexpected<T>(&self, wanted: &str) -> Result<T, Mismatch> {
-        self.locate(Err(Mismatch {
+        self.with_site(Err(Mismatch {
             message: format!("this is {}, where {wanted} belongs", self.describe()),
             help: Some(format!("write {wanted}")),
             site: None,
@@ -44,22 +48,25 @@ impl Cursor {
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
         let entries = self.entries().into_iter().filter(|(key, _)| keep(key));
-        self.locate(visitor.visit_map(Entries { map: self, entries, value: self.clone() }))
+        self.with_site(visitor.visit_map(EntryAccess { map: self, entries, value: self.clone() }))
     }
 
-    fn items_access(&self) -> Items {
-        Items(self.items().into_iter())
+    fn items_access(&self) -> ItemAccess {
+        ItemAccess(self.items().into_iter())
     }
 }
 
-/// A type that checks its string fails after the string has been read, so the site is added here too.
-struct Entries<'a, I> {
+/// Hands a mapping's entries to serde.
+///
+/// It adds each value's site to errors, because a type that validates its string fails only after the deserialiser has
+/// returned.
+struct EntryAccess<'a, I> {
     map: &'a Cursor,
     entries: I,
     value: Cursor,
 }
 
-impl<'de, I: Iterator<Item = (Rc<str>, Cursor)>> MapAccess<'de> for Entries<'_, I> {
+impl<'de, I: Iterator<Item = (Rc<str>, Cursor)>> MapAccess<'de> for EntryAccess<'_, I> {
     type Error = Mismatch;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Mismatch> {
@@ -70,17 +77,17 @@ impl<'de, I: Iterator<Item = (Rc<str>, Cursor)>> MapAccess<'de> for Entries<'_, 
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Mismatch> {
-        self.value.locate(seed.deserialize(self.value.clone()))
+        self.value.with_site(seed.deserialize(self.value.clone()))
     }
 }
 
-struct Items(std::vec::IntoIter<Cursor>);
+struct ItemAccess(std::vec::IntoIter<Cursor>);
 
-impl<'de> SeqAccess<'de> for Items {
+impl<'de> SeqAccess<'de> for ItemAccess {
     type Error = Mismatch;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Mismatch> {
-        self.0.next().map(|item| item.locate(seed.deserialize(item.clone()))).transpose()
+        self.0.next().map(|item| item.with_site(seed.deserialize(item.clone()))).transpose()
     }
 }
 
@@ -102,7 +109,7 @@ impl<'de> Deserializer<'de> for Cursor {
     type Error = Mismatch;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        self.locate(match &self.kind {
+        self.with_site(match &self.kind {
             NodeKind::Null => visitor.visit_unit(),
             NodeKind::Text(text) => visitor.visit_str(text),
             NodeKind::Typed { json, .. } => serde_json::from_str::<serde_json::Value>(json)
@@ -115,7 +122,7 @@ impl<'de> Deserializer<'de> for Cursor {
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match self.spelling() {
-            Some(text) => self.locate(visitor.visit_str(text)),
+            Some(text) => self.with_site(visitor.visit_str(text)),
             None => self.unexpected("a string"),
         }
     }
@@ -125,14 +132,14 @@ impl<'de> Deserializer<'de> for Cursor {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        if self.is_null() { visitor.visit_none() } else { self.locate(visitor.visit_some(self.clone())) }
+        if self.is_null() { visitor.visit_none() } else { self.with_site(visitor.visit_some(self.clone())) }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         if self.as_list().is_none() && !self.is_null() {
             return self.unexpected("a list");
         }
-        self.locate(visitor.visit_seq(self.items_access()))
+        self.with_site(visitor.visit_seq(self.items_access()))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -142,7 +149,7 @@ impl<'de> Deserializer<'de> for Cursor {
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
         match self.spelling() {
-            Some(text) => self.locate(visitor.visit_enum(text.into_deserializer())),
+            Some(text) => self.with_site(visitor.visit_enum(text.into_deserializer())),
             None => self.unexpected("a string"),
         }
     }

@@ -1,13 +1,13 @@
-//! The tree as YAML text with short tags.
+//! Writes the tree as YAML text with short tags.
 
 use super::node::{Node, NodeKind, Notation};
 use super::scalar;
 
 /// Lists and intrinsics up to this long stay on one line.
-const ONE_LINE: usize = 90;
+const ONE_LINE_BYTES: usize = 90;
 
 /// YAML takes a key of more than 1,024 characters only after `? `.
-const PLAIN_KEY: usize = 1000;
+const PLAIN_KEY_BYTES: usize = 1000;
 
 /// A whole document.
 pub fn document(node: &Node) -> String {
@@ -34,9 +34,10 @@ pub fn item(node: &Node, column: usize) -> String {
     })
 }
 
+/// `key: value`, for a key that starts in the given column.
 pub fn entry(key: &str, node: &Node, column: usize) -> String {
     match string(key, false) {
-        long if long.len() > PLAIN_KEY => format!("? {long}\n{}:{}", " ".repeat(column), value(node, column)),
+        long if long.len() > PLAIN_KEY_BYTES => format!("? {long}\n{}:{}", " ".repeat(column), value(node, column)),
         key => format!("{key}:{}", value(node, column)),
     }
 }
@@ -47,7 +48,8 @@ pub fn one_line_within(node: Node, room: usize) -> Node {
     if fits { Node { notation: Notation::Flow, ..Node::new(node.kind) } } else { node }
 }
 
-fn is_marked(node: &Node) -> bool {
+/// Whether [`one_line_within`] marked this node. A flow collection that was read from a file has a span.
+fn is_marked_one_line(node: &Node) -> bool {
     node.notation == Notation::Flow && node.span.file.is_none()
 }
 
@@ -60,18 +62,20 @@ fn block(node: &Node, column: usize) -> String {
     if lines.is_empty() { flow(node) } else { lines.join(&format!("\n{}", " ".repeat(column))) }
 }
 
+/// A node on one line, or `None` if it reads better as a block.
 fn one_line(node: &Node) -> Option<String> {
     match (&node.kind, short_form(node)) {
         (NodeKind::Text(text), _) => Some(string(text, false)),
         (_, Some((tag, Node { kind: NodeKind::Text(text), .. }))) => Some(format!("{tag} {}", string(text, false))),
-        _ if is_marked(node) => Some(flow(node)),
+        _ if is_marked_one_line(node) => Some(flow(node)),
         (NodeKind::Map(map), None) if !map.is_empty() => None,
         (NodeKind::Map(_) | NodeKind::List(_), _) if has_mapping(node) => None,
-        (NodeKind::Map(_) | NodeKind::List(_), _) => Some(flow(node)).filter(|line| line.len() <= ONE_LINE),
+        (NodeKind::Map(_) | NodeKind::List(_), _) => Some(flow(node)).filter(|line| line.len() <= ONE_LINE_BYTES),
         _ => Some(flow(node)),
     }
 }
 
+/// Whether a node is or holds a mapping with entries, other than an intrinsic.
 fn has_mapping(node: &Node) -> bool {
     match (&node.kind, node.as_call()) {
         (_, Some((_, argument))) => has_mapping(argument),
@@ -84,7 +88,7 @@ fn has_mapping(node: &Node) -> bool {
 /// A node on one line, fit to stand inside brackets.
 pub fn flow(node: &Node) -> String {
     if let Some((tag, argument)) = short_form(node) {
-        return format!("{tag} {}", dotted(&tag, argument).unwrap_or_else(|| flow(argument)));
+        return format!("{tag} {}", dotted_attribute(&tag, argument).unwrap_or_else(|| flow(argument)));
     }
     match &node.kind {
         NodeKind::Null => "null".into(),
@@ -100,12 +104,16 @@ pub fn flow(node: &Node) -> String {
 
 pub fn flow_entry(key: &str, node: &Node) -> String {
     let key = string(key, true);
-    format!("{}{key}: {}", if key.len() > PLAIN_KEY { "? " } else { "" }, flow(node))
+    format!("{}{key}: {}", if key.len() > PLAIN_KEY_BYTES { "? " } else { "" }, flow(node))
 }
 
-fn dotted(tag: &str, argument: &Node) -> Option<String> {
-    let [resource, attribute] = argument.as_list().filter(|_| tag == "!GetAtt")? else { return None };
-    let (resource, attribute) = (resource.as_str().filter(|name| !name.contains('.'))?, attribute.as_str()?);
+/// The `A.B` of `!GetAtt A.B`, if the argument can be written so.
+fn dotted_attribute(tag: &str, argument: &Node) -> Option<String> {
+    let [resource, attribute] = argument.as_list()? else { return None };
+    let (resource, attribute) = (resource.as_str()?, attribute.as_str()?);
+    if tag != "!GetAtt" || resource.contains('.') {
+        return None;
+    }
     Some(string(&format!("{resource}.{attribute}"), true))
 }
 
@@ -137,9 +145,11 @@ fn short_form(node: &Node) -> Option<(String, &Node)> {
         NodeKind::List(_) => true,
         _ => false,
     };
-    (has_tag && fits && function != "Fn::Ref").then(|| (format!("!{name}"), argument))
+    if has_tag && fits && function != "Fn::Ref" { Some((format!("!{name}"), argument)) } else { None }
 }
 
+/// A string as a scalar, quoted unless every parser reads it plain as the same string. Text that starts with a digit, a
+/// sign or a point is always quoted.
 fn string(text: &str, in_flow: bool) -> String {
     // Older parsers of YAML 1.1 refuse a plain `:` inside brackets.
     let plain_character =

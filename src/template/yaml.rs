@@ -1,4 +1,4 @@
-//! YAML with CloudFormation's short tags into the tree. Only this file knows the parser.
+//! Reads YAML with CloudFormation's short tags into the tree. Only this file knows the parser.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,53 +12,58 @@ use super::scalar;
 use super::unreadable::{Unreadable, insert_unique};
 use crate::limits;
 
-/// A finished node, with what it would cost to write out, so that aliases cannot hide its size.
+/// A finished node, with the size that it has once its aliases are written out.
 #[derive(Clone)]
-struct Built {
+struct MeasuredNode {
     node: Node,
+    /// Roughly its size in bytes.
     weight: usize,
+    /// How many levels of collections it has.
     height: usize,
 }
 
 /// A collection that has not ended yet. A mapping's children are keys and values in turn.
-struct Open {
+struct OpenCollection {
     is_map: bool,
     notation: Notation,
     start: usize,
     anchor: usize,
-    function: Option<Function>,
-    children: Vec<Built>,
+    function: Option<ShortTag>,
+    children: Vec<MeasuredNode>,
 }
 
 /// The intrinsic that a short tag names, and where the tag starts.
-struct Function {
+struct ShortTag {
     name: String,
     start: usize,
 }
 
-struct Reader<'a> {
+/// Builds the tree from the parser's events.
+struct TreeBuilder<'a> {
     file: &'a Rc<File>,
-    open: Vec<Open>,
-    anchors: HashMap<usize, Built>,
+    open: Vec<OpenCollection>,
+    anchors: HashMap<usize, MeasuredNode>,
+    /// The total weight of the aliases so far.
     aliased_weight: usize,
     document: Option<Node>,
 }
 
 pub fn parse(file: &Rc<File>) -> Result<Node, Unreadable> {
-    let mut reader = Reader { file, open: Vec::new(), anchors: HashMap::new(), aliased_weight: 0, document: None };
+    let mut builder =
+        TreeBuilder { file, open: Vec::new(), anchors: HashMap::new(), aliased_weight: 0, document: None };
     // As in PyYAML, a block scalar at the end of a file gains no line feed that the file does not have.
     let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
     for next in Parser::new_from_str_with_options(&file.text, options) {
-        let (event, span) = next.map_err(|error| syntax(file, &error))?;
+        let (event, span) = next.map_err(|error| syntax_error(file, &error))?;
         let tag_start = span.tag_start().and_then(|marker| marker.byte_offset());
-        reader.event(event, span.byte_range().unwrap_or_default(), tag_start)?;
+        builder.event(event, span.byte_range().unwrap_or_default(), tag_start)?;
     }
-    Ok(reader.document.unwrap_or(Node { span: Span::new(file, 0..0), ..Node::new(NodeKind::Null) }))
+    Ok(builder.document.unwrap_or(Node { span: Span::new(file, 0..0), ..Node::new(NodeKind::Null) }))
 }
 
-impl Reader<'_> {
+impl TreeBuilder<'_> {
     fn event(&mut self, event: Event, range: Range<usize>, tag_start: Option<usize>) -> Result<(), Unreadable> {
-        let function = event.tag().and_then(|tag| function(tag, tag_start.unwrap_or(range.start)));
+        let function = event.tag().and_then(|tag| short_tag(tag, tag_start.unwrap_or(range.start)));
         let is_map = matches!(event, Event::MappingStart { .. });
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -73,14 +78,14 @@ impl Reader<'_> {
                 };
                 let span = Span::new(self.file, range.start..range.start + written.len());
                 let node = Node { kind, span, notation };
-                self.finish(Built { node, weight: value.len() + 8, height: 0 }, function, anchor_id)
+                self.finish(MeasuredNode { node, weight: value.len() + 8, height: 0 }, function, anchor_id)
             }
             Event::MappingStart { style, anchor_id, .. } | Event::SequenceStart { style, anchor_id, .. } => {
                 if self.open.len() >= limits::TREE_DEPTH {
                     return Err(Unreadable::too_deep(Span::new(self.file, range)));
                 }
                 let notation = if style == StructureStyle::Flow { Notation::Flow } else { Notation::Block };
-                self.open.push(Open {
+                self.open.push(OpenCollection {
                     is_map,
                     notation,
                     start: range.start,
@@ -96,13 +101,14 @@ impl Reader<'_> {
         }
     }
 
+    /// Ends the innermost open collection.
     fn close(&mut self, closer: Range<usize>) -> Result<(), Unreadable> {
         let Some(open) = self.open.pop() else { return Ok(()) };
         // The mapping in `[key: value]` has no braces, and the bracket after it is the list's.
-        let own = if open.is_map { '}' } else { ']' };
-        let bracket = open.notation == Notation::Flow && self.file.text[closer.start..].starts_with(own);
+        let own_bracket = if open.is_map { '}' } else { ']' };
+        let has_bracket = open.notation == Notation::Flow && self.file.text[closer.start..].starts_with(own_bracket);
         let last = open.children.last().map_or(open.start, |child| child.node.span.end);
-        let span = Span::new(self.file, open.start..if bracket { closer.start + 1 } else { last });
+        let span = Span::new(self.file, open.start..if has_bracket { closer.start + 1 } else { last });
         let weight = 8 + open.children.iter().map(|child| child.weight).sum::<usize>();
         let height = 1 + open.children.iter().map(|child| child.height).max().unwrap_or(0);
         let children = open.children.into_iter().map(|child| child.node);
@@ -116,72 +122,81 @@ impl Reader<'_> {
         } else {
             (NodeKind::List(Rc::new(children.collect())), open.notation)
         };
-        self.finish(Built { node: Node { kind, span, notation }, weight, height }, open.function, open.anchor)
+        self.finish(MeasuredNode { node: Node { kind, span, notation }, weight, height }, open.function, open.anchor)
     }
 
     fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Unreadable> {
-        let Some(mut built) = self.anchors.get(&anchor).cloned() else {
+        let Some(mut measured) = self.anchors.get(&anchor).cloned() else {
             return Err(Unreadable::new(span, "this alias stands inside its own anchor", "write the value out"));
         };
-        self.aliased_weight += built.weight;
+        self.aliased_weight += measured.weight;
         if self.aliased_weight > limits::TEMPLATE_BYTES {
             let message = format!("aliases expand past the limit of {} MiB", limits::TEMPLATE_BYTES >> 20);
             return Err(Unreadable::limit(span, message, "use fewer aliases"));
         }
-        built.node.span = span;
-        built.node.notation = Notation::Alias { of_plain: built.node.notation == Notation::Plain };
-        self.finish(built, None, 0)
+        measured.node.span = span;
+        measured.node.notation = Notation::Alias { of_plain: measured.node.notation == Notation::Plain };
+        self.finish(measured, None, 0)
     }
 
-    fn finish(&mut self, mut built: Built, function: Option<Function>, anchor: usize) -> Result<(), Unreadable> {
+    /// Applies a node's short tag, records its anchor, and adds it to its parent. The anchor 0 means none.
+    fn finish(
+        &mut self,
+        mut measured: MeasuredNode,
+        function: Option<ShortTag>,
+        anchor: usize,
+    ) -> Result<(), Unreadable> {
         if let Some(function) = function {
-            let span = Span::new(self.file, function.start..built.node.span.end);
-            built.node = Node { span, notation: Notation::Tag, ..long_form(&function.name, built.node) };
-            built.height += 1;
+            let span = Span::new(self.file, function.start..measured.node.span.end);
+            measured.node = Node { span, notation: Notation::Tag, ..long_form(&function.name, measured.node) };
+            measured.height += 1;
         }
-        if self.open.len() + built.height > limits::TREE_DEPTH {
-            return Err(Unreadable::too_deep(built.node.span));
+        if self.open.len() + measured.height > limits::TREE_DEPTH {
+            return Err(Unreadable::too_deep(measured.node.span));
         }
         if anchor != 0 {
-            self.anchors.insert(anchor, built.clone());
+            self.anchors.insert(anchor, measured.clone());
         }
         match self.open.last_mut() {
-            Some(parent) => parent.children.push(built),
-            None if built.node.is_null() => {}
-            None if self.document.is_none() => self.document = Some(built.node),
+            Some(parent) => parent.children.push(measured),
+            None if measured.node.is_null() => {}
+            None if self.document.is_none() => self.document = Some(measured.node),
             None => {
                 let message = "a second YAML document starts here";
-                return Err(Unreadable::new(built.node.span, message, "keep one document in each file"));
+                return Err(Unreadable::new(measured.node.span, message, "keep one document in each file"));
             }
         }
         Ok(())
     }
 }
 
-fn function(tag: &Tag, start: usize) -> Option<Function> {
+/// The intrinsic that a tag names, if it is one of CloudFormation's.
+fn short_tag(tag: &Tag, start: usize) -> Option<ShortTag> {
     let name = match (tag.handle(), tag.suffix()) {
         ("!", name @ ("Ref" | "Condition")) => name.into(),
         ("!", name) if !name.is_empty() => format!("Fn::{name}"),
         _ => return None,
     };
-    Some(Function { name, start })
+    Some(ShortTag { name, start })
 }
 
+/// The mapping that a short tag stands for. `!GetAtt A.B` becomes `{"Fn::GetAtt": [A, B]}`.
 fn long_form(function: &str, argument: Node) -> Node {
-    match argument.as_str().filter(|_| function == "Fn::GetAtt").and_then(|text| text.split_once('.')) {
-        Some((resource, attribute)) => {
-            let parts = Node::list([Node::text(resource), Node::text(attribute)]);
-            Node::call(function, Node { span: argument.span.clone(), notation: Notation::Dotted, ..parts })
-        }
-        None => Node::call(function, argument),
+    if function == "Fn::GetAtt"
+        && let Some((resource, attribute)) = argument.as_str().and_then(|text| text.split_once('.'))
+    {
+        let parts = Node::list([Node::text(resource), Node::text(attribute)]);
+        return Node::call(function, Node { span: argument.span.clone(), notation: Notation::Dotted, ..parts });
     }
+    Node::call(function, argument)
 }
 
 /// Builds a mapping from keys and values in turn. Also gives the span of its merge key (`<<`), if it has one.
 fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, Option<Span>), Unreadable> {
     let mut map = Map::new();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
-        let Some(name) = key.spelling().or(key.is_null().then_some("null")) else {
+        let name = if key.is_null() { Some("null") } else { key.spelling() };
+        let Some(name) = name else {
             let help = "use a plain key; quote text that starts with `{` or `[`";
             return Err(Unreadable::new(key.span.clone(), format!("a key cannot be {}", key.describe()), help));
         };
@@ -199,7 +214,7 @@ fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, Option<Span
     Ok((map, Some(key)))
 }
 
-fn syntax(file: &Rc<File>, error: &ScanError) -> Unreadable {
+fn syntax_error(file: &Rc<File>, error: &ScanError) -> Unreadable {
     let at = file.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
     let span = Span::new(file, at..at + 1);
     let cause = error.info();

@@ -1,26 +1,26 @@
 //! The text of a first manifest.
 
-use super::scripts::Script;
+use super::scripts::FoundScript;
 use crate::model::{Argument, Folder, Keyword, Name, Stage};
 use crate::template::{Document, File, Node, write};
 
-const OPENING: &str = "\
+const HEADER: &str = "\
 # What `pcs-lifecycle publish` writes, and where.
 # Each `arguments` was inferred from its script. Correct it, and give each argument a `pattern`.
 ";
 
-pub fn text(folder: &Folder, scripts: &[Script]) -> String {
+pub fn text(folder: &Folder, scripts: &[FoundScript]) -> String {
     let manifest = Node::map([
         ("bucket", Node::text(folder.bucket.as_str())),
         ("prefix", Node::text(folder.prefix.as_str())),
         ("entries", Node::list(scripts.iter().map(entry))),
     ]);
-    format!("{OPENING}{}", write::document(&manifest))
+    format!("{HEADER}{}", write::document(&manifest))
 }
 
-fn entry(script: &Script) -> Node {
-    let Script { key, name, contract, .. } = script;
-    // A stated contract is complete, so that of a script that may read more is left to be inferred each time.
+fn entry(script: &FoundScript) -> Node {
+    let FoundScript { key, name, contract, .. } = script;
+    // A stated contract counts as complete. If the script may read more arguments, it is better to state none.
     let contract = contract.as_ref().filter(|contract| !contract.open);
     let fields = [
         ("source", Some(Node::text(&**key))),

@@ -11,7 +11,7 @@ use crate::model::{Contract, Key, Name, Stage, file_name};
 use crate::shell::{self, Analysis, Piece, Risk};
 use crate::{files, limits};
 
-pub struct Script {
+pub struct FoundScript {
     /// Its path in the folder, which is also its key.
     pub key: Key,
     pub name: Name,
@@ -19,7 +19,7 @@ pub struct Script {
     analysis: Analysis,
 }
 
-impl Script {
+impl FoundScript {
     /// The earliest stage that the script can run in. Slurm's commands work only once the node is ready.
     pub fn stage(&self) -> Stage {
         let uses_slurm = self.analysis.observations.iter().any(|seen| seen.risk == Risk::SlurmCommand);
@@ -35,7 +35,7 @@ impl Script {
 }
 
 /// Finds the scripts under a folder, in the order of their paths. `notes` gets those that had to be left out.
-pub fn find(folder: &Path, notes: &mut Vec<String>) -> io::Result<Vec<Script>> {
+pub fn find(folder: &Path, notes: &mut Vec<String>) -> io::Result<Vec<FoundScript>> {
     let (mut scripts, mut taken) = (Vec::new(), HashSet::new());
     for path in files_under(folder)? {
         let relative = path.strip_prefix(folder).unwrap_or(&path);
@@ -45,7 +45,12 @@ pub fn find(folder: &Path, notes: &mut Vec<String>) -> io::Result<Vec<Script>> {
             }
             Ok(Some((key, bytes))) => {
                 let analysis = shell::analyse(&bytes);
-                scripts.push(Script { name: free_name(&key, &mut taken), contract: infer(&analysis), key, analysis });
+                scripts.push(FoundScript {
+                    name: free_name(&key, &mut taken),
+                    contract: infer(&analysis),
+                    key,
+                    analysis,
+                });
             }
             Ok(None) => {}
             Err(reason) => notes.push(format!("`{}` is left out: {reason}", relative.display())),

@@ -2,68 +2,82 @@
 
 use std::rc::Rc;
 
-use super::{Fault, PREVIOUS_VALUE, Setting, is_name};
+use super::value::{GivenValue, PREVIOUS_VALUE, ParameterFileError, is_parameter_name};
 use crate::template::{File, Span};
 
 const QUOTES: [char; 2] = ['"', '\''];
 
 /// One pair, whose value is all that follows the `=`.
-pub fn pair(text: &str, span: &Span) -> Result<Setting, Fault> {
+pub fn pair(text: &str, span: &Span) -> Result<GivenValue, ParameterFileError> {
     let (key, value) = split(text, span)?;
-    Setting::new(key, value, span)
+    GivenValue::new(key, value, span)
 }
 
-fn split<'a>(text: &'a str, span: &Span) -> Result<(&'a str, &'a str), Fault> {
+fn split<'a>(text: &'a str, span: &Span) -> Result<(&'a str, &'a str), ParameterFileError> {
     let Some(long) = text.strip_prefix("ParameterKey=") else {
         let remedy = "write Key=Value, and put a value that has spaces in quotes";
-        return text.split_once('=').ok_or_else(|| Fault::new(span, "some text here is not Key=Value", remedy));
+        return text
+            .split_once('=')
+            .ok_or_else(|| ParameterFileError::new(span, "some text here is not Key=Value", remedy));
     };
-    let given = long.split_once(",ParameterValue=");
-    given.or_else(|| Some((long.strip_suffix(",UsePreviousValue=true")?, PREVIOUS_VALUE))).ok_or_else(|| {
-        Fault::new(span, "`ParameterKey` has no value here", "write ParameterKey=Key,ParameterValue=Value")
-    })
+    if let Some(pair) = long.split_once(",ParameterValue=") {
+        return Ok(pair);
+    }
+    if let Some(key) = long.strip_suffix(",UsePreviousValue=true") {
+        return Ok((key, PREVIOUS_VALUE));
+    }
+    Err(ParameterFileError::new(
+        span,
+        "`ParameterKey` has no value here",
+        "write ParameterKey=Key,ParameterValue=Value",
+    ))
 }
 
 /// The lines that are neither blank nor comments.
 fn statements(file: &Rc<File>) -> impl Iterator<Item = (&str, Span)> {
-    let lines = file.text.split_inclusive('\n').scan(0, move |end, line| {
-        let start = std::mem::replace(end, *end + line.len());
-        Some((line.trim(), Span::new(file, start..*end)))
+    let mut end = 0;
+    let lines = file.text.split_inclusive('\n').map(move |line| {
+        let start = end;
+        end += line.len();
+        (line.trim(), Span::new(file, start..end))
     });
     lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
 }
 
-/// In YAML and JSON, other punctuation comes before the first `=`.
+/// Whether a file consists of `Key=Value` lines. In YAML and JSON, other punctuation comes before the first `=`.
 pub fn is_lines(file: &Rc<File>) -> bool {
-    let key = statements(file).next().and_then(|(line, _)| line.split_once('='));
-    key.is_some_and(|(key, _)| !key.contains([':', '[', '{']) && !key.starts_with('-'))
+    let Some((first_line, _)) = statements(file).next() else { return false };
+    let Some((key, _)) = first_line.split_once('=') else { return false };
+    !key.contains([':', '[', '{']) && !key.starts_with('-')
 }
 
-pub fn lines(file: &Rc<File>) -> Result<Vec<Setting>, Fault> {
+pub fn lines(file: &Rc<File>) -> Result<Vec<GivenValue>, ParameterFileError> {
     statements(file).map(|(text, span)| line(text, &span)).collect()
 }
 
-fn line(text: &str, span: &Span) -> Result<Setting, Fault> {
+fn line(text: &str, span: &Span) -> Result<GivenValue, ParameterFileError> {
     let (key, value) = split(text, span)?;
-    let setting = Setting::new(key.trim(), value.trim(), span)?;
-    let unclear =
-        |cause: &str, remedy| Err(Fault::new(span, format!("the value of `{}` {cause}", setting.key), remedy));
-    let Some(quote) = setting.value.chars().next().filter(|first| QUOTES.contains(first)) else {
-        let is_more = |word: &str| word.starts_with('#') || word.split_once('=').is_some_and(|(key, _)| is_name(key));
-        if setting.value.split_whitespace().skip(1).any(is_more) {
-            let remedy = "give each pair and each comment its own line, or put the value in quotes";
-            return unclear("may be followed by a comment or another pair", remedy);
-        }
-        return Ok(setting);
+    let given = GivenValue::new(key.trim(), value.trim(), span)?;
+    let ambiguous = |cause: &str, remedy| {
+        Err(ParameterFileError::new(span, format!("the value of `{}` {cause}", given.key), remedy))
     };
-    match setting.value[1..].strip_suffix(quote).filter(|inner| !inner.contains(quote)) {
-        Some(inner) => Ok(Setting { value: inner.into(), ..setting }),
-        None => unclear("starts with a quote, but is not one quoted string", "put the other kind of quote around it"),
+    let Some(quote) = given.value.chars().next().filter(|first| QUOTES.contains(first)) else {
+        let starts_comment_or_pair =
+            |word: &str| word.starts_with('#') || word.split_once('=').is_some_and(|(key, _)| is_parameter_name(key));
+        if given.value.split_whitespace().skip(1).any(starts_comment_or_pair) {
+            let remedy = "give each pair and each comment its own line, or put the value in quotes";
+            return ambiguous("may be followed by a comment or another pair", remedy);
+        }
+        return Ok(given);
+    };
+    match given.value[1..].strip_suffix(quote).filter(|inner| !inner.contains(quote)) {
+        Some(inner) => Ok(GivenValue { value: inner.into(), ..given }),
+        None => ambiguous("starts with a quote, but is not one quoted string", "put the other kind of quote around it"),
     }
 }
 
 /// Pairs with white space between them, as SAM reads them. Quotes or a backslash keep a space in a value.
-pub fn words(text: &str, span: &Span) -> Result<Vec<Setting>, Fault> {
+pub fn words(text: &str, span: &Span) -> Result<Vec<GivenValue>, ParameterFileError> {
     let mut words = Vec::new();
     let (mut word, mut quote) = (String::new(), None);
     let mut characters = text.chars().peekable();
@@ -78,7 +92,11 @@ pub fn words(text: &str, span: &Span) -> Result<Vec<Setting>, Fault> {
         }
     }
     if quote.is_some() {
-        return Err(Fault::new(span, "a quote here is never closed", "close it, or put a backslash before it"));
+        return Err(ParameterFileError::new(
+            span,
+            "a quote here is never closed",
+            "close it, or put a backslash before it",
+        ));
     }
     words.iter().chain([&word]).filter(|word| !word.is_empty()).map(|word| pair(word, span)).collect()
 }

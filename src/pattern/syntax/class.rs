@@ -2,15 +2,15 @@
 
 use super::escape::Escaped;
 use super::source::invalid_at;
-use super::{Parsed, Parser, unreadable};
-use crate::pattern::set::Set;
+use super::{ParseResult, Parser, stop_parsing};
+use crate::pattern::set::CharSet;
 
 /// What Java makes of these follows no rule, and differs between its versions.
 const ODD_INTERSECTION: &str = "`&&` with a missing operand or a stray `&`";
 
 impl Parser {
     /// What follows a `[`.
-    pub(super) fn class(&mut self) -> Parsed<Set> {
+    pub(super) fn class(&mut self) -> ParseResult<CharSet> {
         let start = self.source.position();
         let negated = self.eat('^');
         let set = self.nested(|parser| parser.members(start))?;
@@ -19,11 +19,11 @@ impl Parser {
     }
 
     /// Reads up to the closing `]`. A `]` that comes first is a member.
-    fn members(&mut self, start: usize) -> Parsed<Set> {
+    fn members(&mut self, start: usize) -> ParseResult<CharSet> {
         let mut sets = Vec::new();
         loop {
             if !sets.is_empty() && self.peek() == Some(']') {
-                return Ok(Set::union(&sets));
+                return Ok(CharSet::union(&sets));
             }
             match self.take() {
                 None => return invalid_at(start, "an unclosed character class"),
@@ -31,9 +31,9 @@ impl Parser {
                 Some('&') if self.eat('&') => {
                     let right = self.right_operand(start)?;
                     if sets.is_empty() {
-                        return unreadable(ODD_INTERSECTION);
+                        return stop_parsing(ODD_INTERSECTION);
                     }
-                    sets = vec![Set::union(&sets).intersection(&right)];
+                    sets = vec![CharSet::union(&sets).intersection(&right)];
                 }
                 Some(c) => sets.push(self.member(c)?),
             }
@@ -41,25 +41,25 @@ impl Parser {
     }
 
     /// Nested classes and then, from the first plain member on, all that is left of the class.
-    fn right_operand(&mut self, start: usize) -> Parsed<Set> {
+    fn right_operand(&mut self, start: usize) -> ParseResult<CharSet> {
         let mut sets = Vec::new();
         while self.eat('[') {
             sets.push(self.class()?);
         }
         match self.peek() {
-            Some(']' | '&') if sets.is_empty() => return unreadable(ODD_INTERSECTION),
-            Some('&') if self.source.peek(1) != Some('&') => return unreadable(ODD_INTERSECTION),
+            Some(']' | '&') if sets.is_empty() => return stop_parsing(ODD_INTERSECTION),
+            Some('&') if self.source.peek(1) != Some('&') => return stop_parsing(ODD_INTERSECTION),
             Some(']' | '&') => {}
             _ => sets.push(self.nested(|parser| parser.members(start))?),
         }
-        Ok(Set::union(&sets))
+        Ok(CharSet::union(&sets))
     }
 
-    fn member(&mut self, c: char) -> Parsed<Set> {
+    fn member(&mut self, c: char) -> ParseResult<CharSet> {
         let starts_range = self.source.peek(1) == Some('-');
         let first = match self.class_char(c, starts_range)? {
             Escaped::Char(first) => first,
-            Escaped::Set(set) => return Ok(set),
+            Escaped::CharSet(set) => return Ok(set),
         };
         if matches!(self.source.peek(1), None | Some('[' | ']')) || !self.eat('-') {
             return Ok(self.range(first, first));
@@ -70,7 +70,7 @@ impl Parser {
         }
     }
 
-    fn class_char(&mut self, c: char, in_range: bool) -> Parsed<Escaped> {
+    fn class_char(&mut self, c: char, in_range: bool) -> ParseResult<Escaped> {
         if c != '\\' {
             return Ok(Escaped::Char(c));
         }

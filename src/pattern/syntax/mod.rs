@@ -10,21 +10,22 @@ mod source;
 
 use std::collections::HashSet;
 
-use super::node::{Node, Tree};
-use super::set::{FIRST_BEYOND_ASCII, Set};
-use super::{DEPTH, Invalid, Obstacle, PATTERN_CHARS};
-use source::Source;
+use super::node::{Regex, Tree};
+use super::set::{CharSet, FIRST_BEYOND_ASCII};
+use super::{Invalid, MAX_DEPTH, MAX_PATTERN_CHARS, UncheckedReason};
+use source::PatternChars;
 
-pub enum Stop {
+/// Why there is no tree: Java refuses the pattern, or it cannot be analysed.
+pub enum ParseError {
     Invalid(Invalid),
-    Unchecked(Obstacle),
+    Unchecked(UncheckedReason),
 }
 
-type Parsed<T> = Result<T, Stop>;
+type ParseResult<T> = Result<T, ParseError>;
 
-/// Gives up on a feature after which it is not known how Java reads on.
-fn unreadable<T>(feature: &'static str) -> Parsed<T> {
-    Err(Stop::Unchecked(Obstacle::Feature(feature)))
+/// Gives up at a feature that cannot be analysed, and whose end in the text is not known.
+fn stop_parsing<T>(feature: &'static str) -> ParseResult<T> {
+    Err(ParseError::Unchecked(UncheckedReason::Feature(feature)))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -39,63 +40,63 @@ struct Flags {
 
 #[derive(Default)]
 struct Parser {
-    source: Source,
+    source: PatternChars,
     flags: Flags,
     depth: usize,
     names: HashSet<String>,
-    behinds: Vec<Node>,
-    /// How many of each have been read.
+    look_behinds: Vec<Regex>,
+    /// How many `\R`, atomic groups and Unicode properties have been read.
     line_breaks: usize,
     atomic_groups: usize,
     properties: usize,
     /// The first feature that cannot be analysed. Reading goes on, since the rest may be invalid.
     unsupported: Option<&'static str>,
     ascii_only: Option<&'static str>,
-    /// In comments mode Java skips blanks inside some tokens and not inside others.
+    /// Whether a token holds a blank or a comment under the flag `x`. Java skips those only in some tokens.
     blank_in_token: bool,
 }
 
-pub fn parse(text: &str) -> Parsed<Tree> {
-    if text.chars().nth(PATTERN_CHARS).is_some() {
-        return Err(Stop::Unchecked(Obstacle::Length));
+pub fn parse(text: &str) -> ParseResult<Tree> {
+    if text.chars().nth(MAX_PATTERN_CHARS).is_some() {
+        return Err(ParseError::Unchecked(UncheckedReason::Length));
     }
-    let mut parser = Parser { source: Source::new(text), ..Parser::default() };
+    let mut parser = Parser { source: PatternChars::new(text), ..Parser::default() };
     let root = parser.whole();
     if parser.blank_in_token {
-        return unreadable("a blank or comment inside a token under the flag x");
+        return stop_parsing("a blank or comment inside a token under the flag x");
     }
     let root = root?;
     if let Some(feature) = parser.unsupported {
-        return unreadable(feature);
+        return stop_parsing(feature);
     }
     // A pattern that consumes only ASCII refuses every other value, whatever its assertions make of it.
     let ascii_only = parser.ascii_only.filter(|_| root.consumes_from(FIRST_BEYOND_ASCII));
-    Ok(Tree { root, behinds: parser.behinds, ascii_only })
+    Ok(Tree { root, look_behinds: parser.look_behinds, ascii_only })
 }
 
 impl Parser {
-    fn whole(&mut self) -> Parsed<Node> {
+    fn whole(&mut self) -> ParseResult<Regex> {
         let root = self.alternatives()?;
         if self.eat(')') { self.invalid("a `)` that closes no group") } else { Ok(root) }
     }
 
-    fn alternatives(&mut self) -> Parsed<Node> {
+    fn alternatives(&mut self) -> ParseResult<Regex> {
         let mut options = vec![self.sequence()?];
         while self.eat('|') {
             options.push(self.sequence()?);
         }
-        Ok(Node::either(options))
+        Ok(Regex::either(options))
     }
 
-    fn sequence(&mut self) -> Parsed<Node> {
+    fn sequence(&mut self) -> ParseResult<Regex> {
         let mut items = Vec::new();
         loop {
             self.skip_blanks();
             let line_breaks = self.line_breaks;
             let atom = match self.peek() {
-                None | Some('|' | ')') => return Ok(Node::sequence(items)),
+                None | Some('|' | ')') => return Ok(Regex::sequence(items)),
                 // Java repeats the empty string where a count has nothing else to repeat, as in `a{2}{3}`.
-                Some('{') => Some(Node::EMPTY),
+                Some('{') => Some(Regex::EMPTY),
                 Some(c) => {
                     self.source.advance();
                     self.atom(c, items.is_empty())?
@@ -103,48 +104,50 @@ impl Parser {
             };
             if let Some(atom) = atom {
                 let item = self.repetition(atom, self.line_breaks > line_breaks)?;
-                items.extend((item != Node::EMPTY).then_some(item));
+                if item != Regex::EMPTY {
+                    items.push(item);
+                }
             }
         }
     }
 
     /// What starts with `c`, which has been read. A group that only sets flags is no atom.
-    fn atom(&mut self, c: char, is_first: bool) -> Parsed<Option<Node>> {
+    fn atom(&mut self, c: char, is_first: bool) -> ParseResult<Option<Regex>> {
         let is_outermost = self.depth == 0;
         Ok(Some(match c {
             '(' => return self.nested(Self::group),
-            '[' => Node::Char(self.class()?),
+            '[' => Regex::Char(self.class()?),
             '\\' => self.escape()?,
-            '.' => Node::Char(self.dot()),
+            '.' => Regex::Char(self.dot()),
             // The whole value must match, so the usual anchors add nothing but work.
-            '^' if is_outermost && is_first && !self.flags.multiline => Node::EMPTY,
-            '$' if is_outermost && matches!(self.source.peek(0), None | Some('|')) => Node::EMPTY,
+            '^' if is_outermost && is_first && !self.flags.multiline => Regex::EMPTY,
+            '$' if is_outermost && matches!(self.source.peek(0), None | Some('|')) => Regex::EMPTY,
             '^' => self.line_start()?,
             '$' => self.line_end(self.flags.multiline)?,
             '*' | '+' | '?' => return self.invalid("a quantifier with nothing to repeat"),
-            _ => Node::Char(self.range(c, c)),
+            _ => Regex::Char(self.range(c, c)),
         }))
     }
 
-    fn dot(&self) -> Set {
-        if self.flags.dot_all { Set::all() } else { Set::of_chars(self.line_terminators()).negated_if(true) }
+    fn dot(&self) -> CharSet {
+        if self.flags.dot_all { CharSet::all() } else { CharSet::of_chars(self.line_terminators()).negated_if(true) }
     }
 
     fn line_terminators(&self) -> &'static str {
         if self.flags.unix_lines { "\n" } else { "\n\r\u{85}\u{2028}\u{2029}" }
     }
 
-    fn range(&mut self, first: char, last: char) -> Set {
-        let set = Set::of_ranges([(first, last)]);
+    fn range(&mut self, first: char, last: char) -> CharSet {
+        let set = CharSet::of_ranges([(first, last)]);
         if self.flags.ignore_case && self.flags.unicode_case {
             self.cannot_analyse("Unicode case folding");
         }
         if self.flags.ignore_case { set.in_either_ascii_case() } else { set }
     }
 
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.depth == DEPTH {
-            return Err(Stop::Unchecked(Obstacle::Depth));
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> ParseResult<T>) -> ParseResult<T> {
+        if self.depth == MAX_DEPTH {
+            return Err(ParseError::Unchecked(UncheckedReason::Depth));
         }
         self.depth += 1;
         let inner = read(self);
@@ -152,9 +155,9 @@ impl Parser {
         inner
     }
 
-    /// Notes the feature, and gives a node to read on with.
-    fn cannot_analyse(&mut self, feature: &'static str) -> Node {
+    /// Records a feature that cannot be analysed. It gives a placeholder, so that parsing can go on to find errors.
+    fn cannot_analyse(&mut self, feature: &'static str) -> Regex {
         self.unsupported.get_or_insert(feature);
-        Node::EMPTY
+        Regex::EMPTY
     }
 }

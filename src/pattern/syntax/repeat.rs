@@ -1,12 +1,12 @@
 //! Quantifiers. Greedy and reluctant ones admit the same whole values; possessive ones do not.
 
 use super::source::invalid_at;
-use super::{Parsed, Parser};
-use crate::pattern::node::{Bounds, Node, UNBOUNDED};
+use super::{ParseResult, Parser};
+use crate::pattern::node::{Bounds, Regex, UNBOUNDED};
 
 impl Parser {
     /// The atom, with the quantifier that follows it, if one does.
-    pub(super) fn repetition(&mut self, atom: Node, has_line_break: bool) -> Parsed<Node> {
+    pub(super) fn repetition(&mut self, atom: Regex, has_line_break: bool) -> ParseResult<Regex> {
         self.skip_blanks();
         let count = match self.take_if(|c| matches!(c, '?' | '*' | '+' | '{')) {
             None => return Ok(atom),
@@ -21,10 +21,10 @@ impl Parser {
         }
         self.skip_blanks();
         let is_possessive = self.take_if(|c| matches!(c, '?' | '+')) == Some('+');
-        Ok(if is_possessive { self.possessive(atom, count) } else { Node::repeat(atom, count) })
+        Ok(if is_possessive { self.possessive(atom, count) } else { Regex::repeat(atom, count) })
     }
 
-    fn count(&mut self) -> Parsed<Bounds> {
+    fn count(&mut self) -> ParseResult<Bounds> {
         let start = self.source.position();
         let Some(min) = self.bound()? else { return invalid_at(start, "a `{` that starts no count") };
         let max = if self.eat(',') { self.bound()?.unwrap_or(UNBOUNDED) } else { min };
@@ -38,7 +38,7 @@ impl Parser {
         }
     }
 
-    fn bound(&mut self) -> Parsed<Option<usize>> {
+    fn bound(&mut self) -> ParseResult<Option<usize>> {
         match self.number(10, usize::MAX) {
             (0, _) => Ok(None),
             (_, value) if i32::try_from(value).is_ok() => Ok(Some(value as usize)),
@@ -47,14 +47,14 @@ impl Parser {
     }
 
     /// A possessive run of single characters stops at its maximum, or where no more follow.
-    fn possessive(&mut self, atom: Node, count: Bounds) -> Node {
-        let Node::Char(set) = atom else { return self.cannot_analyse("a possessive quantifier on a group or anchor") };
-        let one = || Node::Char(set.clone());
-        let no_more = Node::Ahead { body: Box::new(one()), negated: true };
-        let mut options = vec![Node::sequence(vec![Node::repeat(one(), count), no_more])];
+    fn possessive(&mut self, atom: Regex, count: Bounds) -> Regex {
+        let Regex::Char(set) = atom else { return self.cannot_analyse("a possessive quantifier on a group or anchor") };
+        let one = || Regex::Char(set.clone());
+        let no_more = Regex::Ahead { body: Box::new(one()), negated: true };
+        let mut options = vec![Regex::sequence(vec![Regex::repeat(one(), count), no_more])];
         if count.max != UNBOUNDED {
-            options.push(Node::repeat(one(), Bounds::exactly(count.max)));
+            options.push(Regex::repeat(one(), Bounds::exactly(count.max)));
         }
-        Node::either(options)
+        Regex::either(options)
     }
 }

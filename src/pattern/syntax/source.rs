@@ -1,16 +1,16 @@
 //! The characters of a pattern, and the parser's ways of reading them.
 
-use super::{Parsed, Parser, Stop};
+use super::{ParseError, ParseResult, Parser};
 use crate::pattern::Invalid;
 
 #[derive(Default)]
-pub struct Source {
+pub struct PatternChars {
     /// Each character, with its position as written, counted from 1.
     chars: Vec<(char, usize)>,
     next: usize,
 }
 
-impl Source {
+impl PatternChars {
     /// Java turns `\Q..\E` into escapes before it parses, so a quotation works anywhere.
     pub fn new(text: &str) -> Self {
         let mut chars = Vec::with_capacity(text.len());
@@ -59,13 +59,13 @@ fn starts_blank(c: char) -> bool {
     matches!(c, '\t'..='\r' | ' ' | '#')
 }
 
-pub fn invalid_at<T>(position: usize, fault: &'static str) -> Parsed<T> {
-    Err(Stop::Invalid(Invalid { fault, position }))
+pub fn invalid_at<T>(position: usize, reason: &'static str) -> ParseResult<T> {
+    Err(ParseError::Invalid(Invalid { reason, position }))
 }
 
 impl Parser {
-    pub(super) fn invalid<T>(&self, fault: &'static str) -> Parsed<T> {
-        invalid_at(self.source.position(), fault)
+    pub(super) fn invalid<T>(&self, reason: &'static str) -> ParseResult<T> {
+        invalid_at(self.source.position(), reason)
     }
 
     pub(super) fn peek(&mut self) -> Option<char> {

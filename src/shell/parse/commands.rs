@@ -4,10 +4,10 @@ use shuck_ast as ast;
 use shuck_ast::{BinaryOp, BuiltinCommand, CompoundCommand, DeclOperand, RedirectKind, RedirectTarget};
 
 use super::words::all_arguments;
-use super::{Lower, quirks, range};
-use crate::shell::syntax::{Arm, Assignment, Command, Part, Redirect, Simple, Word, text};
+use super::{Converter, quirks, range};
+use crate::shell::syntax::{Arm, Assignment, Command, Redirect, SimpleCommand, Word, WordSegment, text};
 
-impl Lower<'_> {
+impl Converter<'_> {
     pub(super) fn sequence(self, statements: &ast::StmtSeq) -> Command {
         Command::Sequence(statements.iter().map(|statement| self.statement(statement)).collect())
     }
@@ -15,11 +15,14 @@ impl Lower<'_> {
     fn statement(self, statement: &ast::Stmt) -> Command {
         let redirects: Vec<_> = statement.redirects.iter().map(|redirect| self.redirect(redirect)).collect();
         let mut command = match self.command(&statement.command) {
-            Command::Simple(simple) => Command::Simple(Simple { redirects, ..simple }),
+            Command::Simple(simple) => Command::Simple(SimpleCommand { redirects, ..simple }),
             compound if redirects.is_empty() => compound,
             compound => {
                 let span = statement.redirects.first().map(|redirect| range(redirect.span)).unwrap_or_default();
-                Command::Sequence(vec![Command::Simple(Simple { redirects, span, ..Simple::default() }), compound])
+                Command::Sequence(vec![
+                    Command::Simple(SimpleCommand { redirects, span, ..SimpleCommand::default() }),
+                    compound,
+                ])
             }
         };
         if statement.negated {
@@ -36,7 +39,7 @@ impl Lower<'_> {
             ast::Command::Simple(simple) => {
                 let name = Some(&simple.name).filter(|name| !self.slice(name.span).is_empty());
                 let words = name.into_iter().chain(&simple.args).map(|word| self.word(word));
-                Command::Simple(Simple {
+                Command::Simple(SimpleCommand {
                     assignments: simple.assignments.iter().map(|assignment| self.assignment(assignment)).collect(),
                     words: words.filter(|word| !word.is_empty()).collect(),
                     redirects: Vec::new(),
@@ -68,7 +71,7 @@ impl Lower<'_> {
 
     fn declaration(self, clause: &ast::DeclClause) -> Command {
         let words = vec![text(clause.variant.as_str())];
-        let mut simple = Simple { words, span: self.trimmed(clause.span), ..Simple::default() };
+        let mut simple = SimpleCommand { words, span: self.trimmed(clause.span), ..SimpleCommand::default() };
         for operand in &clause.operands {
             match operand {
                 DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => simple.words.push(self.word(word)),
@@ -91,7 +94,7 @@ impl Lower<'_> {
             None => Assignment { name, words, is_array, appends: assignment.append },
             Some(subscript) => {
                 let parts = words.into_iter().flatten().chain(self.subscript(subscript)).collect();
-                Assignment { name, words: vec![vec![Part::Computed(parts)]], is_array: true, appends: true }
+                Assignment { name, words: vec![vec![WordSegment::Computed(parts)]], is_array: true, appends: true }
             }
         }
     }
@@ -106,7 +109,7 @@ impl Lower<'_> {
             RedirectTarget::Word(word) => self.word(word),
             RedirectTarget::Heredoc(document) => self.here_document(&document.body),
         };
-        word.extend(redirect.fd_var.iter().map(|name| Part::Sets(name.to_string())));
+        word.extend(redirect.fd_var.iter().map(|name| WordSegment::Sets(name.to_string())));
         (kind, word)
     }
 
@@ -154,8 +157,8 @@ impl Lower<'_> {
 
     fn conditional(self, conditional: &ast::ConditionalCommand) -> Command {
         let end = conditional.right_bracket_span.start.offset();
-        if self.text.get(end..).and_then(|rest| rest.strip_prefix("]] ")).is_some_and(quirks::runs_on) {
-            self.fault.set(self.fault.get().or(Some(end)));
+        if self.text.get(end..).and_then(|rest| rest.strip_prefix("]] ")).is_some_and(quirks::starts_with_command) {
+            self.missing_operator.set(self.missing_operator.get().or(Some(end)));
         }
         self.test(&conditional.expression)
     }
@@ -170,17 +173,17 @@ impl Lower<'_> {
     }
 
     fn case(self, case: &ast::CaseCommand) -> Command {
-        let mut subject = self.word(&case.word);
+        let mut word = self.word(&case.word);
         let patterns = case.cases.iter().flat_map(|item| &item.patterns).flat_map(|pattern| self.pattern(pattern));
-        let expansions: Vec<_> = patterns.filter(|part| !matches!(part, Part::Text(_))).collect();
-        // Arms that are computed, or that run on into the next, say nothing certain about the subject.
+        let expansions: Vec<_> = patterns.filter(|part| !matches!(part, WordSegment::Text(_))).collect();
+        // Arms that are computed, or that run on into the next, say nothing certain about the word.
         if !expansions.is_empty() || case.cases.iter().any(|item| item.terminator != ast::CaseTerminator::Break) {
-            subject.push(Part::Computed(expansions));
+            word.push(WordSegment::Computed(expansions));
         }
         let arms = case.cases.iter().map(|item| Arm {
             patterns: item.patterns.iter().map(|pattern| self.glob(pattern)).collect(),
             body: self.sequence(&item.body),
         });
-        Command::Case { subject, arms: arms.collect() }
+        Command::Case { word, arms: arms.collect() }
     }
 }

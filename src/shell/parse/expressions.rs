@@ -6,10 +6,10 @@ use shuck_ast::{
 };
 
 use super::words::any_argument;
-use super::{Lower, range};
-use crate::shell::syntax::{Command, Part, Word, text};
+use super::{Converter, range};
+use crate::shell::syntax::{Command, Word, WordSegment, text};
 
-impl Lower<'_> {
+impl Converter<'_> {
     pub(super) fn test(self, expression: &ConditionalExpr) -> Command {
         let operands = match expression {
             ConditionalExpr::Parenthesized(inner) => return self.test(&inner.expr),
@@ -27,13 +27,14 @@ impl Lower<'_> {
         call_test(operands, expression.span())
     }
 
-    /// Words are not split inside `[[ ]]`, which an empty text at the end sees to.
+    /// One operand of `[[ ]]`. Words are not split there, so an empty text is appended, which keeps the walk from
+    /// splitting it.
     fn operand(self, expression: &ConditionalExpr) -> Word {
         let mut word = match expression {
             ConditionalExpr::Word(word) | ConditionalExpr::Regex(word) => self.word(word),
             ConditionalExpr::Pattern(pattern) => self.pattern(pattern),
-            ConditionalExpr::VarRef(variable) => vec![Part::Sets(variable.name.to_string())],
-            nested => vec![Part::Substitution(self.test(nested))],
+            ConditionalExpr::VarRef(variable) => vec![WordSegment::Sets(variable.name.to_string())],
+            nested => vec![WordSegment::Substitution(self.test(nested))],
         };
         word.extend(text(""));
         word
@@ -53,13 +54,13 @@ impl Lower<'_> {
         call_test(vec![vec![self.arithmetic(expression)]], span)
     }
 
-    pub(super) fn arithmetic(self, expression: Option<&ArithmeticExprNode>) -> Part {
+    pub(super) fn arithmetic(self, expression: Option<&ArithmeticExprNode>) -> WordSegment {
         let of = |inner: &[&ArithmeticExprNode]| inner.iter().map(|node| self.arithmetic(Some(node))).collect();
-        Part::Computed(match expression.map(|node| &node.kind) {
+        WordSegment::Computed(match expression.map(|node| &node.kind) {
             None => vec![any_argument()],
             Some(Arithmetic::Number(_)) => Vec::new(),
             // A bare name may be the target of `++`.
-            Some(Arithmetic::Variable(name)) => vec![Part::Sets(name.to_string())],
+            Some(Arithmetic::Variable(name)) => vec![WordSegment::Sets(name.to_string())],
             Some(Arithmetic::ShellWord(word)) => self.word(word),
             Some(
                 Arithmetic::Indexed { index: inner, .. }
@@ -71,7 +72,7 @@ impl Lower<'_> {
             Some(Arithmetic::Conditional { condition, then_expr, else_expr }) => of(&[condition, then_expr, else_expr]),
             Some(Arithmetic::Assignment { target, value, .. }) => {
                 let (ArithmeticLvalue::Variable(name) | ArithmeticLvalue::Indexed { name, .. }) = target;
-                vec![self.arithmetic(Some(value)), Part::Sets(name.to_string())]
+                vec![self.arithmetic(Some(value)), WordSegment::Sets(name.to_string())]
             }
         })
     }

@@ -1,4 +1,4 @@
-//! Text into `syntax`. Only this folder knows the parser.
+//! Parses a script into the forms of `syntax`. Only this folder knows the parser.
 
 mod commands;
 mod expressions;
@@ -21,37 +21,50 @@ const LIMITS: [&str; 3] = ["fuel exhausted", "too deep", "too long"];
 
 /// Turns the parser's tree into ours.
 #[derive(Clone, Copy)]
-struct Lower<'a> {
+struct Converter<'a> {
     /// What the parser's spans refer to.
     text: &'a str,
-    /// A `]]` that runs on into a command, which bash refuses and the parser lets pass.
-    fault: &'a Cell<Option<usize>>,
+    /// The offset of the first `]]` that a command follows with no operator. Bash refuses that, and the parser does
+    /// not.
+    missing_operator: &'a Cell<Option<usize>>,
 }
 
+/// Parses a script. If that fails, it tries the two kinds of text that bash accepts and the parser does not.
 pub fn parse(text: &str) -> Result<Command, Observation> {
-    let retry = |fault| quirks::without_lone_braces(text).and_then(|text| attempt(&text).ok()).ok_or(fault);
-    attempt(text).or_else(retry).or_else(|fault| before_payload(text).ok_or(fault))
+    let error = match attempt(text) {
+        Ok(script) => return Ok(script),
+        Err(error) => error,
+    };
+    if let Some(changed) = quirks::without_lone_braces(text)
+        && let Ok(script) = attempt(&changed)
+    {
+        return Ok(script);
+    }
+    before_payload(text).ok_or(error)
 }
 
 fn attempt(text: &str) -> Result<Command, Observation> {
     let unread = || Observation::new(Risk::Unread, &(0..0), "it is too long or too deeply nested");
-    if quirks::is_too_much(text) {
+    if quirks::exceeds_limits(text) {
         return Err(unread());
     }
     let parsed = Parser::with_fuel(text, FUEL).parse();
     if parsed.is_err() {
         let Error::Parse { message, line, column } = parsed.strict_error();
-        return Err(match LIMITS.iter().any(|limit| message.contains(limit)) {
-            true => unread(),
-            false => invalid(text, offset(text, line, column), message.trim_start_matches("syntax error: ")),
-        });
+        if LIMITS.iter().any(|limit| message.contains(limit)) {
+            return Err(unread());
+        }
+        return Err(invalid(text, offset(text, line, column), message.trim_start_matches("syntax error: ")));
     }
-    let fault = Cell::new(None);
-    let script = Lower { text, fault: &fault }.sequence(&parsed.file.body);
-    fault.get().map_or(Ok(script), |at| Err(invalid(text, at, "expected an operator after ']]'")))
+    let missing_operator = Cell::new(None);
+    let script = Converter { text, missing_operator: &missing_operator }.sequence(&parsed.file.body);
+    match missing_operator.get() {
+        Some(at) => Err(invalid(text, at, "expected an operator after ']]'")),
+        None => Ok(script),
+    }
 }
 
-/// Bash reads no further than a top-level `exit`, and self-extracting scripts keep their data there.
+/// Parses a script up to a top-level `exit`. Bash reads no further, and self-extracting scripts keep their data there.
 fn before_payload(text: &str) -> Option<Command> {
     let start = text.find("\nexit")? + 1;
     let script = attempt(&text[..start + text[start..].find('\n')?]).ok()?;
@@ -63,7 +76,7 @@ fn offset(text: &str, line: usize, column: usize) -> usize {
     start + text[start..].chars().take(column.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
 }
 
-/// A fault past the end is put on the last character that shows.
+/// A syntax error at an offset. One past the end is put on the last visible character.
 fn invalid(text: &str, at: usize, cause: &str) -> Observation {
     let start = text.floor_char_boundary(at.min(text.trim_end().len().saturating_sub(1)));
     Observation::new(Risk::Syntax, &(start..text.ceil_char_boundary(start + 1)), cause)

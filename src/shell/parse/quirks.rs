@@ -1,25 +1,25 @@
 //! Where the parser differs from bash, or does not bound its own work.
 
 /// A mark is a character that can start a node of the tree.
-const MARKS: usize = 100_000;
-const MARKS_IN_LINE: usize = 4_000;
-const OPEN_PARENTHESES: usize = 48;
-const OPEN_BRACES: usize = 24;
-const PREFIXES: usize = 400;
+const MAX_MARKS: usize = 100_000;
+const MAX_MARKS_IN_LINE: usize = 4_000;
+const MAX_OPEN_PARENTHESES: usize = 48;
+const MAX_OPEN_BRACES: usize = 24;
+const MAX_PREFIXES: usize = 400;
 
-pub fn is_too_much(text: &str) -> bool {
+pub fn exceeds_limits(text: &str) -> bool {
     is_too_dense(text) || has_too_many_prefixes(text)
 }
 
-/// The parser recurses for each of `time time ...`, with no limit.
+/// Whether `time` and `coproc` occur too often. The parser recurses for each of `time time ...`, with no limit.
 fn has_too_many_prefixes(text: &str) -> bool {
     let joined = text.replace("\\\n", "");
     let words = joined.split(|c: char| !c.is_ascii_alphanumeric());
-    words.filter(|word| matches!(*word, "time" | "coproc")).count() > PREFIXES
+    words.filter(|word| matches!(*word, "time" | "coproc")).count() > MAX_PREFIXES
 }
 
-/// The parser's fuel does not count the parts of a word or the items of an array, and nested brackets
-/// take it more than linear time.
+/// Whether a text has too much punctuation or nests brackets too deeply. The parser's fuel does not count the parts of
+/// a word or the items of an array, and nested brackets take it more than linear time.
 fn is_too_dense(text: &str) -> bool {
     let (mut marks, mut in_line, mut parentheses, mut braces, mut before) = (0, 0, 0_usize, 0_usize, b'\n');
     text.bytes().any(|byte| {
@@ -35,7 +35,10 @@ fn is_too_dense(text: &str) -> bool {
             _ => {}
         }
         before = byte;
-        marks > MARKS || in_line > MARKS_IN_LINE || parentheses > OPEN_PARENTHESES || braces > OPEN_BRACES
+        marks > MAX_MARKS
+            || in_line > MAX_MARKS_IN_LINE
+            || parentheses > MAX_OPEN_PARENTHESES
+            || braces > MAX_OPEN_BRACES
     })
 }
 
@@ -55,7 +58,7 @@ pub fn without_lone_braces(text: &str) -> Option<String> {
 }
 
 /// Whether a word follows `]]` with no operator between them.
-pub fn runs_on(after: &str) -> bool {
+pub fn starts_with_command(after: &str) -> bool {
     let word = after.trim_start_matches([' ', '\t']).split([' ', '\t', '\n', ';', ')']).next().unwrap_or_default();
     let starts_command = word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '[');
     starts_command && !["then", "do", "done", "fi", "else", "elif", "esac"].contains(&word)

@@ -5,20 +5,20 @@ use std::ops::Range;
 use shuck_ast as ast;
 use shuck_ast::{BourneParameterExpansion as Expansion, HeredocBodyPart, ParameterOp, PatternPart, VarRef, WordPart};
 
-use super::{Lower, range};
-use crate::shell::syntax::{Operator, Parameter, Part, Word, text};
+use super::{Converter, range};
+use crate::shell::syntax::{Operator, ParameterRef, Word, WordSegment, text};
 
 /// `"$@"`.
-pub fn all_arguments() -> Part {
-    Part::Parameter(Parameter { name: "@".into(), operator: Operator::Items(0), quoted: true, span: 0..0 })
+pub fn all_arguments() -> WordSegment {
+    WordSegment::Parameter(ParameterRef { name: "@".into(), operator: Operator::Items(0), quoted: true, span: 0..0 })
 }
 
 /// Stands for what might read any of the arguments, as `${!n}` does.
-pub fn any_argument() -> Part {
-    Part::Computed(vec![all_arguments()])
+pub fn any_argument() -> WordSegment {
+    WordSegment::Computed(vec![all_arguments()])
 }
 
-impl<'a> Lower<'a> {
+impl<'a> Converter<'a> {
     pub(super) fn slice(self, span: ast::Span) -> &'a str {
         self.text.get(range(span)).unwrap_or_default()
     }
@@ -29,10 +29,8 @@ impl<'a> Lower<'a> {
     }
 
     pub(super) fn word(self, word: &ast::Word) -> Word {
-        match word.has_active_brace_expansion() {
-            true => vec![Part::Computed(self.parts(&word.parts, false))],
-            false => self.parts(&word.parts, false),
-        }
+        let parts = self.parts(&word.parts, false);
+        if word.has_active_brace_expansion() { vec![WordSegment::Computed(parts)] } else { parts }
     }
 
     fn parts(self, nodes: &[ast::WordPartNode], quoted: bool) -> Word {
@@ -46,7 +44,7 @@ impl<'a> Lower<'a> {
             WordPart::DoubleQuoted { parts, .. } if parts.is_empty() => return text(""),
             WordPart::DoubleQuoted { parts, .. } => return self.parts(parts, true),
             WordPart::CommandSubstitution { body, .. } | WordPart::ProcessSubstitution { body, .. } => {
-                return vec![Part::Substitution(self.sequence(body))];
+                return vec![WordSegment::Substitution(self.sequence(body))];
             }
             WordPart::ArithmeticExpansion { expression_ast, .. } => {
                 return vec![self.arithmetic(expression_ast.as_deref())];
@@ -69,7 +67,7 @@ impl<'a> Lower<'a> {
                 return vec![any_argument()];
             }
         };
-        vec![Part::Parameter(Parameter { name: name.into(), operator, quoted, span: range(node.span) })]
+        vec![WordSegment::Parameter(ParameterRef { name: name.into(), operator, quoted, span: range(node.span) })]
     }
 
     fn expansion(self, expansion: &ast::ParameterExpansion) -> (&str, Operator) {
@@ -156,7 +154,7 @@ impl<'a> Lower<'a> {
             let (name, operator) = match &node.kind {
                 HeredocBodyPart::Literal(_) => return None,
                 HeredocBodyPart::CommandSubstitution { body, .. } => {
-                    return Some(Part::Substitution(self.sequence(body)));
+                    return Some(WordSegment::Substitution(self.sequence(body)));
                 }
                 HeredocBodyPart::ArithmeticExpansion { expression_ast, .. } => {
                     return Some(self.arithmetic(expression_ast.as_deref()));
@@ -164,9 +162,14 @@ impl<'a> Lower<'a> {
                 HeredocBodyPart::Variable(name) => (name.as_str(), plain(name.as_str())),
                 HeredocBodyPart::Parameter(expansion) => self.expansion(expansion),
             };
-            Some(Part::Parameter(Parameter { name: name.into(), operator, quoted: true, span: range(node.span) }))
+            Some(WordSegment::Parameter(ParameterRef {
+                name: name.into(),
+                operator,
+                quoted: true,
+                span: range(node.span),
+            }))
         });
-        vec![Part::Computed(parts.collect())]
+        vec![WordSegment::Computed(parts.collect())]
     }
 
     pub(super) fn pattern(self, pattern: &ast::Pattern) -> Word {
@@ -176,7 +179,7 @@ impl<'a> Lower<'a> {
             PatternPart::AnyString => text("*"),
             PatternPart::AnyChar | PatternPart::CharClass(_) => text("?"),
             PatternPart::Group { patterns, .. } => {
-                vec![Part::Computed(patterns.iter().flat_map(|inner| self.pattern(inner)).collect())]
+                vec![WordSegment::Computed(patterns.iter().flat_map(|inner| self.pattern(inner)).collect())]
             }
         });
         parts.collect()

@@ -1,7 +1,7 @@
 //! Risks that come from how PCS runs a script: alone, as root, with a bare environment.
 
 use crate::shell::trace::{Call, Trace};
-use crate::shell::value::{Origin, Value};
+use crate::shell::value::{RuntimeValue, Value};
 use crate::shell::{Observation, Risk};
 
 /// What PCS, bash or the system sets.
@@ -19,9 +19,9 @@ const INERT: &[&str] = &[
 
 pub fn unset_environment(trace: &Trace) -> Vec<Observation> {
     let is_provided = |name: &str| name.starts_with("BASH") || PROVIDED.split(' ').any(|known| known == name);
-    let unset = trace.demands.iter().filter_map(|demand| match &demand.origin {
-        Origin::Environment(name) if !is_provided(name) => {
-            Some(Observation::new(Risk::UnsetEnvironment, &demand.span, name))
+    let unset = trace.requirements.iter().filter_map(|requirement| match &requirement.input {
+        RuntimeValue::Environment(name) if !is_provided(name) => {
+            Some(Observation::new(Risk::UnsetEnvironment, &requirement.span, name))
         }
         _ => None,
     });
@@ -30,7 +30,7 @@ pub fn unset_environment(trace: &Trace) -> Vec<Observation> {
 
 pub fn forbidden_commands(trace: &Trace) -> Vec<Observation> {
     let observed = trace.calls.iter().filter_map(|call| {
-        let (program, verb) = (call.program(), call.subjects().next().map_or("", Value::start));
+        let (program, verb) = (call.program(), call.non_options().next().map_or("", Value::start));
         let (risk, detail) = match (program, verb) {
             _ if call.has(&["--version", "-V", "--help"]) => return None,
             ("reboot" | "poweroff" | "halt", _) => (Risk::Reboots, program.into()),
@@ -52,20 +52,30 @@ fn has_effect(call: &Call) -> bool {
         && (!INERT.contains(&call.program()) || !call.outputs.is_empty())
 }
 
-/// The last command needs no check, as its status is the script's.
+/// Finds the first command whose failure goes unnoticed in a script without `set -e`.
 pub fn no_errexit(trace: &Trace) -> Vec<Observation> {
-    let mut calls = trace.calls.iter().filter(|call| !call.context.unreached).collect::<Vec<_>>();
+    if trace.stops_on_error {
+        return Vec::new();
+    }
+    let mut calls: Vec<_> = trace.calls.iter().filter(|call| !call.context.unreached).collect();
+    // The last command needs no check, since its status is the script's.
     calls.pop();
-    let reads_status = |pair: &[&Call]| matches!(pair, [_, next] if next.operands.iter().any(Value::is_status));
-    let unchecked = calls.iter().enumerate().find(|(index, call)| {
-        has_effect(call) && !call.context.checked && !calls.get(*index..index + 2).is_some_and(reads_status)
-    });
-    let first = unchecked.filter(|_| !trace.stops_on_error).map(|(_, call)| call);
-    first.map(|call| Observation::new(Risk::NoErrexit, &call.span, call.program())).into_iter().collect()
+    for (index, call) in calls.iter().enumerate() {
+        let next_reads_status = calls.get(index + 1).is_some_and(|next| next.operands.iter().any(Value::is_status));
+        if has_effect(call) && !call.context.checked && !next_reads_status {
+            return vec![Observation::new(Risk::NoErrexit, &call.span, call.program())];
+        }
+    }
+    Vec::new()
 }
 
+/// Finds a script that only exports variables, which end with its process.
 pub fn only_exports(trace: &Trace) -> Vec<Observation> {
-    let export = trace.calls.iter().find(|call| call.program() == "export" && !call.context.unreached);
-    let export = export.filter(|_| !trace.calls.iter().any(has_effect));
-    export.map(|call| Observation::new(Risk::OnlyExports, &call.span, "export")).into_iter().collect()
+    if trace.calls.iter().any(has_effect) {
+        return Vec::new();
+    }
+    match trace.calls.iter().find(|call| call.program() == "export" && !call.context.unreached) {
+        Some(export) => vec![Observation::new(Risk::OnlyExports, &export.span, "export")],
+        None => Vec::new(),
+    }
 }

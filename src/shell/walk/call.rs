@@ -1,9 +1,9 @@
 //! A simple command: its assignments, and the function or program that it calls.
 
-use super::{End, Outcome, Walk};
-use crate::shell::syntax::{Assignment, Redirect, Simple};
-use crate::shell::trace::{Call, Context, program};
-use crate::shell::value::{Origin, Value};
+use super::{Effect, Flow, Walker};
+use crate::shell::syntax::{Assignment, Redirect, SimpleCommand};
+use crate::shell::trace::{Call, CallContext, program};
+use crate::shell::value::{RuntimeValue, Value};
 
 /// Programs that run their operands, each with its options that take a value.
 const WRAPPERS: &[(&str, &[&str])] = &[
@@ -22,20 +22,20 @@ const WRAPPERS: &[(&str, &[&str])] = &[
     ("retry", &[]),
 ];
 
-impl<'a> Walk<'a> {
-    pub(super) fn simple(&mut self, simple: &'a Simple) -> Outcome {
+impl<'a> Walker<'a> {
+    pub(super) fn simple(&mut self, simple: &'a SimpleCommand) -> Effect {
         let mut words = self.values(&simple.words);
         let outputs = self.outputs(simple);
         match words.first().map(Value::start) {
             None => simple.assignments.iter().for_each(|assignment| self.assign(assignment)),
             Some("export" | "readonly" | "local" | "declare" | "typeset") => self.declare(simple, &words),
             Some(_) => {
-                return self.scope(|walk| {
+                return self.scope(|walker| {
                     for assignment in &simple.assignments {
-                        walk.hide(&assignment.name);
-                        walk.assign(assignment);
+                        walker.shadow(&assignment.name);
+                        walker.assign(assignment);
                     }
-                    walk.invoke(simple, words, outputs)
+                    walker.invoke(simple, words, outputs)
                 });
             }
         }
@@ -43,37 +43,38 @@ impl<'a> Walk<'a> {
             let command = if words.is_empty() { ":".into() } else { words.remove(0) };
             self.record(simple, command, words, outputs);
         }
-        Outcome::default()
+        Effect::default()
     }
 
-    /// A fault in a redirection fails its command alone, so nothing in one is demanded.
-    fn outputs(&mut self, simple: &'a Simple) -> Vec<(Redirect, Value)> {
-        self.within(Context { conditional: true, ..self.context }, |walk| {
-            let all = simple.redirects.iter().map(|(kind, word)| (*kind, walk.value(word)));
+    /// The files that a command is redirected to. An error in a redirection fails only its command, so no input is
+    /// required by one.
+    fn outputs(&mut self, simple: &'a SimpleCommand) -> Vec<(Redirect, Value)> {
+        self.in_context(CallContext { conditional: true, ..self.context }, |walker| {
+            let all = simple.redirects.iter().map(|(kind, word)| (*kind, walker.value(word)));
             all.filter(|(kind, target)| *kind != Redirect::Other && !target.start().starts_with("/dev/std"))
                 .filter(|(_, target)| !target.is("/dev/null"))
                 .collect()
         })
     }
 
-    fn declare(&mut self, simple: &'a Simple, words: &[Value]) {
+    fn declare(&mut self, simple: &'a SimpleCommand, words: &[Value]) {
         let has = |letter| words.iter().any(|word| word.start().starts_with('-') && word.start().contains(letter));
         let is_local = !words.iter().any(|word| word.is_any(&["export", "readonly"])) && !has('g') && !has('p');
         let is_local = is_local && !self.active.is_empty();
         for word in words.iter().skip(1).filter(|word| !word.start().starts_with('-')) {
             match word.text() {
-                Some(name) if name.contains('=') => self.blur(),
+                Some(name) if name.contains('=') => self.assume_variables_changed(),
                 Some(name) if is_local => {
-                    self.hide(name);
+                    self.shadow(name);
                     self.set(name, Value::default());
                 }
                 Some(_) => {}
-                None => self.blur(),
+                None => self.assume_variables_changed(),
             }
         }
         for assignment in &simple.assignments {
             if is_local {
-                self.hide(&assignment.name);
+                self.shadow(&assignment.name);
             }
             self.assign(assignment);
             if has('n') {
@@ -89,7 +90,7 @@ impl<'a> Walk<'a> {
         if *is_array {
             items.extend(self.values(words));
             if items.iter().any(Value::is_rest) {
-                self.open();
+                self.mark_usage_open();
             }
         } else {
             let mut value = items.into_iter().next().unwrap_or_default();
@@ -102,11 +103,11 @@ impl<'a> Walk<'a> {
 
     /// An input is named after the first variable that takes it, unless that is a function's own parameter.
     fn name_input(&mut self, variable: &str, value: &Value) {
-        match value.alternatives().first().and_then(Value::origin) {
-            Some(Origin::Argument(position)) if self.arguments.last().is_some_and(Value::is_rest) => {
+        match value.alternatives().first().and_then(Value::as_unknown) {
+            Some(RuntimeValue::Argument(position)) if self.arguments.last().is_some_and(Value::is_rest) => {
                 self.trace.names.entry(*position).or_insert_with(|| variable.into());
             }
-            Some(Origin::Flag(index)) => {
+            Some(RuntimeValue::Flag(index)) => {
                 if let Some(flag) = self.trace.flags.get_mut(*index) {
                     flag.variable.get_or_insert_with(|| variable.into());
                 }
@@ -115,7 +116,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn invoke(&mut self, simple: &Simple, mut words: Vec<Value>, outputs: Vec<(Redirect, Value)>) -> Outcome {
+    /// Walks a call of a function, a builtin or a program, after taking off wrappers such as `sudo`.
+    fn invoke(&mut self, simple: &SimpleCommand, mut words: Vec<Value>, outputs: Vec<(Redirect, Value)>) -> Effect {
         let (first, mut wrappers) = (self.trace.calls.len(), Vec::new());
         while self.callee(&words).is_none()
             && self.spend(words.len())
@@ -130,51 +132,58 @@ impl<'a> Walk<'a> {
         let callee = self.callee(&words);
         let mut words = words.into_iter();
         let (command, operands) = (words.next().unwrap_or_default(), words.collect::<Vec<_>>());
-        let mut outcome = if let Some(name) = callee {
+        let mut effect = if let Some(name) = callee {
             if !outputs.is_empty() {
                 self.record(simple, ":".into(), Vec::new(), outputs);
             }
             self.function(name, operands)
         } else {
             if command.is_rest() || operands.iter().any(Value::is_rest) {
-                self.open();
+                self.mark_usage_open();
             }
-            let outcome = self.builtin(&command, &operands, &simple.span);
+            let effect = self.builtin(&command, &operands, &simple.span);
             self.record(simple, command, operands, outputs);
-            outcome
+            effect
         };
         for wrapper in wrappers {
             match wrapper {
                 "retry" => self.trace.calls[first..].iter_mut().for_each(|call| call.retried = true),
-                "exec" => outcome = self.exit(None),
-                "eval" => self.run_unread(),
+                "exec" => effect = self.exit(None),
+                "eval" => self.run_unknown_code(),
                 _ => {}
             }
         }
-        outcome
+        effect
     }
 
+    /// The function that these words call. A recursive call is not followed.
     fn callee(&self, words: &[Value]) -> Option<&'a str> {
         let (name, _) = self.functions.get_key_value(words.first()?.text()?)?;
-        Some(*name).filter(|name| !self.active.contains(name))
+        if self.active.contains(name) { None } else { Some(*name) }
     }
 
-    pub(super) fn function(&mut self, name: &'a str, arguments: Vec<Value>) -> Outcome {
-        let Some((body, reached)) = self.functions.get_mut(name) else { return Outcome::default() };
+    pub(super) fn function(&mut self, name: &'a str, arguments: Vec<Value>) -> Effect {
+        let Some((body, reached)) = self.functions.get_mut(name) else { return Effect::default() };
         *reached = true;
-        let (body, jumps) = (*body, (self.returns, self.breaks));
+        let (body, outer_returns) = (*body, self.returns);
         let outer = std::mem::replace(&mut self.arguments, arguments);
         self.active.push(name);
-        let outcome = self.scope(|walk| walk.command(body));
+        let effect = self.scope(|walker| walker.command(body));
         self.active.pop();
         self.arguments = outer;
-        match std::mem::replace(&mut self.returns, jumps.0) == jumps.0 {
-            true => outcome,
-            false => End::GoesOn.into(),
-        }
+        // After a `return` on some path, the effect of the last command says nothing certain.
+        let may_have_returned = self.returns != outer_returns;
+        self.returns = outer_returns;
+        if may_have_returned { Flow::Continues.into() } else { effect }
     }
 
-    fn record(&mut self, simple: &Simple, command: Value, operands: Vec<Value>, outputs: Vec<(Redirect, Value)>) {
+    fn record(
+        &mut self,
+        simple: &SimpleCommand,
+        command: Value,
+        operands: Vec<Value>,
+        outputs: Vec<(Redirect, Value)>,
+    ) {
         self.trace.calls.push(Call {
             command,
             operands,
@@ -198,13 +207,13 @@ fn wrapped(words: &[Value]) -> Option<(&'static str, usize)> {
     let mut start = 1;
     loop {
         let word = words.get(start)?;
-        let is_setting = word.start().starts_with(|c: char| c == '-' || c.is_ascii_digit())
+        let is_option = word.start().starts_with(|c: char| c == '-' || c.is_ascii_digit())
             || (word.start().contains('=') && !word.start().contains(' '))
-            || (matches!(name, "timeout" | "retry") && word.origin().is_some() && !word.is_rest());
+            || (matches!(name, "timeout" | "retry") && word.as_unknown().is_some() && !word.is_rest());
         match word {
             _ if name == "command" && word.is_any(&["-v", "-V"]) => return None,
             _ if word.is_any(with_value) => start += 2,
-            _ if is_setting => start += 1,
+            _ if is_option => start += 1,
             _ => return Some((wrapper, start)),
         }
     }

@@ -1,24 +1,24 @@
-//! Words into values, and what expanding them demands of the script's inputs.
+//! Expands words into values, and records what expanding them requires of the script's inputs.
 
-use super::Walk;
+use super::Walker;
 use super::state::weight;
 use crate::shell::Need;
-use crate::shell::syntax::{Command, Operator, Parameter, Part, Word};
-use crate::shell::trace::{Call, Context, Demand};
-use crate::shell::value::{Atom, Origin, Value};
+use crate::shell::syntax::{Command, Operator, ParameterRef, Word, WordSegment};
+use crate::shell::trace::{Call, CallContext, Requirement};
+use crate::shell::value::{Atom, RuntimeValue, Value};
 
-impl<'a> Walk<'a> {
+impl<'a> Walker<'a> {
     /// The words of a command or an array, split as the shell would.
     pub(super) fn values(&mut self, words: &'a [Word]) -> Vec<Value> {
         let mut values = Vec::new();
         for word in words {
             match &word[..] {
-                [Part::Parameter(Parameter { name, operator: Operator::Items(skipped), quoted, .. })]
+                [WordSegment::Parameter(ParameterRef { name, operator: Operator::Items(skipped), quoted, .. })]
                     if name != "*" || !quoted =>
                 {
                     values.extend(self.list(name, *skipped));
                 }
-                [Part::Parameter(Parameter { quoted: false, .. })] => values.extend(self.value(word).split()),
+                [WordSegment::Parameter(ParameterRef { quoted: false, .. })] => values.extend(self.value(word).split()),
                 _ => values.push(self.value(word)),
             }
         }
@@ -26,42 +26,43 @@ impl<'a> Walk<'a> {
         values
     }
 
-    pub(super) fn value(&mut self, word: &'a [Part]) -> Value {
+    pub(super) fn value(&mut self, word: &'a [WordSegment]) -> Value {
         let mut value = Value::default();
         for part in word {
-            value.append(self.deeper(|walk| walk.part(part)));
+            value.append(self.nested(|walker| walker.part(part)));
         }
         value
     }
 
-    fn part(&mut self, part: &'a Part) -> Value {
+    fn part(&mut self, part: &'a WordSegment) -> Value {
         match part {
-            Part::Text(text) => {
+            WordSegment::Text(text) => {
                 self.spend(text.len());
                 text.as_str().into()
             }
-            Part::Parameter(parameter) => self.parameter(parameter),
-            Part::Substitution(body) => self.substitution(body),
-            Part::Computed(parts) => self.computed(parts),
-            Part::Sets(name) => {
+            WordSegment::Parameter(parameter) => self.parameter(parameter),
+            WordSegment::Substitution(body) => self.substitution(body),
+            WordSegment::Computed(parts) => self.computed(parts),
+            WordSegment::Sets(name) => {
                 self.set(name, Value::unknown());
                 Value::default()
             }
         }
     }
 
-    /// Not every part need be expanded, so none of them is demanded.
-    fn computed(&mut self, parts: &'a [Part]) -> Value {
-        self.within(Context { conditional: true, ..self.context }, |walk| walk.value(parts));
+    /// Walks the parts of a value that is not followed. Not every part need be expanded, so no input is required by
+    /// one.
+    fn computed(&mut self, parts: &'a [WordSegment]) -> Value {
+        self.in_context(CallContext { conditional: true, ..self.context }, |walker| walker.value(parts));
         Value::unknown()
     }
 
     fn substitution(&mut self, body: &'a Command) -> Value {
         let first = self.trace.calls.len();
-        self.within(Context { substituted: true, ..self.context }, |walk| walk.subshell(body));
+        self.in_context(CallContext { substituted: true, ..self.context }, |walker| walker.subshell(body));
         let mut calls = self.trace.calls.iter().enumerate().skip(first);
         match calls.rfind(|(_, call)| call.program() != "pwd") {
-            Some((index, call)) => own_path(call).unwrap_or_else(|| Origin::Output(index).into()),
+            Some((index, call)) => own_path_output(call).unwrap_or_else(|| RuntimeValue::Output(index).into()),
             None => Value::unknown(),
         }
     }
@@ -73,17 +74,18 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn parameter(&mut self, parameter: &'a Parameter) -> Value {
-        let Parameter { name, operator, span, .. } = parameter;
+    fn parameter(&mut self, parameter: &'a ParameterRef) -> Value {
+        let ParameterRef { name, operator, span, .. } = parameter;
         let (value, may_be_unset) = self.read(name);
-        let demand =
-            |origin: Option<&Origin>, need| origin.map(|it| Demand { origin: it.clone(), need, span: span.clone() });
-        let if_unset = value.origin().filter(|_| may_be_unset);
+        let required = |input: Option<&RuntimeValue>, need| {
+            input.map(|input| Requirement { input: input.clone(), need, span: span.clone() })
+        };
+        let if_unset = if may_be_unset { value.as_unknown() } else { None };
         match operator {
-            Operator::Value if self.nounset => self.demand(demand(if_unset, Need::Present)),
+            Operator::Value if self.nounset => self.require(required(if_unset, Need::Present)),
             Operator::Value => {}
-            Operator::Require { non_empty: false } => self.demand(demand(if_unset, Need::Present)),
-            Operator::Require { non_empty: true } => self.demand(demand(value.sole_input(), Need::NonEmpty)),
+            Operator::Require { non_empty: false } => self.require(required(if_unset, Need::Present)),
+            Operator::Require { non_empty: true } => self.require(required(value.sole_input(), Need::NonEmpty)),
             Operator::Items(skipped) => return spaced(self.list(name, *skipped)),
             Operator::Default { word, assigns } => {
                 let value = self.with_default(&value, word);
@@ -92,15 +94,15 @@ impl<'a> Walk<'a> {
                 }
                 return value;
             }
-            Operator::Folder if is_script(&value) => return Origin::Folder.into(),
+            Operator::Folder if is_script(&value) => return RuntimeValue::Folder.into(),
             Operator::Folder => return Value::unknown(),
             Operator::Other(word) => return self.computed(word),
         }
         value
     }
 
-    fn with_default(&mut self, value: &Value, word: &'a [Part]) -> Value {
-        let default = self.within(Context { conditional: true, ..self.context }, |walk| walk.value(word));
+    fn with_default(&mut self, value: &Value, word: &'a [WordSegment]) -> Value {
+        let default = self.in_context(CallContext { conditional: true, ..self.context }, |walker| walker.value(word));
         if default.is_empty() {
             return value.clone();
         }
@@ -111,36 +113,36 @@ impl<'a> Walk<'a> {
 
     /// A parameter's value, and whether it is an input that may not be set at all.
     fn read(&mut self, name: &str) -> (Value, bool) {
-        let origin = match (name, name.parse::<usize>()) {
-            ("0" | "BASH_SOURCE", _) => Origin::Script,
+        let input = match (name, name.parse::<usize>()) {
+            ("0" | "BASH_SOURCE", _) => RuntimeValue::Script,
             (_, Ok(position)) => return self.positional(position),
-            ("?", _) => Origin::Status,
+            ("?", _) => RuntimeValue::Status,
             ("#", _) => self.count(),
             ("@" | "*" | "BASH_ARGV", _) => {
                 if name == "BASH_ARGV" || self.arguments.iter().any(Value::is_rest) {
-                    self.open();
+                    self.mark_usage_open();
                 }
-                Origin::Other
+                RuntimeValue::Other
             }
             _ => match self.items(name) {
                 Some(items) => return (items.into_iter().next().unwrap_or_default(), false),
-                None if self.sourced || !name.starts_with(|c: char| c.is_ascii_alphabetic()) => Origin::Other,
+                None if self.sourced || !name.starts_with(|c: char| c.is_ascii_alphabetic()) => RuntimeValue::Other,
                 None => {
                     self.inherited.entry(name.into()).or_insert(false);
-                    return (Origin::Environment(name.into()).into(), true);
+                    return (RuntimeValue::Environment(name.into()).into(), true);
                 }
             },
         };
-        (origin.into(), false)
+        (input.into(), false)
     }
 
-    fn count(&mut self) -> Origin {
-        match self.arguments.first().and_then(Value::origin) {
-            Some(&Origin::Rest(Some(gone))) if self.arguments.len() == 1 => {
+    fn count(&mut self) -> RuntimeValue {
+        match self.arguments.first().and_then(Value::as_unknown) {
+            Some(&RuntimeValue::Rest(Some(shifted_count))) if self.arguments.len() == 1 => {
                 self.trace.counts = true;
-                Origin::Count(gone)
+                RuntimeValue::Count(shifted_count)
             }
-            _ => Origin::Other,
+            _ => RuntimeValue::Other,
         }
     }
 
@@ -149,14 +151,14 @@ impl<'a> Walk<'a> {
         let Some(rest) = self.arguments.iter().take(position).position(Value::is_rest) else {
             return (self.arguments.get(position.saturating_sub(1)).cloned().unwrap_or_default(), false);
         };
-        match self.arguments[rest].origin() {
-            Some(Origin::Rest(Some(gone))) if rest + 1 == self.arguments.len() => {
-                let position = gone.saturating_add(position - rest);
+        match self.arguments[rest].as_unknown() {
+            Some(RuntimeValue::Rest(Some(shifted_count))) if rest + 1 == self.arguments.len() => {
+                let position = shifted_count.saturating_add(position - rest);
                 self.trace.positions = self.trace.positions.max(position);
-                (Origin::Argument(position).into(), true)
+                (RuntimeValue::Argument(position).into(), true)
             }
             _ => {
-                self.open();
+                self.mark_usage_open();
                 (Value::unknown(), false)
             }
         }
@@ -174,15 +176,15 @@ fn spaced(items: Vec<Value>) -> Value {
 }
 
 fn is_script(value: &Value) -> bool {
-    value.alternatives().iter().any(|value| value.origin() == Some(&Origin::Script))
+    value.alternatives().iter().any(|value| value.as_unknown() == Some(&RuntimeValue::Script))
 }
 
 /// What a call prints, if it is one of the steps by which a script finds its own folder.
-fn own_path(call: &Call) -> Option<Value> {
+fn own_path_output(call: &Call) -> Option<Value> {
     let path = call.operands.last()?;
-    let is_own = is_script(path) || matches!(path.atoms(), [Atom::Unknown(Origin::Folder), ..]);
+    let is_own = is_script(path) || matches!(path.atoms(), [Atom::Unknown(RuntimeValue::Folder), ..]);
     match call.program() {
-        "dirname" if is_script(path) => Some(Origin::Folder.into()),
+        "dirname" if is_script(path) => Some(RuntimeValue::Folder.into()),
         "cd" | "realpath" | "readlink" if is_own => Some(path.clone()),
         _ => None,
     }

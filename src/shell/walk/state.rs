@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::{End, Outcome, STEP, Walk};
-use crate::shell::trace::Context;
-use crate::shell::value::{Origin, Value};
+use super::{Effect, Flow, STEP, Walker};
+use crate::shell::trace::CallContext;
+use crate::shell::value::{RuntimeValue, Value};
 
 /// A variable, and its items if it is set.
 pub type Binding = (String, Option<Vec<Value>>);
 
 /// One way through a choice, with what it changed.
 pub struct Branch {
-    pub outcome: Outcome,
+    pub effect: Effect,
     pub arguments: Vec<Value>,
     changed: BTreeMap<String, Option<Vec<Value>>>,
 }
@@ -20,7 +20,7 @@ pub fn weight(values: &[Value]) -> usize {
     values.iter().map(Value::weight).sum()
 }
 
-impl Walk<'_> {
+impl Walker<'_> {
     pub(super) fn set(&mut self, name: &str, value: Value) {
         self.bind(name, Some(vec![value]));
     }
@@ -38,6 +38,7 @@ impl Walk<'_> {
         }
     }
 
+    /// A variable's items, or `None` if it is not set.
     pub(super) fn items(&mut self, name: &str) -> Option<Vec<Value>> {
         if self.unfollowed.contains(name) {
             return Some(vec![Value::unknown()]);
@@ -51,22 +52,23 @@ impl Walk<'_> {
     }
 
     /// Keeps a variable's value, to be put back when the scope ends.
-    pub(super) fn hide(&mut self, name: &str) {
+    pub(super) fn shadow(&mut self, name: &str) {
         let items = self.items(name);
-        self.hidden.push((name.into(), items));
+        self.shadowed.push((name.into(), items));
     }
 
+    /// Runs a step, and then restores the variables that it shadowed.
     pub(super) fn scope<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
-        let mark = self.hidden.len();
+        let mark = self.shadowed.len();
         let result = step(self);
-        for (name, items) in self.hidden.split_off(mark).into_iter().rev() {
+        for (name, items) in self.shadowed.split_off(mark).into_iter().rev() {
             self.bind(&name, items);
         }
         result
     }
 
-    /// After code that cannot be read, a variable may hold what it held or anything else.
-    pub(super) fn blur(&mut self) {
+    /// Accounts for code that cannot be read: a variable may now hold what it held, or anything else.
+    pub(super) fn assume_variables_changed(&mut self) {
         self.sourced = true;
         if self.spend(self.variables.values().map(|items| weight(items)).sum()) {
             for value in self.variables.values_mut().flatten().filter(|value| value.sole_input().is_some()) {
@@ -76,31 +78,32 @@ impl Walk<'_> {
     }
 
     /// Walks what may not run, and undoes its changes.
-    pub(super) fn branch(&mut self, step: impl FnOnce(&mut Self) -> Outcome) -> Branch {
+    pub(super) fn branch(&mut self, step: impl FnOnce(&mut Self) -> Effect) -> Branch {
         let (mark, arguments) = (self.journal.len(), self.copy_arguments());
-        let outcome = self.within(Context { conditional: true, ..self.context }, step);
+        let effect = self.in_context(CallContext { conditional: true, ..self.context }, step);
         let mut changed = BTreeMap::new();
         for (name, old) in self.journal.split_off(mark).into_iter().rev() {
             let new = self.replace(&name, old);
             changed.entry(name).or_insert(new);
         }
-        Branch { outcome, changed, arguments: std::mem::replace(&mut self.arguments, arguments) }
+        Branch { effect, changed, arguments: std::mem::replace(&mut self.arguments, arguments) }
     }
 
     /// Walks what may or may not run, and keeps both results.
-    pub(super) fn maybe(&mut self, step: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        let both = [self.branch(|_| Outcome::default()), self.branch(step)];
+    pub(super) fn maybe(&mut self, step: impl FnOnce(&mut Self) -> Effect) -> Effect {
+        let both = [self.branch(|_| Effect::default()), self.branch(step)];
         self.join(&both);
         let [_, taken] = both;
-        taken.outcome
+        taken.effect
     }
 
-    /// Goes on after exactly one of these has run.
-    pub(super) fn join(&mut self, branches: &[Branch]) -> End {
-        let live: Vec<_> = branches.iter().filter(|branch| branch.outcome.end != End::Fails).collect();
-        let Some(first) = live.first() else { return End::Fails };
+    /// Merges the variables and arguments of branches of which exactly one runs. Branches that end the script with a
+    /// failure are left out.
+    pub(super) fn join(&mut self, branches: &[Branch]) -> Flow {
+        let live: Vec<_> = branches.iter().filter(|branch| branch.effect.flow != Flow::Fails).collect();
+        let Some(first) = live.first() else { return Flow::Fails };
         let same = live.iter().all(|branch| branch.arguments == first.arguments);
-        self.arguments = if same { first.arguments.clone() } else { self.lost_arguments() };
+        self.arguments = if same { first.arguments.clone() } else { self.unknown_arguments() };
         let names: std::collections::BTreeSet<_> = live.iter().flat_map(|branch| branch.changed.keys()).collect();
         for name in names {
             let old = self.items(name);
@@ -112,9 +115,10 @@ impl Walk<'_> {
             let merged = self.merge(name, &results);
             self.bind(name, merged);
         }
-        End::GoesOn
+        Flow::Continues
     }
 
+    /// A variable's items after a choice, given what each branch left in it.
     fn merge(&self, name: &str, results: &[Option<&[Value]>]) -> Option<Vec<Value>> {
         let longest = results.iter().flatten().map(|items| items.len()).max()?;
         let may_be_inherited = self.sourced || self.inherited.contains_key(name);
@@ -127,10 +131,11 @@ impl Walk<'_> {
     }
 
     /// The arguments, once it is not known how many have been shifted.
-    pub(super) fn lost_arguments(&self) -> Vec<Value> {
-        match self.arguments.iter().any(Value::is_rest) {
-            true => vec![Origin::Rest(None).into()],
-            false => vec![Value::unknown(); self.arguments.len()],
+    pub(super) fn unknown_arguments(&self) -> Vec<Value> {
+        if self.arguments.iter().any(Value::is_rest) {
+            vec![RuntimeValue::Rest(None).into()]
+        } else {
+            vec![Value::unknown(); self.arguments.len()]
         }
     }
 }

@@ -10,7 +10,7 @@ use super::file::File;
 use super::node::{Map, Node, NodeKind, Notation};
 use super::read::Document;
 use super::write;
-use splice::{Place, Side, Splicer};
+use splice::{Insert, Slot, Splicer};
 
 /// The document's text, changed to hold `new`.
 ///
@@ -22,9 +22,9 @@ pub fn rewrite(document: &Document, new: &Node) -> String {
         return document.file.text.clone();
     }
     let edit = |stale_aliases: &[String], strategy| {
-        let mut editor = Editor { out: Splicer::new(document), stale_aliases, strategy };
-        editor.node(&document.root, new, Place::Item);
-        editor.out
+        let mut editor = Editor { splicer: Splicer::new(document), stale_aliases, strategy };
+        editor.edit_node(&document.root, new, Slot::BlockItem);
+        editor.splicer
     };
     let of_changed_anchors = edit(&[], Strategy::AddAfter).changed_anchors();
     // Every name starts with the empty string.
@@ -54,96 +54,110 @@ enum Strategy {
 
 /// Compares two trees, and asks the splicer for the changes that turn the old one into the new one.
 struct Editor<'a, 'b> {
-    out: Splicer<'a>,
+    splicer: Splicer<'a>,
     /// Aliases whose names start with one of these are replaced by their values, changed or not.
     stale_aliases: &'b [String],
     strategy: Strategy,
 }
 
 impl Editor<'_, '_> {
-    fn node(&mut self, old: &Node, new: &Node, place: Place) {
-        let written = self.out.text_of(old);
+    /// Edits the children of `old` if it can, and otherwise replaces it whole.
+    fn edit_node(&mut self, old: &Node, new: &Node, slot: Slot) {
+        let written = self.splicer.text_of(old);
         let is_stale = self.stale_aliases.iter().any(|name| written.contains(&format!("*{name}")));
-        let has_scalar_to_quote = self.strategy == Strategy::QuoteLastScalar && self.out.ends_the_file(old);
+        let has_scalar_to_quote = self.strategy == Strategy::QuoteLastScalar && self.splicer.ends_the_file(old);
         let must_be_rewritten = has_scalar_to_quote || (is_stale && has_alias(old));
         if old == new && !must_be_rewritten {
             return;
         }
-        self.out.touch(old);
+        self.splicer.touch(old);
         let flow = old.notation == Notation::Flow;
         let is_edited = match (&old.kind, &new.kind, old.notation) {
             (NodeKind::Map(before), NodeKind::Map(after), Notation::Merged { .. }) => {
-                !is_stale && self.merging(old, before, after)
+                !is_stale && self.edit_merged(old, before, after)
             }
             (_, _, Notation::Alias { .. } | Notation::Dotted) => false,
             (_, _, Notation::Tag) => match (old.as_call(), new.as_call()) {
-                (Some(("Fn::If", before)), Some(("Fn::If", after))) => self.branches(before, after),
+                (Some(("Fn::If", before)), Some(("Fn::If", after))) => self.edit_branches(before, after),
                 _ => false,
             },
             // `[key: value]` has no braces that could hold a second key.
             (NodeKind::Map(before), NodeKind::Map(after), _) => {
-                (!flow || written.starts_with('{')) && self.mapping(before, after, flow)
+                (!flow || written.starts_with('{')) && self.edit_mapping(before, after, flow)
             }
-            (NodeKind::List(before), NodeKind::List(after), _) => self.list(before, after, flow),
+            (NodeKind::List(before), NodeKind::List(after), _) => self.edit_list(before, after, flow),
             _ => false,
         };
         if !is_edited {
-            self.out.replace(old, new, place);
+            self.splicer.replace(old, new, slot);
         }
     }
 
-    fn branches(&mut self, old: &Node, new: &Node) -> bool {
+    /// Edits the list of an `!If` in place, and says whether it could.
+    fn edit_branches(&mut self, old: &Node, new: &Node) -> bool {
         let (Some(before), Some(after)) = (old.as_list(), new.as_list()) else { return false };
-        self.list(before, after, old.notation == Notation::Flow)
+        self.edit_list(before, after, old.notation == Notation::Flow)
     }
 
-    /// Edits the own entries of a mapping with a merge key. False if an inherited one has to go.
-    fn merging(&mut self, node: &Node, old: &Map, new: &Map) -> bool {
+    /// Edits the own entries of a mapping with a merge key, and says whether it could. It cannot remove an inherited
+    /// one.
+    fn edit_merged(&mut self, node: &Node, old: &Map, new: &Map) -> bool {
         let (own, inherited): (Map, Map) =
             old.clone().into_iter().partition(|(_, entry)| (node.span.start..node.span.end).contains(&entry.key.start));
         let stated: Map = new.clone().into_iter().filter(|(key, entry)| inherited.get(key) != Some(entry)).collect();
-        let flow = self.out.text_of(node).starts_with('{');
-        inherited.keys().all(|key| new.contains_key(key)) && self.mapping(&own, &stated, flow)
+        let flow = self.splicer.text_of(node).starts_with('{');
+        inherited.keys().all(|key| new.contains_key(key)) && self.edit_mapping(&own, &stated, flow)
     }
 
-    /// False if no key stays.
-    fn mapping(&mut self, old: &Map, new: &Map, flow: bool) -> bool {
+    /// Edits a mapping in place, and says whether it could. It cannot if no key stays, since new keys are placed beside
+    /// an old one.
+    fn edit_mapping(&mut self, old: &Map, new: &Map, flow: bool) -> bool {
         let kept: Vec<_> = old.keys().map(|key| new.contains_key(key)).collect();
-        let ranges: Vec<_> = old.values().map(|entry| self.out.entry_range(entry)).collect();
+        let ranges: Vec<_> = old.values().map(|entry| self.splicer.entry_range(entry)).collect();
         let Some(first) = kept.iter().position(|kept| *kept) else { return false };
-        self.out.remove(&ranges, &kept, flow);
-        let mut neighbour = (Side::Before, &ranges[first]);
+        self.splicer.remove(&ranges, &kept, flow);
+        let mut neighbour = (Insert::Before, &ranges[first]);
         for (key, after) in new {
             let Some((index, _, before)) = old.get_full(key) else {
-                self.out.add(Some(key), &after.value, neighbour, flow);
+                self.splicer.add(Some(key), &after.value, neighbour, flow);
                 continue;
             };
-            let place = Place::Value { key_start: before.key.start, key_end: before.key.end, flow };
-            self.node(&before.value, &after.value, place);
-            let side = if self.strategy == Strategy::AddBefore { Side::Before } else { Side::After };
+            let slot = Slot::Value { key_start: before.key.start, key_end: before.key.end, flow };
+            self.edit_node(&before.value, &after.value, slot);
+            let side = if self.strategy == Strategy::AddBefore { Insert::Before } else { Insert::After };
             neighbour = (side, &ranges[index]);
         }
         true
     }
 
-    /// Edits a list of the same length, or one that only lost or only gained items. False for any other.
-    fn list(&mut self, old: &[Node], new: &[Node], flow: bool) -> bool {
-        let ranges: Vec<Range<usize>> = old.iter().map(|item| self.out.item_range(item, flow)).collect();
-        let place = if flow { Place::Flow } else { Place::Item };
+    /// Edits a list in place, and says whether it could. It can if the list keeps its length, only loses items, or only
+    /// gains them.
+    fn edit_list(&mut self, old: &[Node], new: &[Node], flow: bool) -> bool {
+        let ranges: Vec<Range<usize>> = old.iter().map(|item| self.splicer.item_range(item, flow)).collect();
+        let slot = if flow { Slot::FlowItem } else { Slot::BlockItem };
         if old.len() == new.len() {
-            old.iter().zip(new).for_each(|(before, after)| self.node(before, after, place));
-        } else if let Some(kept) = holds(old, new) {
-            self.out.remove(&ranges, &kept, flow);
-            old.iter().zip(kept).filter(|(_, kept)| *kept).for_each(|(item, _)| self.node(item, item, place));
-        } else if let Some(known) = holds(new, old) {
-            let mut passed = 0;
-            for (item, is_known) in new.iter().zip(known) {
-                match (is_known, passed) {
-                    (true, _) => self.node(&old[passed], item, place),
-                    (false, 0) => self.out.add(None, item, (Side::Before, &ranges[0]), flow),
-                    (false, _) => self.out.add(None, item, (Side::After, &ranges[passed - 1]), flow),
+            for (before, after) in old.iter().zip(new) {
+                self.edit_node(before, after, slot);
+            }
+        } else if let Some(kept) = find_subsequence(old, new) {
+            self.splicer.remove(&ranges, &kept, flow);
+            for (item, is_kept) in old.iter().zip(kept) {
+                // An unchanged item may still hold a stale alias.
+                if is_kept {
+                    self.edit_node(item, item, slot);
                 }
-                passed += usize::from(is_known);
+            }
+        } else if let Some(known) = find_subsequence(new, old) {
+            let mut next_old = 0;
+            for (item, is_known) in new.iter().zip(known) {
+                if is_known {
+                    self.edit_node(&old[next_old], item, slot);
+                    next_old += 1;
+                } else if next_old == 0 {
+                    self.splicer.add(None, item, (Insert::Before, &ranges[0]), flow);
+                } else {
+                    self.splicer.add(None, item, (Insert::After, &ranges[next_old - 1]), flow);
+                }
             }
         } else {
             return false;
@@ -152,11 +166,11 @@ impl Editor<'_, '_> {
     }
 }
 
-/// Which items of `long` make up `short`, if it has all of them in their order, and there is one.
-fn holds(long: &[Node], short: &[Node]) -> Option<Vec<bool>> {
+/// For each item of `long`, whether it is one of `short`. `None` if `short` is empty or no subsequence of `long`.
+fn find_subsequence(long: &[Node], short: &[Node]) -> Option<Vec<bool>> {
     let mut wanted = short.iter().peekable();
     let found = long.iter().map(|item| wanted.next_if_eq(&item).is_some()).collect();
-    (wanted.peek().is_none() && !short.is_empty()).then_some(found)
+    if short.is_empty() || wanted.peek().is_some() { None } else { Some(found) }
 }
 
 fn has_alias(node: &Node) -> bool {

@@ -6,23 +6,25 @@ use crate::template::node::{MapEntry, Node};
 use crate::template::read::Document;
 use crate::template::write;
 
-/// What stands before a node.
+/// Where a node stands in its parent, which decides how its replacement is written.
 #[derive(Clone, Copy)]
-pub enum Place {
-    /// A key, which starts and ends at these offsets.
+pub enum Slot {
+    /// After a key, which starts and ends at these offsets.
     Value { key_start: usize, key_end: usize, flow: bool },
-    /// The dash of a block list, or nothing.
-    Item,
-    /// The bracket or a comma of a flow list.
-    Flow,
+    /// After the dash of a block list, or at the root.
+    BlockItem,
+    /// After the bracket or a comma of a flow list.
+    FlowItem,
 }
 
+/// On which side of its neighbour new text goes.
 #[derive(Clone, Copy)]
-pub enum Side {
+pub enum Insert {
     Before,
     After,
 }
 
+/// Collects replacements of ranges in a document's text, and applies them all at the end.
 pub struct Splicer<'a> {
     document: &'a Document,
     text: &'a str,
@@ -45,22 +47,25 @@ impl<'a> Splicer<'a> {
         self.text[node.span.end..].trim_start().is_empty()
     }
 
-    /// A value that is left out has no text of its own, and its span is only near its place.
+    /// Whether a value is left out, as in `key:`. Its span is then only near where it would stand.
     fn is_blank(&self, node: &Node) -> bool {
         node.is_null() && !self.text_of(node).starts_with(['~', 'n', 'N', '*'])
     }
 
+    /// The text of an entry, from its key to the end of its value.
     pub fn entry_range(&self, MapEntry { key, value }: &MapEntry) -> Range<usize> {
         let colon = self.text[key.end..].trim_start_matches(' ').strip_prefix(':');
         let after_colon = colon.map_or(key.end, |rest| self.text.len() - rest.len());
         key.start..if self.is_blank(value) { after_colon } else { value.span.end }
     }
 
-    /// In a block list it starts at the dash.
+    /// The text of an item. In a block list that includes its dash.
     pub fn item_range(&self, item: &Node, flow: bool) -> Range<usize> {
-        (!flow).then(|| self.dash(item)).flatten().unwrap_or(item.span.start)..item.span.end
+        let dash = if flow { None } else { self.dash(item) };
+        dash.unwrap_or(item.span.start)..item.span.end
     }
 
+    /// The offset of the `-` that starts an item of a block list.
     fn dash(&self, item: &Node) -> Option<usize> {
         let is_dash = |at: &usize| {
             let before = &self.text[self.line_start(*at)..*at];
@@ -70,6 +75,7 @@ impl<'a> Splicer<'a> {
         self.text[..item.span.start].rmatch_indices('-').map(|(at, _)| at).find(is_dash)
     }
 
+    /// Records that a node changes, in case it has an anchor.
     pub fn touch(&mut self, node: &Node) {
         self.touched.extend(self.text[..node.span.start].split_whitespace().next_back());
     }
@@ -89,7 +95,7 @@ impl<'a> Splicer<'a> {
             let line_start = self.line_start(range.start);
             let whole_lines = !flow && self.text[line_start..range.start].trim().is_empty();
             let removed = match ranges.get(index + 1) {
-                _ if whole_lines => self.lines(line_start..range.end),
+                _ if whole_lines => self.whole_lines(line_start..range.end),
                 Some(next) if index < last_kept => range.start..next.start,
                 _ => ranges[index.saturating_sub(1)].end..range.end,
             };
@@ -97,8 +103,8 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    /// To the end of its last line. Of a blank line on either side, one goes with it.
-    fn lines(&self, Range { start, end }: Range<usize>) -> Range<usize> {
+    /// Extends a range to the end of its last line. If blank lines stand before and after it, one is included.
+    fn whole_lines(&self, Range { start, end }: Range<usize>) -> Range<usize> {
         let next_line = |at: usize| self.text[at..].find('\n').map_or(self.text.len(), |length| at + length + 1);
         let (above, end) = (self.text[..start].lines().next_back(), next_line(end));
         let is_set_apart = above.is_none_or(str::is_empty) && self.text[end..].starts_with(['\r', '\n']);
@@ -106,7 +112,7 @@ impl<'a> Splicer<'a> {
     }
 
     /// Adds an entry, or with no key an item, beside its neighbour.
-    pub fn add(&mut self, key: Option<&str>, value: &Node, (side, neighbour): (Side, &Range<usize>), flow: bool) {
+    pub fn add(&mut self, key: Option<&str>, value: &Node, (side, neighbour): (Insert, &Range<usize>), flow: bool) {
         let (column, indent) = (self.column(neighbour.start), self.indent(neighbour.start));
         let text = match key {
             _ if self.document.is_json => {
@@ -117,31 +123,36 @@ impl<'a> Splicer<'a> {
             Some(key) => write::entry(key, value, column),
             None => format!("- {}", write::item(value, column + 2)),
         };
-        let separator = match flow {
-            true if self.document.is_json && indent.len() == column => format!(",\n{indent}"),
-            true => ", ".into(),
-            false if column == 0 && text.contains('\n') => "\n\n".into(),
-            false => format!("\n{}", " ".repeat(column)),
+        let starts_its_line = indent.len() == column;
+        let is_new_section = column == 0 && text.contains('\n');
+        let separator = if flow && self.document.is_json && starts_its_line {
+            format!(",\n{indent}")
+        } else if flow {
+            ", ".into()
+        } else if is_new_section {
+            "\n\n".into()
+        } else {
+            format!("\n{}", " ".repeat(column))
         };
         let rest_of_line = self.text[neighbour.end..].find(['\r', '\n']).unwrap_or(self.text.len() - neighbour.end);
         let (at, text) = match side {
-            Side::Before => (neighbour.start, text + &separator),
-            Side::After => (neighbour.end + if flow { 0 } else { rest_of_line }, separator + &text),
+            Insert::Before => (neighbour.start, text + &separator),
+            Insert::After => (neighbour.end + if flow { 0 } else { rest_of_line }, separator + &text),
         };
         self.edits.push((at..at, text));
     }
 
-    pub fn replace(&mut self, old: &Node, new: &Node, place: Place) {
+    pub fn replace(&mut self, old: &Node, new: &Node, slot: Slot) {
         let Range { start, end } = old.span.start..old.span.end;
-        self.edits.push(match place {
+        self.edits.push(match slot {
             _ if self.document.is_json => (start..end, self.json(new, start)),
-            Place::Flow => (start..end, write::flow(new)),
+            Slot::FlowItem => (start..end, write::flow(new)),
             // An anchor, or the header of a block scalar, stands between the dash and the span.
-            Place::Item => match self.dash(old) {
+            Slot::BlockItem => match self.dash(old) {
                 Some(dash) => (dash + 1..end, format!(" {}", write::item(new, self.column(dash) + 2))),
                 None => (start..end, write::item(new, self.column(start))),
             },
-            Place::Value { key_start, key_end, flow } => {
+            Slot::Value { key_start, key_end, flow } => {
                 let after_colon = self.text[key_end..].find(':').map_or(key_end, |at| key_end + at + 1);
                 let text =
                     if flow { format!(" {}", write::flow(new)) } else { write::value(new, self.column(key_start)) };
@@ -150,7 +161,8 @@ impl<'a> Splicer<'a> {
         });
     }
 
-    /// Indented as the file's first indented line is, or on one line if it has none.
+    /// A node as JSON to be inserted at `at`. It is indented as the file's first indented line is, or is on one line if
+    /// the file has none.
     fn json(&self, node: &Node, at: usize) -> String {
         let mut indents = self.text.lines().map(indent_of);
         let Some(step) = indents.find(|indent| !indent.is_empty()) else { return node.to_json() };

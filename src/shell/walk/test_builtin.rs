@@ -2,27 +2,27 @@
 
 use std::ops::Range;
 
-use super::Outcome;
+use super::Effect;
 use crate::shell::Need;
-use crate::shell::trace::Demand;
-use crate::shell::value::{Origin, Value};
+use crate::shell::trace::Requirement;
+use crate::shell::value::{RuntimeValue, Value};
 
-/// No guard that people write has more operands.
-const LONGEST: usize = 64;
+/// A longer test is not analysed. No guard that people write has so many operands.
+const MAX_OPERANDS: usize = 64;
 
-pub fn outcome(operands: &[Value], span: &Range<usize>) -> Outcome {
+pub fn effect(operands: &[Value], span: &Range<usize>) -> Effect {
     let joined_by = |operator| operands.len() > 3 && operands.iter().any(|operand| operand.is(operator));
-    let sides = |operator| operands.split(move |operand| operand.is(operator)).map(|side| outcome(side, span));
-    let filled = |value: &Value| {
-        let demand = |origin: &Origin| Demand { origin: origin.clone(), need: Need::NonEmpty, span: span.clone() };
-        value.sole_input().map(demand).into_iter().collect()
+    let sides = |operator| operands.split(move |operand| operand.is(operator)).map(|side| effect(side, span));
+    let filled = |value: &Value| match value.sole_input() {
+        Some(input) => vec![Requirement { input: input.clone(), need: Need::NonEmpty, span: span.clone() }],
+        None => Vec::new(),
     };
     let (if_true, if_false) = match operands {
-        _ if operands.len() > LONGEST || operands.iter().any(|operand| operand.is("(")) => Default::default(),
+        _ if operands.len() > MAX_OPERANDS || operands.iter().any(|operand| operand.is("(")) => Default::default(),
         _ if joined_by("-o") => (Vec::new(), sides("-o").flat_map(|side| side.if_false).collect()),
         _ if joined_by("-a") => (sides("-a").flat_map(|side| side.if_true).collect(), Vec::new()),
         [not, rest @ ..] if not.is("!") => {
-            let inner = outcome(rest, span);
+            let inner = effect(rest, span);
             (inner.if_false, inner.if_true)
         }
         [value] => (filled(value), Vec::new()),
@@ -33,12 +33,17 @@ pub fn outcome(operands: &[Value], span: &Range<usize>) -> Outcome {
         [count, operator, number] => counted(count, operator, number, span).unwrap_or_default(),
         _ => Default::default(),
     };
-    Outcome { if_true, if_false, ..Outcome::default() }
+    Effect { if_true, if_false, ..Effect::default() }
 }
 
-/// The last argument that is there if a comparison of `$#` holds, and if it does not.
-fn counted(count: &Value, operator: &Value, number: &Value, span: &Range<usize>) -> Option<(Vec<Demand>, Vec<Demand>)> {
-    let Origin::Count(gone) = count.origin()? else { return None };
+/// For a comparison of `$#` with a number: the last argument that must be present if it holds, and if it does not.
+fn counted(
+    count: &Value,
+    operator: &Value,
+    number: &Value,
+    span: &Range<usize>,
+) -> Option<(Vec<Requirement>, Vec<Requirement>)> {
+    let RuntimeValue::Count(shifted_count) = count.as_unknown()? else { return None };
     let number = usize::from(number.text()?.parse::<u8>().ok()?);
     let (if_true, if_false) = match operator.text()? {
         "-eq" | "=" | "==" => (number, usize::from(number == 0)),
@@ -50,8 +55,11 @@ fn counted(count: &Value, operator: &Value, number: &Value, span: &Range<usize>)
         _ => return None,
     };
     let present = |least: usize| {
-        let origin = Origin::Argument(gone.saturating_add(least));
-        (least > 0).then(|| Demand { origin, need: Need::Present, span: span.clone() }).into_iter().collect()
+        if least == 0 {
+            return Vec::new();
+        }
+        let input = RuntimeValue::Argument(shifted_count.saturating_add(least));
+        vec![Requirement { input, need: Need::Present, span: span.clone() }]
     };
     Some((present(if_true), present(if_false)))
 }
