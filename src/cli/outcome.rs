@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use super::io;
 use crate::model::Report;
+use crate::problem::Problem;
 use crate::report::{self, Format};
 
 pub type Outcome = Result<Status, CommandError>;
@@ -17,17 +18,21 @@ pub enum Status {
 
 /// Why a command ended before its result.
 pub enum CommandError {
-    /// Its input has faults, such as a manifest that is not valid.
+    /// Its input is not valid, as with a mistake in the manifest.
     Findings(Report),
-    CannotRun {
-        cause: String,
-        remedy: String,
-    },
+    /// It cannot do its work, as when a file cannot be read.
+    CannotRun(Problem),
 }
 
 impl CommandError {
     pub fn cannot_run(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self::CannotRun { cause: cause.into(), remedy: remedy.into() }
+        Self::CannotRun(Problem::new(cause, remedy))
+    }
+}
+
+impl From<Problem> for CommandError {
+    fn from(problem: Problem) -> Self {
+        Self::CannotRun(problem)
     }
 }
 
@@ -41,11 +46,11 @@ impl Status {
     }
 }
 
-/// Ends a command whose result is the report. Faults in its input come in the same format.
+/// Prints the report of a command whose result it is. Findings that ended the command early use the same format.
 pub fn conclude(report: Result<Report, CommandError>, format: Format) -> Outcome {
     let mut report = match report {
         Ok(report) | Err(CommandError::Findings(report)) => report,
-        Err(stop) => return Err(stop),
+        Err(error) => return Err(error),
     };
     report.sort_and_dedup();
     io::print(report::render(&report, format, io::takes_colour(&std::io::stdout())))?;
@@ -59,13 +64,14 @@ pub fn show(mut report: Report) -> Status {
     Status::of(&report)
 }
 
+/// Runs a command, prints the error or panic that ends it, and gives its exit status.
 pub fn exit_code(run: impl FnOnce() -> Outcome) -> ExitCode {
     let panicked =
         || Err(CommandError::cannot_run("pcs-lifecycle has a bug", "please report it, with the message above"));
     let status = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|_| panicked()) {
         Ok(status) => status,
         Err(CommandError::Findings(report)) => show(report).max(Status::Failed),
-        Err(CommandError::CannotRun { cause, remedy }) => {
+        Err(CommandError::CannotRun(Problem { cause, remedy })) => {
             io::tell(format!("error: {}\n  = help: {}", report::printable(&cause), report::printable(&remedy)));
             Status::CouldNotRun
         }

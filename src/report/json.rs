@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::escape;
-use super::place::Place;
+use super::location::FileLocation;
 use crate::model::{Finding, Report, Severity};
 use crate::template::Site;
 
@@ -56,7 +56,7 @@ fn related((site, label): &(Site, String)) -> Value {
 }
 
 fn locate(entry: &mut Value, site: &Site) {
-    let place = Place::of(site);
+    let place = FileLocation::of(site);
     let region = place.as_ref().and_then(|place| place.region);
     entry["file"] = json!(place.map(|place| place.file));
     entry["line"] = json!(region.map(|region| region.line));

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::context::RuleContext;
 use super::{
-    action, arguments, bucket, empty_stage, location, manifest, mentions, node_role, order, output, parameters, pins,
-    route, scripts, template_rules, unquoted, unseen,
+    action, aliases, arguments, bucket, empty_stage, location, manifest, mentions, node_role, order, output,
+    parameters, pins, route, scripts, template_rules, unquoted, unseen,
 };
 use crate::manifest::LocalManifest;
 use crate::model::{Family, Finding, Needs, Route, Rule, Unchecked};
@@ -32,7 +32,7 @@ const OF_TEMPLATE: &[Check] = &[
 ];
 
 /// The checks that need the template's own text, or the files beside it.
-const OF_FILES: &[Check] = &[scripts::used, route::missing_transform, route::source_for_macro];
+const OF_FILES: &[Check] = &[aliases::check, scripts::used, route::missing_transform, route::source_for_macro];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleSet {

@@ -1,6 +1,7 @@
 //! The last two steps, lint and suppress. There is a file for each rule or close family, and no rule does I/O.
 
 mod action;
+mod aliases;
 mod arguments;
 mod bucket;
 mod context;

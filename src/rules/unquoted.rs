@@ -1,7 +1,7 @@
 //! `unquoted-value`: YAML 1.1 retypes `0770` and `25.10` before a macro or a script sees them.
 
 use super::RuleContext;
-use crate::model::{Action, Finding, Form, Rule};
+use crate::model::{Action, Finding, Form, Rule, Severity};
 use crate::template::{Cases, Cursor, NodeKind, Scope, Value};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -28,10 +28,10 @@ fn of_action(action: &Action, scope: &Scope) -> Vec<Finding> {
     findings.into_iter().map(|finding| finding.about(action)).collect()
 }
 
-/// Indexes, keys and the names of conditions are no part of a value.
+/// Visits the scalars that a value is made of. Indexes, keys, names of conditions and the contents of JSON are none.
 fn each_literal(at: &Cursor, visit: &mut impl FnMut(&Cursor)) {
     let children = match at.call() {
-        Some(("Fn::FindInMap" | "Fn::Cidr" | "Fn::Transform", _)) => Vec::new(),
+        Some(("Fn::FindInMap" | "Fn::Cidr" | "Fn::Transform" | "Fn::ToJsonString", _)) => Vec::new(),
         Some(("Fn::Select" | "Fn::If", argument)) => argument.items().into_iter().skip(1).collect(),
         _ => at.children(),
     };
@@ -50,15 +50,22 @@ fn each_case(cases: &Cases, visit: &mut impl FnMut(&Cursor)) {
 }
 
 fn retyped(at: &Cursor, is_strict: bool) -> Option<Finding> {
-    let NodeKind::Typed { spelling, json } = &at.kind else { return None };
-    let (message, help) = match spelling == json {
-        false => {
-            (format!("`{spelling}` is not quoted, so the script would get `{json}`"), format!("write '{spelling}'"))
+    let finding = |message: String, help: String| Finding::new(Rule::UnquotedValue, at, message, help);
+    match &at.kind {
+        NodeKind::Typed { spelling, json } if spelling != json => Some(finding(
+            format!("`{spelling}` is not quoted, so the script would get `{json}`"),
+            format!("write '{spelling}'"),
+        )),
+        NodeKind::Typed { json, .. } if is_strict => Some(finding(
+            format!("`{json}` is not a string"),
+            "quote it: YAML reads 0755 as 493, and yes as true".into(),
+        )),
+        NodeKind::Text(text) if at.may_be_read_as_float() => {
+            let message = format!("`{text}` is not quoted, and CloudFormation can read it as a floating-point number");
+            // The macro refuses a number in shorthand. Elsewhere it is not certain that the value changes.
+            let severity = if is_strict { Severity::Error } else { Severity::Warning };
+            Some(finding(message, format!("write '{text}'")).severity(severity))
         }
-        true if is_strict => {
-            (format!("`{json}` is not a string"), "quote it: YAML reads 0755 as 493, and yes as true".into())
-        }
-        true => return None,
-    };
-    Some(Finding::new(Rule::UnquotedValue, at, message, help))
+        _ => None,
+    }
 }

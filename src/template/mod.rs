@@ -1,5 +1,6 @@
 //! YAML and JSON as one tree with paths and spans; its intrinsics, conditions and edits.
 
+mod alias;
 mod assignment;
 mod condition;
 mod cursor;
@@ -26,27 +27,30 @@ pub mod suggest;
 mod symbolic;
 mod text;
 mod typed;
+mod unreadable;
 mod value;
 mod variable;
 pub mod write;
 mod yaml;
 
+pub use alias::aliases;
 pub use assignment::{Assignment, Choice, Setting};
 pub use condition::Condition;
 pub use cursor::{Cursor, Path, Site, Step};
 pub use deployment::Deployment;
 pub use edit::rewrite;
-pub use file::{Encoding, File, Span};
+pub use file::{DecodeError, Encoding, File, Span};
 pub use iteration::Iteration;
 pub use logic::Assertion;
 pub use node::{INCLUDE, MapEntry, Node, NodeKind};
 pub use parameter::Parameter;
-pub use read::{Document, Unreadable};
+pub use read::Document;
 pub use resource::{NODE_GROUP, Resource};
 pub use scope::Scope;
 pub use solve::{Answer, Undecided};
 pub use symbolic::{Scalars, SymbolicValue};
 pub use text::{Part, Text};
 pub use typed::Mismatch;
+pub use unreadable::Unreadable;
 pub use value::{Case, Cases, Value};
 pub use variable::{Pseudo, Unknown, Variable};
