@@ -11,6 +11,9 @@ mod diff;
 mod engine;
 mod expand;
 mod files;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod lambda;
 mod limits;
 mod manifest;
@@ -29,6 +32,8 @@ mod shell;
 mod shorthand;
 mod store;
 mod template;
+#[cfg(test)]
+mod testing;
 
 pub use cli::run_command_line;
 pub use lambda::run_lambda;

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::context::RuleContext;
 use super::{
-    action, aliases, arguments, bucket, empty_stage, location, manifest, mentions, node_role, order, output,
-    parameters, pins, route, scripts, template_rules, unquoted, unseen,
+    action, aliases, arguments, bucket, condition_names, empty_stage, location, manifest, mentions, node_role, order,
+    output, parameters, pins, route, scripts, template_rules, unquoted, unseen,
 };
 use crate::manifest::LocalManifest;
 use crate::model::{Family, Finding, Needs, Route, Rule, Unchecked};
@@ -17,6 +17,7 @@ const OF_TEMPLATE: &[Check] = &[
     unseen::check,
     empty_stage::check,
     action::check,
+    condition_names::check,
     location::check,
     order::check,
     unquoted::check,

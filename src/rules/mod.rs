@@ -4,6 +4,7 @@ mod action;
 mod aliases;
 mod arguments;
 mod bucket;
+mod condition_names;
 mod context;
 mod empty_stage;
 mod lint;

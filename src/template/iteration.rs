@@ -43,10 +43,13 @@ impl Iteration {
     fn node(&self, node: &Node) -> Node {
         let in_place = |new: Node| Node { span: node.span.clone(), ..new };
         match node.as_call() {
-            Some(("Ref", name)) => match name.as_str().and_then(|name| self.item(name)) {
-                Some(item) => in_place(Node::text(item)),
-                None => node.map_children(|name| self.name(name)),
-            },
+            Some(("Ref", name)) => {
+                let name = self.name(name);
+                match name.as_str().and_then(|name| self.item(name)) {
+                    Some(item) => in_place(Node::text(item)),
+                    None => node.map_children(|_| name.clone()),
+                }
+            }
             Some(("Fn::Sub", argument)) => in_place(self.substitution(argument)),
             Some(("Fn::GetAtt", _)) => node.map_children(|names| self.name(names)),
             Some(("Fn::If", _)) => node.map_children(|parts| {
@@ -77,6 +80,7 @@ impl Iteration {
         match &node.kind {
             NodeKind::Text(text) => Node { kind: NodeKind::Text(self.fill(text).into()), ..node.clone() },
             NodeKind::List(_) => node.map_children(|name| self.name(name)),
+            NodeKind::Map(map) if map.contains_key("Fn::If") => node.map_children(|names| self.name(names)),
             _ => self.node(node),
         }
     }

@@ -25,6 +25,8 @@ mod solve;
 pub mod sub;
 pub mod suggest;
 mod symbolic;
+#[cfg(test)]
+mod tests;
 mod text;
 mod typed;
 mod unreadable;

@@ -114,7 +114,10 @@ fn json_has_the_documented_shape() {
     let report = with_a_warning().run("check shorthand.yaml --format json").exits(0).json();
     let keys = |value: &Value| value.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ");
     assert_eq!((keys(&report).as_str(), &report["format"]), ("format findings summary", &json!(1)));
-    assert_eq!(keys(&report["summary"]), "passed errors warnings notes templates actions objects bucket_checked");
+    assert_eq!(
+        keys(&report["summary"]),
+        "passed errors warnings notes templates actions objects bucket_checked unchecked"
+    );
     let summary = ["passed", "errors", "warnings", "bucket_checked"].map(|key| &report["summary"][key]);
     assert_eq!(json!(summary), json!([true, 0, 1, false]));
 

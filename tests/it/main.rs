@@ -1,7 +1,9 @@
 //! The integration tests, in one program so that they are linked once.
 
+mod agreement;
 mod arguments;
 mod boot_scripts;
+mod cases;
 mod deployment;
 mod diff;
 mod examples;
@@ -12,6 +14,7 @@ mod golden;
 mod init;
 mod inputs;
 mod limits;
+mod loops;
 mod migrate;
 mod mirror;
 mod nested;

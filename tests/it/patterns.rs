@@ -119,7 +119,7 @@ fn conditions_and_rules_narrow_what_a_script_can_get() {
     optional().only_if("On0").run("text").says("warning[empty-argument]").says(r#"when this is "on""#);
     let rule = "{RuleCondition: !Equals [!Ref S0, 'on'], Assertions: [{Assert: !Not [!Equals [!Ref P, '']]}]}";
     assert_eq!(optional().only_if("On0").rule(rule).faults(), "");
-    assert_eq!(optional().only_if("On0").rule(rule).given("S0=on").faults(), "");
+    assert_eq!(optional().only_if("On0").rule(rule).given("S0=on").faults(), "warning pattern-mismatch");
     let role = passing("[{name: role, values: [a]}]", "AllowedValues: [none, a]");
     assert_eq!(role.condition("Set: !Not [!Equals [!Ref P, none]]").only_if("Set").faults(), "");
 }

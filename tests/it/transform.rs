@@ -201,6 +201,7 @@ fn neither_the_function_nor_invoke_contacts_a_host_but_s3() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("https://localhost:{}/x.sh", listener.local_addr().unwrap().port());
     stage.project.edit("shorthand.yaml", "needrestart-guard", &url);
+    stage.set("Ignore: [{Rule: invalid-action, Reason: PCS takes no localhost}]");
     assert_eq!(stage.succeeds(&stage.event())["Metadata"]["PcsLifecycleWarnings"][0]["Rule"], "unverified-script");
     let invoke = stage.project.cli("invoke - --online").stdin(stage.event().to_string());
     invoke.endpoint(&stage.bucket.endpoint()).run().exits(0).says("the macro contacts only S3");

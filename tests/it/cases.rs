@@ -1,0 +1,263 @@
+//! Templates and projects that are easy to get wrong, from `tests/fixtures/cases`.
+
+use serde_json::{Value, json};
+
+use crate::support::cli::Run;
+use crate::support::project::Project;
+use crate::support::publisher::Publisher;
+
+/// The acceptance project, with one of the templates as `t.yaml`.
+fn template(name: &str) -> Project {
+    let project = Project::acceptance();
+    project.copy(&format!("tests/fixtures/cases/{name}.yaml"), "t.yaml");
+    project
+}
+
+fn project(name: &str) -> Project {
+    let project = Project::empty();
+    project.copy(&format!("tests/fixtures/cases/{name}"), "");
+    project
+}
+
+fn check(project: &Project) -> Run {
+    project.run("check t.yaml --format json")
+}
+
+/// The macro's handler on `t.yaml`, with the local manifest in place of a bucket.
+fn invoke(project: &Project) -> Run {
+    project.cli("invoke -").stdin(project.run("event t.yaml").exits(0).stdout).run()
+}
+
+fn unchecked(run: &Run) -> String {
+    let summary = run.json()["summary"].take();
+    let items = summary["unchecked"].as_array().unwrap().iter();
+    items.map(|item| format!("{} ({})\n", item["what"].as_str().unwrap(), item["why"].as_str().unwrap())).collect()
+}
+
+#[test]
+fn valid_templates_get_no_error_and_no_warning() {
+    let names = [
+        "loop-ampersand",
+        "loop-over-parameter",
+        "loop-guard",
+        "included-mappings",
+        "joined-dynamic-reference",
+        "to-json-string",
+    ];
+    for name in names {
+        let project = template(name);
+        assert_eq!(check(&project).exits(0).faults(), [""; 0], "{name}");
+        project.run("expand t.yaml").exits(0);
+        invoke(&project).exits(0);
+    }
+}
+
+#[test]
+fn only_the_row_of_the_stacks_own_region_counts() {
+    let project = template("other-region-row");
+    assert_eq!(project.run("check t.yaml --format json --region us-east-1").exits(0).faults(), [""; 0]);
+    project.run("check t.yaml --format json --region eu-west-1").exits(1).finding("empty-argument");
+}
+
+#[test]
+fn actions_under_conditional_properties_are_checked_where_they_are_written() {
+    let finding = check(&template("conditional-properties")).exits(1).finding("unknown-script");
+    let path = "Resources/G/Properties/Fn::If/1/NodeLifecycleActions/Stages/NodeReady/0/ScriptSource/ScriptLocation";
+    assert_eq!((finding.line, finding.path), (Some(15), json!(path)));
+}
+
+#[test]
+fn an_include_is_named_in_every_format_and_in_the_macros_log() {
+    let project = template("included-properties");
+    let what = "what `AWS::Include` adds at Resources/G/Properties/Fn::Transform";
+    assert_eq!(
+        unchecked(&check(&project).exits(0)),
+        format!("the bucket (it was not read)\n{what} (only CloudFormation runs it)\n")
+    );
+    let line = format!("not checked: {what} (only CloudFormation runs it)\npassed: ");
+    for words in ["check t.yaml", "check t.yaml --format github", "expand t.yaml"] {
+        project.run(words).exits(0).says(&line);
+    }
+    let sarif = project.run("check t.yaml --format sarif").json();
+    assert_eq!(sarif["runs"][0]["properties"]["unchecked"][1]["what"], what);
+}
+
+#[test]
+fn what_an_include_adds_to_the_shorthand_cannot_be_expanded_here() {
+    const INCLUDE: &str = "{Fn::Transform: {Name: AWS::Include, Parameters: {Location: s3://snippets/a.yaml}}}";
+    let action = "- Fn::Transform: {Name: AWS::Include, Parameters: {Location: s3://snippets/common-actions.yaml}}";
+    let source = "    Source: s3://example-hpc-assets/templates/aws-pcs/";
+    let edits = [
+        (action.to_owned(), source.to_owned()),
+        (format!("- mount-openzfs-home: {INCLUDE}"), source.to_owned()),
+        (format!("- {{Name: a, Inline: {INCLUDE}}}"), source.to_owned()),
+        (format!("- {{Name: a, ScriptSource: {INCLUDE}}}"), source.to_owned()),
+        (format!("- Script: {INCLUDE}"), source.to_owned()),
+        ("- needrestart-guard".to_owned(), format!("    {INCLUDE}")),
+        ("- shared".to_owned(), format!("{source}\n    Specs: {INCLUDE}")),
+        ("- needrestart-guard".to_owned(), format!("{source}\n    Defaults: {INCLUDE}")),
+    ];
+    for (new_action, new_settings) in edits {
+        let project = template("included-action");
+        project.edit("t.yaml", action, &new_action).edit("t.yaml", source, &new_settings);
+        assert_eq!(project.run("expand t.yaml").exits(1).says("`AWS::Include`").stdout, "");
+        let checked = check(&project).exits(0);
+        assert_eq!(checked.faults(), ["unverified-script"], "{checked}");
+        assert!(unchecked(&checked).contains("`AWS::Include`"), "{checked}");
+    }
+}
+
+#[test]
+fn modules_other_macros_and_loops_over_unknown_items_are_named() {
+    let project = template("loop-over-parameter");
+    project.edit("t.yaml", ", Default: Cpu, AllowedValues: [Cpu]", "").edit(
+        "t.yaml",
+        "Transform: [",
+        "Transform: [Count, ",
+    );
+    project.edit("t.yaml", "Resources:\n", "Resources:\n  Part: {Type: 'Example::Hpc::Queue::MODULE'}\n");
+    let listed = unchecked(&check(&project).exits(0));
+    for what in ["the transform `Count`", "the module `Part`", "`Fn::ForEach::Groups` (its items are not known)"] {
+        assert!(listed.contains(what), "{listed}");
+    }
+    let finding = project.run("check t.yaml --format json --parameter Names=Cpu,Login").exits(1);
+    assert_eq!(finding.json()["findings"][1]["node_group"], "GLogin", "{finding}");
+}
+
+#[test]
+fn a_function_as_the_name_of_a_condition_is_a_warning_in_a_loop() {
+    let project = template("loop-over-parameter");
+    project.edit("t.yaml", "Resources:", "Conditions: {HasCpu: !Equals [!Ref 'AWS::Region', x]}\nResources:");
+    project.write("t.yaml", project.read("t.yaml") + "              If: Has${K}\n");
+    assert_eq!(check(&project).exits(0).faults(), [""; 0]);
+    project.edit("t.yaml", "If: Has", "If: !Sub Has");
+    assert_eq!(check(&project).exits(0).faults(), ["invalid-shorthand"]);
+}
+
+#[test]
+fn scalars_that_cloudformation_reads_as_floats_must_be_quoted() {
+    let project = template("float-like");
+    assert_eq!(check(&project).exits(1).faults(), ["unquoted-value"; 3]);
+    project.edit("t.yaml", "[012345678901, 1234e56, 1.5e3]", "['012345678901', '1234e56', '1.5e3']");
+    assert_eq!(check(&project).exits(0).faults(), [""; 0]);
+}
+
+#[test]
+fn a_list_that_chooses_the_source_is_fragile_unless_its_items_are_alike() {
+    let Some(publisher) = Publisher::versioned() else { return };
+    publisher.publish();
+    let project = &publisher.project;
+    project.copy("tests/fixtures/cases/list-parameter-source.yaml", "t.yaml").edit(
+        "t.yaml",
+        "/p/",
+        "/templates/aws-pcs/",
+    );
+    let bucket = &publisher.bucket.name;
+    let faults = |items: &str, flag: &str| {
+        publisher.run(&format!("check t.yaml --format json --parameter Where={items} {flag}")).exits(0).faults()
+    };
+    for flag in ["", "--online"] {
+        assert_eq!(faults(&format!("{bucket},second"), flag), ["fragile-pin"]);
+        assert_eq!(faults(bucket, flag), [""; 0]);
+    }
+    let expanded = publisher.run(&format!("expand t.yaml --online --format json --parameter Where={bucket},second"));
+    assert_eq!(expanded.exits(0).json()["Metadata"]["PcsLifecycleWarnings"][0]["Rule"], "fragile-pin");
+}
+
+#[test]
+fn an_alias_is_a_note() {
+    let finding = check(&template("aliases")).exits(0).finding("yaml-alias");
+    assert_eq!((finding.severity.as_str(), finding.line), ("note", Some(11)));
+}
+
+#[test]
+fn a_location_passes_only_if_pcs_takes_it() {
+    let faults = |location: &str, parameters: Value, flags: &str| {
+        let location = json!({"Fn::Sub": location});
+        let actions = json!({"Stages": {"NodeReady": [{"Name": "a", "ScriptSource": {"ScriptLocation": location}}]}});
+        let group = json!({"Type": "AWS::PCS::ComputeNodeGroup", "Properties": {"NodeLifecycleActions": actions}});
+        let template = json!({"Parameters": parameters, "Resources": {"G": group}}).to_string();
+        let run = Project::empty().cli(&format!("check - --format json {flags}")).stdin(template).run();
+        (run.code, run.faults().join(" "))
+    };
+    let long = format!("s3://{}/a.sh", "b".repeat(70));
+    for refused in ["s3://My_Bucket/a.sh", "s3://bucket-/a.sh", &long, "https://intranet/a.sh"] {
+        assert_eq!(faults(refused, json!({}), ""), (1, "invalid-action".into()), "{refused}");
+    }
+    for taken in ["https://my_host.example.com/a.sh", "https://example.com?x=1"] {
+        assert_eq!(faults(taken, json!({}), ""), (0, String::new()), "{taken}");
+    }
+    let placeholder = json!({"B": {"Type": "String", "Default": "YOUR_BUCKET"}});
+    assert_eq!(faults("s3://${B}/a.sh", placeholder.clone(), ""), (0, "invalid-action".into()));
+    assert_eq!(faults("s3://${B}/a.sh", placeholder, "--parameter B=YOUR_BUCKET"), (1, "invalid-action".into()));
+}
+
+#[test]
+fn a_body_that_needs_an_argument_fails_everywhere() {
+    let project = project("inline-needs-argument");
+    for words in ["check t.yaml", "check", "expand t.yaml", "publish --to out"] {
+        project.run(words).exits(1).says("[argument-count]");
+    }
+    invoke(&project).exits(1).says("[argument-count]");
+    assert!(!project.path("out").exists());
+}
+
+#[test]
+fn an_ignore_that_check_needs_is_not_unused_in_the_macro() {
+    let project = project("inline-ignore");
+    check(&project).exits(0);
+    invoke(&project).exits(0);
+}
+
+#[test]
+fn an_entrys_ignore_holds_however_its_path_is_spelt() {
+    let project = project("ignore-by-path");
+    project.write("sub/keep", "");
+    for path in ["t.yaml", "./t.yaml", "sub/../t.yaml", project.path("t.yaml").to_str().unwrap()] {
+        project.cli("check").arg(path).run().exits(0);
+    }
+    project.write("other.yaml", project.read("t.yaml")).run("check other.yaml").exits(1);
+}
+
+#[test]
+fn a_template_that_is_published_as_it_is_must_suit_the_macro() {
+    let project = project("own-rule");
+    project.edit("t.yaml", "s3://case/p/", "!Sub s3://${Bucket}/p/").edit(
+        "t.yaml",
+        "Resources:\n",
+        "Resources:\n  Bucket: {Type: AWS::S3::Bucket}\n",
+    );
+    assert_eq!(check(&project).exits(0).faults(), ["unresolved-source"]);
+    project.edit("publish-manifest.yml", "entries:\n", "entries:\n  - {source: t.yaml, key: t.yaml}\n");
+    for words in ["check t.yaml", "check", "publish --to out"] {
+        project.run(words).exits(1).says("the macro cannot read this source");
+    }
+    project.edit("publish-manifest.yml", "key: t.yaml", "key: t.yaml, expand: true");
+    assert_eq!(check(&project).exits(0).faults(), [""; 0]);
+}
+
+#[test]
+fn a_templates_own_rules_judge_given_values_and_come_before_defaults() {
+    let project = project("own-rule");
+    project.edit("t.yaml", "Default: 1.0.0", "Default: 0.9.0");
+    project.write("held.yaml", project.run("expand t.yaml --parameter V=1.0.0").exits(0).stdout);
+    project.run("check held.yaml --parameter V=1.0.0").exits(0);
+    project.run("check held.yaml --parameter V=2.0.0").exits(1).says("the rule `PcsLifecycleSource` refuses");
+
+    project.run("check t.yaml").exits(1).says("release 0.9.0");
+    let rule = "Rules: {Only: {Assertions: [{Assert: !Equals [1.0.0, !Ref V]}]}}\n";
+    project.write("t.yaml", project.read("t.yaml") + rule).run("check t.yaml").exits(0);
+}
+
+#[test]
+fn the_examples_processed_template_is_checked_with_the_values_that_it_holds() {
+    let Some(publisher) = Publisher::versioned() else { return };
+    let project = Project::empty();
+    project.copy("examples", "examples").copy("manifest", "manifest");
+    let (bucket, endpoint) = (&publisher.bucket.name, publisher.bucket.endpoint());
+    project.cli(&format!("publish --to s3://{bucket}/copy/")).endpoint(&endpoint).run().exits(0);
+    let values = format!("--parameter S3BucketName={bucket} --parameter S3KeyPrefix=copy/");
+    let expand = project.cli(&format!("expand examples/cluster.yaml --online --region us-east-1 {values}"));
+    project.write("t.yaml", expand.endpoint(&endpoint).run().exits(0).stdout);
+    assert_eq!(check(&project).exits(0).faults(), [""; 0]);
+}
