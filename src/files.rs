@@ -1,7 +1,8 @@
-//! Local files: reading with a limit, staying inside a folder, and replacing a file in one step.
+//! Local files: reading with a limit, staying inside a folder, and writing a file in one step.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 /// Reads one byte past `limit` at most, so that the caller can tell a file that is too large.
@@ -28,15 +29,58 @@ pub fn resolve_inside(folder: &Path, path: &Path) -> io::Result<Option<PathBuf>>
     Ok(real.starts_with(real_folder).then_some(real))
 }
 
-/// Replaces a file's content, so that a reader sees either the old bytes or the new ones.
+/// Creates or replaces a file, so that a reader never sees a part of the new bytes.
 ///
-/// A link goes on leading to the file, and the file keeps its permissions.
+/// A file that is replaced keeps its permissions, and a link goes on leading to it.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let real = path.canonicalize()?;
-    let mut file = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
+    let (path, old_permissions) = match fs::metadata(path) {
+        Ok(metadata) => (path.canonicalize()?, Some(metadata.permissions())),
+        Err(error) if error.kind() == ErrorKind::NotFound => (Path::new(".").join(path), None),
+        Err(error) => return Err(error),
+    };
+    // The umask narrows these, as it does for any new file.
+    let permissions = old_permissions.clone().unwrap_or(Permissions::from_mode(0o666));
+    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(&path))?;
     file.write_all(bytes)?;
-    file.as_file().set_permissions(fs::metadata(&real)?.permissions())?;
-    file.as_file().sync_all()?;
-    file.persist(real)?;
+    if let Some(old_permissions) = old_permissions {
+        file.as_file().set_permissions(old_permissions)?;
+        // Without this, a crash could lose the old bytes before the new ones have reached the disk.
+        file.as_file().sync_all()?;
+    }
+    file.persist(path)?;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    fn mode(path: &Path) -> u32 {
+        fs::metadata(path).unwrap().permissions().mode() & 0o777
+    }
+
+    #[test]
+    fn a_new_file_gets_the_usual_permissions() {
+        let folder = tempfile::tempdir().unwrap();
+        let (atomic, usual) = (folder.path().join("atomic"), folder.path().join("usual"));
+        write_atomically(&atomic, b"new").unwrap();
+        fs::write(&usual, "new").unwrap();
+        assert_eq!(fs::read(&atomic).unwrap(), b"new");
+        assert_eq!(mode(&atomic), mode(&usual));
+    }
+
+    #[test]
+    fn a_replaced_file_keeps_its_permissions_and_its_links() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        fs::write(&file, "old").unwrap();
+        fs::set_permissions(&file, Permissions::from_mode(0o770)).unwrap();
+        symlink("file", &link).unwrap();
+        write_atomically(&link, b"new").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read(&file).unwrap(), b"new");
+        assert_eq!(mode(&file), 0o770);
+    }
 }

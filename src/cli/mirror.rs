@@ -1,4 +1,4 @@
-//! `mirror`: stages a published folder, or one release, somewhere else.
+//! `mirror`: copies a published folder, or one release, to another folder.
 
 use clap::Args;
 
@@ -34,6 +34,8 @@ pub async fn run(Arguments { from, to, release, transfer, fail_on, region }: Arg
     let store = store::for_command_line(region.as_deref());
     let [from, to] = [from, to].map(|address| ObjectStore::new(&store.s3, address));
     let (bundle, mut findings) = Bundle::of_folder(&from, &to, release).await?;
-    findings.iter_mut().for_each(|finding| finding.fail_on = fail_on);
+    for finding in &mut findings {
+        finding.fail_on = fail_on;
+    }
     transfer.run(bundle, Report { bucket_checked: true, ..Report::of(findings) }, fail_on).await
 }

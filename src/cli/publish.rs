@@ -9,6 +9,7 @@ use super::io;
 use super::outcome::{CommandError, Outcome};
 use super::transfer::{self, Transfer};
 use crate::engine::{self, Engine, NetworkMode};
+use crate::files;
 use crate::manifest::LocalManifest;
 use crate::publish::Bundle;
 use crate::report::printable;
@@ -29,25 +30,31 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -> Outcome {
+    // `--to` and `--source` name the same folder, so each is the other's default.
     let to = to.or_else(|| shared.source.clone().map(Address::S3));
-    shared.source = shared.source.or_else(|| to.as_ref()?.folder().cloned());
+    if shared.source.is_none() {
+        shared.source = to.as_ref().and_then(Address::folder).cloned();
+    }
     let store = store::for_command_line(shared.region.as_deref());
     let engine = shared.engine(templates.first().map(PathBuf::as_path)).await?;
     let engine = Engine { network: NetworkMode::Publishing(store.clone()), ..engine };
     let local = engine.local.as_deref().ok_or_else(|| no_manifest(&templates))?;
     if let Some(Address::Disk(folder)) = &to {
-        keep_sources_safe(local, folder)?;
+        refuse_to_overwrite_sources(local, folder)?;
     }
     let further: Vec<_> = templates.iter().map(|path| io::read_template(path)).collect::<Result<_, _>>()?;
     let mut checked = engine::check_manifest(&engine, &further).await;
     let report = std::mem::take(&mut checked.report);
 
-    let base = to.is_none().then(|| ObjectStore::new(&store.s3, Address::S3(local.base.clone())));
-    if base.is_none() {
-        tell_what_is_left_out(local);
-    }
-    let home = ObjectStore::new(&store.s3, to.unwrap_or_else(|| Address::S3(local.home.clone())));
-    transfer.run(Bundle::of_local(local, &checked, &home, base.as_ref()), report, shared.fail_on).await
+    let (destination, base) = match to {
+        Some(to) => {
+            tell_what_is_left_out(local);
+            (to, None)
+        }
+        None => (Address::S3(local.home.clone()), Some(ObjectStore::new(&store.s3, Address::S3(local.base.clone())))),
+    };
+    let destination = ObjectStore::new(&store.s3, destination);
+    transfer.run(Bundle::of_local(local, &checked, &destination, base.as_ref()), report, shared.fail_on).await
 }
 
 fn no_manifest(templates: &[PathBuf]) -> CommandError {
@@ -57,19 +64,21 @@ fn no_manifest(templates: &[PathBuf]) -> CommandError {
                           publish-manifest.yml with `bucket`, `prefix` and `entries: []`";
             CommandError::cannot_run(problem.cause, remedy)
         }
-        stop => stop,
+        other => other,
     }
 }
 
-fn keep_sources_safe(local: &LocalManifest, folder: &Path) -> Result<(), CommandError> {
-    let Ok(real) = folder.canonicalize() else { return Ok(()) };
-    let inside = local.entries.iter().find(|entry| entry.path.canonicalize().is_ok_and(|path| path.starts_with(&real)));
-    inside.map_or(Ok(()), |entry| {
-        let cause = format!("{} holds {}, which publishing could overwrite", folder.display(), entry.file_name());
-        Err(CommandError::cannot_run(cause, "give --to a folder of its own"))
-    })
+fn refuse_to_overwrite_sources(local: &LocalManifest, folder: &Path) -> Result<(), CommandError> {
+    for entry in &local.entries {
+        if let Ok(Some(_)) = files::resolve_inside(folder, &entry.path) {
+            let cause = format!("{} holds {}, which publishing could overwrite", folder.display(), entry.file_name());
+            return Err(CommandError::cannot_run(cause, "give --to a folder of its own"));
+        }
+    }
+    Ok(())
 }
 
+/// With `--to`, a key outside the project's folder has nowhere to go.
 fn tell_what_is_left_out(local: &LocalManifest) {
     let keys = local.entries.iter().map(|entry| &entry.stated.key).chain(&local.obsolete);
     for key in keys.filter(|key| !key.starts_with(&local.project)) {

@@ -5,7 +5,7 @@ use clap::{Args, ValueEnum};
 use super::io;
 use super::outcome::{self, CommandError, Outcome, Status};
 use crate::model::{Finding, Report, Severity};
-use crate::publish::{Bundle, Change, Plan, Stopped};
+use crate::publish::{Bundle, Change, Plan};
 use crate::report::printable;
 use crate::store::Address;
 
@@ -24,23 +24,20 @@ enum Acl {
     PublicRead,
 }
 
+/// Parses an argument that names a folder.
 pub fn address(text: &str) -> Result<Address, String> {
-    Address::parse(text).map_err(|fault| format!("it {fault}"))
-}
-
-impl From<Stopped> for CommandError {
-    fn from(Stopped { cause, remedy }: Stopped) -> Self {
-        Self::cannot_run(cause, remedy)
-    }
+    Address::parse(text).map_err(|reason| format!("it {reason}"))
 }
 
 impl Transfer {
-    /// `report` is what is known so far. Nothing is written if it fails, with or without the plan's findings.
+    /// Plans the bundle's changes, prints them, and makes them unless this is a dry run.
+    ///
+    /// `report` holds the findings so far. Nothing is written if one of those fails, or one of the plan's.
     pub async fn run(&self, bundle: Bundle<'_>, mut report: Report, fail_on: Option<Severity>) -> Outcome {
-        let home = printable(&bundle.home.url(""));
-        if self.acl.is_some() && bundle.home.bucket().is_none() {
+        let destination = printable(&bundle.destination.url(""));
+        if self.acl.is_some() && bundle.destination.bucket().is_none() {
             return Err(CommandError::cannot_run(
-                format!("{home} is a local folder, which has no ACL"),
+                format!("{destination} is a local folder, which has no ACL"),
                 "leave out --acl",
             ));
         }
@@ -56,20 +53,21 @@ impl Transfer {
         if !report.findings.is_empty() {
             outcome::show(report);
         }
-        io::print(steps(&plan))?;
+        io::print(describe(&plan))?;
         if !self.dry_run {
             plan.apply().await?;
         }
-        io::print(self.summary(&plan, &home))?;
+        io::print(self.summary(&plan, &destination))?;
         Ok(Status::Passed)
     }
 
-    fn summary(&self, plan: &Plan, home: &str) -> String {
-        let changes = plan.steps.iter().filter(|step| step.change.is_some() || step.makes_public).count();
+    fn summary(&self, plan: &Plan, destination: &str) -> String {
+        let changes = plan.steps.iter().filter(|step| step.changes_anything()).count();
         let counts = format!("{changes} changed, {} unchanged", plan.steps.len() - changes);
-        match self.dry_run {
-            true => format!("Dry run for {home}: {counts}; nothing was written.\n"),
-            false => format!("{home} is up to date: {counts}; all were read back.\n"),
+        if self.dry_run {
+            format!("Dry run for {destination}: {counts}; nothing was written.\n")
+        } else {
+            format!("{destination} is up to date: {counts}; all were read back.\n")
         }
     }
 }
@@ -80,17 +78,23 @@ fn refuse(report: Report) -> Status {
     status
 }
 
-fn steps(plan: &Plan) -> String {
+/// A line for each change, and then for each pin that moves.
+fn describe(plan: &Plan) -> String {
     let mut lines = Vec::new();
     for step in &plan.steps {
-        let change = step.change.as_ref().map(|change| match change {
-            Change::Create => "create",
-            Change::Replace(_) => "replace",
-            Change::Restore(_) => "restore",
-            Change::Delete => "delete",
-        });
-        let verbs = change.into_iter().chain(step.makes_public.then_some("share"));
-        lines.extend(verbs.map(|verb| format!("{verb:8}{}", step.item.spot.url())));
+        let url = step.object.target.url();
+        if let Some(change) = &step.change {
+            let verb = match change {
+                Change::Create => "create",
+                Change::Replace(_) => "replace",
+                Change::Restore(_) => "restore",
+                Change::Delete => "delete",
+            };
+            lines.push(format!("{verb:8}{url}"));
+        }
+        if step.makes_public {
+            lines.push(format!("{:8}{url}", "share"));
+        }
     }
     if !plan.moved_pins.is_empty() {
         lines.push("These pins move, so node groups that use them drain at their stack's next update:".into());

@@ -1,4 +1,4 @@
-//! `verify`: holds a published folder against its manifest and releases.
+//! `verify`: checks a published folder against its manifest and releases.
 
 use clap::Args;
 
@@ -28,6 +28,8 @@ pub struct Arguments {
 pub async fn run(Arguments { source, format, fail_on, region }: Arguments) -> Outcome {
     let store = store::for_command_line(region.as_deref());
     let mut report = publish::verify(&ObjectStore::new(&store.s3, source)).await.report;
-    report.findings.iter_mut().for_each(|finding| finding.fail_on = fail_on);
+    for finding in &mut report.findings {
+        finding.fail_on = fail_on;
+    }
     outcome::conclude(Ok(report), format)
 }

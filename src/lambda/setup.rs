@@ -61,7 +61,7 @@ impl Setup {
         IndexSet::<_>::from_iter(sources).into_iter().collect()
     }
 
-    pub fn shelf(&self, folder: Folder) -> ObjectStore {
+    pub fn object_store(&self, folder: Folder) -> ObjectStore {
         ObjectStore::new(&self.store, Address::S3(folder))
     }
 
@@ -85,7 +85,7 @@ impl Setup {
     fn origin(&self, url: &str) -> Option<RuleLocation> {
         let Ok(Location::S3(Object { bucket, key })) = Location::parse(url) else { return None };
         let (prefix, file) = key.split_at(key.rfind('/').map_or(0, |slash| slash + 1));
-        let folder = self.shelf(Folder { bucket, prefix: prefix.into() });
+        let folder = self.object_store(Folder { bucket, prefix: prefix.into() });
         Some(RuleLocation { folder, file: (!file.is_empty()).then(|| file.into()) })
     }
 }

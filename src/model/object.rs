@@ -15,7 +15,7 @@ pub struct Request {
     pub version_id: Option<String>,
 }
 
-/// The answer to one GET, so that the bytes and the version id belong together.
+/// An object that was read. Its bytes and version id come from one GET, so they belong together.
 pub struct Fetched {
     pub bytes: Vec<u8>,
     /// Never the id `null`, which can be overwritten.
@@ -24,6 +24,7 @@ pub struct Fetched {
     pub region: Option<String>,
 }
 
+/// Why an object could not be read, written or listed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StoreError {
     Missing,
@@ -35,8 +36,9 @@ pub enum StoreError {
     },
     /// In a storage class that must be restored first.
     Archived,
+    /// Larger than the limit that the reader gave.
     TooLarge,
-    /// No answer, or none that held, after retries.
+    /// No usable answer came, even after retries. The text is the cause.
     Unreachable(String),
     /// This store does not contact such a host.
     NotContacted,
@@ -55,35 +57,48 @@ impl StoreError {
         Self::Denied { code: code.into(), to: Principal::User }
     }
 
-    /// The finding for an object that could not be read. `what` names the object for the reader.
+    /// The finding for an object that a template needs and that could not be read. `what` names it for the reader.
     pub fn to_finding(&self, what: &str, location: &Location, site: &Site) -> Finding {
-        let finding = |rule, help: &str| Finding::new(rule, site, format!("{what} at {location} {self}"), help);
+        let object = format!("{what} at {location}");
         match self {
-            Self::Missing | Self::NoBucket => finding(Rule::MissingObject, "upload it, or correct the location"),
-            Self::Denied { to, .. } => {
-                let allow = match to {
-                    Principal::MacroRole => "add the bucket to the macro's `Buckets` parameter",
-                    Principal::User => "allow s3:GetObject",
-                };
-                let message = format!("{what} at {location} {self}; a 403 may also mean that it is missing");
-                Finding::new(Rule::UnreadableObject, site, message, format!("check that it is published, and {allow}"))
-            }
-            Self::Archived => finding(Rule::UnreadableObject, "restore it, and keep lifecycle rules from archiving it"),
             Self::TooLarge => {
-                let message =
-                    format!("{what} at {location} is larger than the {} MiB that PCS runs", limits::SCRIPT_BYTES >> 20);
+                let message = format!("{object} is larger than the {} MiB that PCS runs", limits::SCRIPT_BYTES >> 20);
                 Finding::new(Rule::ScriptSize, site, message, "have a small script fetch the rest")
             }
-            Self::Unreachable(_) if location.object().is_some() => {
-                finding(Rule::UnreadableObject, "try again once S3 can be reached").outage()
+            // Nodes may reach a web server that this machine cannot.
+            Self::Unreachable(_) if location.object().is_none() => {
+                Finding::new(Rule::UnverifiedScript, site, format!("{object} {self}"), "check that nodes can reach it")
             }
-            Self::Unreachable(_) => finding(Rule::UnverifiedScript, "check that nodes can reach it"),
-            Self::NotContacted => {
-                let message = format!("{what} at {location} was not checked, since the macro contacts only S3");
-                let help = "check it with `pcs-lifecycle check --online`, and `Ignore` this";
-                Finding::new(Rule::UnverifiedScript, site, message, help)
-            }
+            _ => self.to_finding_about(&object, site),
         }
+    }
+
+    /// The finding for any object that could not be read. `object` is the subject of the message.
+    pub fn to_finding_about(&self, object: &str, site: impl Into<Site>) -> Finding {
+        let message = match self {
+            Self::Denied { .. } => format!("{object} {self}; a 403 may also mean that it is missing"),
+            Self::NotContacted => format!("{object} was not checked, since the macro contacts only S3"),
+            _ => format!("{object} {self}"),
+        };
+        let (rule, help) = match self {
+            Self::Missing | Self::NoBucket => (Rule::MissingObject, "upload it, or correct the location"),
+            Self::Denied { to: Principal::User, .. } => (
+                Rule::UnreadableObject,
+                "check that it is published, and allow s3:GetObject; S3 says that it is missing only with s3:ListBucket",
+            ),
+            Self::Denied { to: Principal::MacroRole, .. } => (
+                Rule::UnreadableObject,
+                "check that it is published, and add the bucket to the macro's `Buckets` parameter",
+            ),
+            Self::Archived => (Rule::UnreadableObject, "restore it, and keep lifecycle rules from archiving it"),
+            Self::TooLarge => (Rule::UnreadableObject, "publish again, which replaces it"),
+            Self::Unreachable(_) => (Rule::UnreadableObject, "try again once it can be reached"),
+            Self::NotContacted => {
+                (Rule::UnverifiedScript, "check it with `pcs-lifecycle check --online`, and `Ignore` this")
+            }
+        };
+        let finding = Finding::new(rule, site, message, help);
+        if matches!(self, Self::Unreachable(_)) { finding.outage() } else { finding }
     }
 }
 

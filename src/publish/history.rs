@@ -1,98 +1,121 @@
 //! What earlier publishes left at a destination, which deployed stacks may still be pinned to.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use super::bundle::{Bundle, Item, Manifest, Phase, Spot};
-use super::survey::{Held, Survey};
-use super::{Stopped, about, progress};
+use super::bundle::{Bundle, BundleObject, ManifestFile, Phase};
+use super::object_ref::ObjectRef;
+use super::progress;
+use super::remote::{ObjectState, RemoteState};
+use super::step::Step;
 use crate::limits;
 use crate::manifest::{Published, manifest_key};
 use crate::model::{Content, Digest, Finding, Rule, Severity, Version};
+use crate::problem::Problem;
 
 /// How many earlier scripts and bodies `manifest.json` names. Older ones stay, and are found by listing.
-const REMEMBERED: usize = 5_000;
+const MAX_EARLIER: usize = 5_000;
 
+/// The content keys and releases of earlier publishes that the new bundle does not have.
 #[derive(Default)]
 pub struct History {
-    /// What the bundle lacks and the destination has, if only under a delete marker.
-    pub kept: Vec<(Item<'static>, Held)>,
-    /// What neither has.
+    /// A step for each that the destination still has. It restores one that is under a delete marker.
+    pub kept: Vec<Step<'static>>,
+    /// A warning for each that is gone or changed.
     pub lost: Vec<Finding>,
+    /// The new manifest's `earlier`: the content that neither it nor a release pins, oldest first.
     earlier: Vec<Content>,
+    /// The new manifest's `releases`.
     releases: BTreeSet<Version>,
 }
 
 impl History {
-    pub async fn of(
-        bundle: &Bundle<'_>,
-        survey: &Survey,
-        released: &BTreeMap<Version, Published>,
-    ) -> Result<Self, Stopped> {
-        let Some(new) = bundle.manifest.as_ref().map(|manifest| &manifest.published) else {
-            return Ok(Self::default());
-        };
-        let mut seen: HashSet<_> = new.pinned().map(|content| content.content_key()).collect();
-        let mut is_unseen = |content: &Content| seen.insert(content.content_key());
-        let releases = released.values().chain(bundle.releases.values().map(|release| &release.published));
-        let of_releases: Vec<_> = releases.flat_map(Published::pinned).filter(&mut is_unseen).collect();
-        let of_previous = survey.previous.iter().flat_map(|old| old.earlier.iter().cloned().chain(old.pinned()));
-        let earlier = new.earlier.iter().cloned().chain(of_previous).filter(is_unseen).collect();
+    pub async fn read(bundle: &Bundle<'_>, remote: &RemoteState) -> Result<Self, Problem> {
+        let mut history = Self::default();
+        let Some(ManifestFile { published: new, .. }) = &bundle.manifest else { return Ok(history) };
 
-        let mut history = Self { earlier, ..Self::default() };
-        history.keep_content(bundle, survey, &of_releases).await?;
-        history.keep_releases(bundle, survey);
+        // Each content key counts once: for the new manifest, or else for a release, or else as an earlier one.
+        let mut seen: HashSet<_> = new.pinned().map(|content| content.content_key()).collect();
+        let releases = remote.released.values().chain(bundle.releases.values().map(|release| &release.published));
+        let mut of_releases: Vec<_> = releases.flat_map(Published::pinned).collect();
+        of_releases.retain(|content| seen.insert(content.content_key()));
+        history.earlier = new.earlier.clone();
+        if let Some(previous) = &remote.previous {
+            history.earlier.extend(previous.earlier.iter().cloned());
+            history.earlier.extend(previous.pinned());
+        }
+        history.earlier.retain(|content| seen.insert(content.content_key()));
+
+        history.check_content(bundle, remote, of_releases).await?;
+        history.check_releases(bundle, remote);
         Ok(history)
     }
 
-    async fn keep_content(&mut self, bundle: &Bundle<'_>, survey: &Survey, more: &[Content]) -> Result<(), Stopped> {
-        let at_hand: HashSet<_> = bundle.items.iter().map(|item| &item.spot.key).collect();
-        let keys = self.earlier.iter().chain(more).map(|content| (content.content_key(), content.sha256));
-        let keys: Vec<_> = keys.filter(|(key, _)| !at_hand.contains(key)).collect();
-        let held = keys.iter().map(|(key, _)| survey.look(key, limits::SCRIPT_BYTES));
-        for ((key, digest), held) in keys.iter().zip(progress::try_all("Reading earlier scripts", held).await?) {
-            if held.bytes().is_some_and(|bytes| Digest::of(bytes) == *digest) {
-                self.keep(Spot::new(&bundle.home, key), Phase::Content, held);
+    /// Reads the content keys of earlier publishes and of releases, and marks each as kept or lost.
+    async fn check_content(
+        &mut self,
+        bundle: &Bundle<'_>,
+        remote: &RemoteState,
+        of_releases: Vec<Content>,
+    ) -> Result<(), Problem> {
+        let in_bundle: HashSet<_> = bundle.objects.iter().map(|object| &object.target.key).collect();
+        let mut contents = [self.earlier.clone(), of_releases].concat();
+        contents.retain(|content| !in_bundle.contains(&content.content_key()));
+        let keys: Vec<_> = contents.iter().map(Content::content_key).collect();
+        let reads = keys.iter().map(|key| remote.read_with_deleted(key, limits::SCRIPT_BYTES));
+        let states = progress::try_all("Reading earlier scripts", reads).await?;
+
+        for (content, state) in contents.iter().zip(states) {
+            let target = ObjectRef::new(&bundle.destination, content.content_key());
+            if state.bytes().is_some_and(|bytes| Digest::of(bytes) == content.sha256) {
+                self.add_kept(target, Phase::Content, &state);
                 continue;
             }
-            if !held.exists() {
-                self.earlier.retain(|content| content.sha256 != *digest || content.content_key() != *key);
+            // One that has gone for good is reported this once, and the new manifest no longer names it.
+            if !state.exists() {
+                self.earlier.retain(|earlier| earlier != content);
             }
-            self.lose(bundle, key, &held);
+            self.add_lost(&target, &state);
         }
         Ok(())
     }
 
-    fn keep_releases(&mut self, bundle: &Bundle<'_>, survey: &Survey) {
+    /// Marks each of the destination's other releases as kept or lost.
+    fn check_releases(&mut self, bundle: &Bundle<'_>, remote: &RemoteState) {
         self.releases.extend(bundle.releases.keys().cloned());
-        for (version, held) in survey.releases.iter().filter(|(version, _)| !bundle.releases.contains_key(*version)) {
-            let key = manifest_key(Some(version));
-            if held.exists() || held.bytes().is_some() {
+        for (version, state) in &remote.releases {
+            if bundle.releases.contains_key(version) {
+                continue;
+            }
+            if !matches!(state, ObjectState::Absent) {
                 self.releases.insert(version.clone());
             }
-            match held.bytes() {
-                Some(_) => self.keep(Spot::new(&bundle.home, key), Phase::Release, held.clone()),
-                None => self.lose(bundle, &key, held),
+            let target = ObjectRef::new(&bundle.destination, manifest_key(Some(version)));
+            if state.bytes().is_some() {
+                self.add_kept(target, Phase::Release, state);
+            } else {
+                self.add_lost(&target, state);
             }
         }
     }
 
-    fn keep(&mut self, spot: Spot, phase: Phase, held: Held) {
-        let bytes = held.bytes().unwrap_or_default().to_vec().into();
-        self.kept.push((Item { spot, bytes, phase }, held));
+    fn add_kept(&mut self, target: ObjectRef, phase: Phase, state: &ObjectState) {
+        let bytes = state.bytes().unwrap_or_default().to_vec().into();
+        self.kept.push(Step::new(BundleObject { target, bytes, phase }, state));
     }
 
-    fn lose(&mut self, bundle: &Bundle<'_>, key: &str, held: &Held) {
-        let (rule, fault) = match held.exists() {
-            true => (Rule::StaleObject, "no longer holds what was published, and no copy is at hand"),
-            false => (Rule::MissingObject, "was published earlier, and has gone for good"),
-        };
+    fn add_lost(&mut self, object: &ObjectRef, state: &ObjectState) {
         let help = "publish the revision that had it once more, or update the stacks that use it";
-        self.lost.push(about(rule, &bundle.home, key, fault, help).severity(Severity::Warning));
+        let finding = if state.exists() {
+            object.finding(Rule::StaleObject, "no longer holds what was published, and no copy is at hand", help)
+        } else {
+            object.finding(Rule::MissingObject, "was published earlier, and has gone for good", help)
+        };
+        self.lost.push(finding.severity(Severity::Warning));
     }
 
-    /// The manifest to write: the new one, naming all that is kept.
-    pub fn added_to(&self, new: &Manifest) -> Manifest {
-        let earlier = self.earlier[self.earlier.len().saturating_sub(REMEMBERED)..].to_vec();
+    /// The manifest to write: the new one, with this history's earlier content and releases.
+    pub fn added_to(&self, new: &ManifestFile) -> ManifestFile {
+        let earlier = self.earlier[self.earlier.len().saturating_sub(MAX_EARLIER)..].to_vec();
         if earlier == new.published.earlier && self.releases == new.published.releases {
             return new.clone();
         }

@@ -2,145 +2,180 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::bundle::{Manifest, companion, companion_key};
-use super::verify::unreadable;
-use super::{about, progress};
+use super::bundle::{ManifestFile, companion_bytes};
+use super::object_ref::{ObjectRef, companion_key};
+use super::progress;
 use crate::limits;
 use crate::manifest::{OWN_FOLDER, Published, manifest_key, release_at};
 use crate::model::{Content, Digest, Finding, Rule, Severity, Version};
 use crate::store::{ObjectStore, StoreError};
 
+/// A published folder's manifest, its releases and the content keys in its listing.
 #[derive(Default)]
-pub struct Index {
-    pub manifest: Option<Manifest>,
-    pub releases: BTreeMap<Version, Manifest>,
-    /// The content keys that listing the folder found.
+pub struct FolderIndex {
+    pub manifest: Option<ManifestFile>,
+    pub releases: BTreeMap<Version, ManifestFile>,
     listed: Vec<Content>,
-    /// About the manifests, and what could not be seen.
+    /// About each manifest that could not be read, and about a listing that failed.
     pub findings: Vec<Finding>,
 }
 
-/// Why an object must be there.
+/// Why an object must be in a published folder.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Purpose {
-    /// A content key of the manifest, or of this release.
-    Pinned(Option<Version>),
+pub enum ObjectRole {
+    /// A content key of the current manifest.
+    CurrentPin,
+    /// A content key of this release.
+    ReleasePin(Version),
     /// A content key that only stacks deployed from an earlier publish use.
-    Earlier,
+    EarlierPin,
+    /// A plain key of the current manifest.
     Plain,
     Companion,
     /// A plain key that a script of this release fetches. A later publish may have changed it.
-    Helper(Version),
+    ReleaseHelper(Version),
 }
 
-pub struct Claim {
+/// An object that a published folder should hold.
+pub struct ExpectedObject {
     pub key: String,
     pub digest: Digest,
-    pub purpose: Purpose,
+    pub role: ObjectRole,
 }
 
-impl Index {
-    pub async fn read(shelf: &ObjectStore) -> Self {
+impl ExpectedObject {
+    fn at_content_key(content: &Content, role: ObjectRole) -> Self {
+        Self { key: content.content_key(), digest: content.sha256, role }
+    }
+
+    fn at_plain_key(content: &Content, role: ObjectRole) -> Self {
+        Self { key: content.key.to_string(), digest: content.sha256, role }
+    }
+}
+
+impl FolderIndex {
+    pub async fn read(store: &ObjectStore) -> Self {
         let mut index = Self::default();
-        let (manifest, keys) = futures::join!(load(shelf, None), shelf.list(OWN_FOLDER));
-        let mut versions: BTreeSet<_> = keys.iter().flatten().filter_map(|key| release_at(key)).collect();
+        let (manifest, listing) = futures::join!(read_manifest(store, None), store.list(OWN_FOLDER));
+        let keys = listing.as_deref().unwrap_or_default();
+        index.listed = keys.iter().filter_map(|key| content_at(key)).collect();
+        let mut versions: BTreeSet<_> = keys.iter().filter_map(|key| release_at(key)).collect();
         match manifest {
-            Ok(manifest) => index.manifest = Some(manifest),
-            // A folder that `mirror --release` has filled has releases alone.
-            Err(fault) if fault.rule == Rule::UnpublishedSource && has_only_releases(shelf, &versions).await => {}
-            Err(fault) => index.findings.push(*fault),
+            Ok(manifest) => {
+                versions.extend(manifest.published.releases.iter().cloned());
+                index.manifest = Some(manifest);
+            }
+            Err(finding) if finding.rule == Rule::UnpublishedSource && has_only_releases(store, &versions).await => {}
+            Err(finding) => index.findings.push(*finding),
         }
-        versions.extend(index.manifest.iter().flat_map(|manifest| manifest.published.releases.iter().cloned()));
-        index.add_releases(shelf, versions).await;
-        match keys {
-            Ok(keys) => index.listed = keys.iter().filter_map(|key| content_at(key)).collect(),
-            Err(fault) if index.manifest.is_some() => index.findings.push(unlisted(shelf, &fault)),
-            Err(_) => {}
+        index.add_releases(store, versions).await;
+        // Without a manifest there is an error already, and a note about the listing would add nothing.
+        if let Err(error) = &listing
+            && index.manifest.is_some()
+        {
+            index.findings.push(not_listed(store, error));
         }
         index
     }
 
-    pub async fn of_release(shelf: &ObjectStore, version: Version) -> Self {
+    /// Reads one release, and nothing else of the folder.
+    pub async fn read_release(store: &ObjectStore, version: Version) -> Self {
         let mut index = Self::default();
-        index.add_releases(shelf, [version].into()).await;
+        index.add_releases(store, [version].into()).await;
         index
     }
 
-    async fn add_releases(&mut self, shelf: &ObjectStore, versions: BTreeSet<Version>) {
-        let loaded = progress::all("Reading releases", versions.iter().map(|version| load(shelf, Some(version)))).await;
-        for (version, loaded) in versions.into_iter().zip(loaded) {
-            match loaded {
-                Ok(release) => drop(self.releases.insert(version, release)),
-                Err(fault) => self.findings.push(*fault),
+    async fn add_releases(&mut self, store: &ObjectStore, versions: BTreeSet<Version>) {
+        let reads = versions.iter().map(|version| read_manifest(store, Some(version)));
+        let results = progress::all("Reading releases", reads).await;
+        for (version, result) in versions.into_iter().zip(results) {
+            match result {
+                Ok(release) => {
+                    self.releases.insert(version, release);
+                }
+                Err(finding) => self.findings.push(*finding),
             }
         }
     }
 
-    /// Each key once, for its weightiest purpose, and then each release's helpers.
-    pub fn claims(&self) -> Vec<Claim> {
-        let current = self.manifest.as_ref().map(|manifest| &manifest.published);
-        let releases = || self.releases.iter().map(|(version, release)| (version, &release.published));
-        let pinned = |content: Content, purpose| Claim { key: content.content_key(), digest: content.sha256, purpose };
-        let plain =
-            |content: &Content, purpose| Claim { key: content.key.to_string(), digest: content.sha256, purpose };
-
-        let mut claims = Vec::new();
-        if let Some(current) = current {
-            claims.extend(current.pinned().map(|content| pinned(content, Purpose::Pinned(None))));
-            claims.extend(current.plain().map(|content| plain(&content, Purpose::Plain)));
-            claims.extend(current.scripts.iter().map(|script| Claim {
-                key: companion_key(&script.key),
-                digest: Digest::of(&companion(&script.key, script.sha256)),
-                purpose: Purpose::Companion,
-            }));
+    /// The objects that the folder should hold.
+    ///
+    /// A key with several roles comes once, with the one that matters most. The helpers of releases follow, and may
+    /// repeat a key, since each release expects the bytes that it was published with.
+    pub fn expected_objects(&self) -> Vec<ExpectedObject> {
+        let mut expected = Vec::new();
+        let mut earlier: &[Content] = &[];
+        if let Some(ManifestFile { published: current, .. }) = &self.manifest {
+            for content in current.pinned() {
+                expected.push(ExpectedObject::at_content_key(&content, ObjectRole::CurrentPin));
+            }
+            for content in current.plain() {
+                expected.push(ExpectedObject::at_plain_key(&content, ObjectRole::Plain));
+            }
+            for script in &current.scripts {
+                let digest = Digest::of(&companion_bytes(&script.key, script.sha256));
+                expected.push(ExpectedObject { key: companion_key(&script.key), digest, role: ObjectRole::Companion });
+            }
+            earlier = &current.earlier;
         }
-        for (version, release) in releases() {
-            claims.extend(release.pinned().map(|content| pinned(content, Purpose::Pinned(Some(version.clone())))));
+        for (version, release) in &self.releases {
+            for content in release.published.pinned() {
+                expected.push(ExpectedObject::at_content_key(&content, ObjectRole::ReleasePin(version.clone())));
+            }
         }
-        let earlier = current.iter().flat_map(|current| &current.earlier).chain(&self.listed);
-        claims.extend(earlier.map(|content| pinned(content.clone(), Purpose::Earlier)));
+        for content in earlier.iter().chain(&self.listed) {
+            expected.push(ExpectedObject::at_content_key(content, ObjectRole::EarlierPin));
+        }
         let mut seen = HashSet::new();
-        claims.retain(|claim| seen.insert(claim.key.clone()));
-        for (version, release) in releases() {
-            let helpers: BTreeSet<_> = release.helpers().map(|(helper, _)| helper).collect();
-            claims.extend(helpers.into_iter().map(|helper| plain(helper, Purpose::Helper(version.clone()))));
+        expected.retain(|object| seen.insert(object.key.clone()));
+
+        for (version, release) in &self.releases {
+            let helpers: BTreeSet<_> = release.published.helpers().map(|(helper, _)| helper).collect();
+            for helper in helpers {
+                expected.push(ExpectedObject::at_plain_key(helper, ObjectRole::ReleaseHelper(version.clone())));
+            }
         }
-        claims
+        expected
     }
 }
 
-/// `publish` leaves a companion beside each script, and staging a release does not.
-async fn has_only_releases(shelf: &ObjectStore, versions: &BTreeSet<Version>) -> bool {
+/// Whether a folder with no `manifest.json` was filled by `mirror --release`, and so never had one.
+///
+/// `publish` leaves a companion beside each script, and mirroring a release does not.
+async fn has_only_releases(store: &ObjectStore, versions: &BTreeSet<Version>) -> bool {
     let Some(version) = versions.last() else { return false };
-    let Ok(release) = load(shelf, Some(version)).await else { return true };
+    let Ok(release) = read_manifest(store, Some(version)).await else { return true };
     let Some(script) = release.published.scripts.first() else { return true };
-    matches!(shelf.get(&companion_key(&script.key), 0).await, Err(StoreError::Missing))
+    matches!(store.get(&companion_key(&script.key), 0).await, Err(StoreError::Missing))
 }
 
+/// The content that a key names, if it is exactly a content key.
 fn content_at(key: &str) -> Option<Content> {
     Content::of_content_key(key).filter(|content| content.content_key() == key)
 }
 
-async fn load(shelf: &ObjectStore, version: Option<&Version>) -> Result<Manifest, Box<Finding>> {
-    let key = manifest_key(version);
-    let bytes = match shelf.get(&key, limits::MANIFEST_BYTES).await {
-        Ok(found) => found.fetched.bytes,
-        Err(fault @ (StoreError::Missing | StoreError::NoBucket)) => {
-            let help = "name the project's folder, which holds `pcs-lifecycle/`, or run `pcs-lifecycle publish`";
-            return Err(match version {
-                Some(_) => about(Rule::MissingObject, shelf, &key, fault, "check the version, or publish it again"),
-                None => about(Rule::UnpublishedSource, shelf, &key, fault, help),
-            }
-            .into());
+/// Reads `manifest.json`, or the manifest of a release.
+async fn read_manifest(store: &ObjectStore, release: Option<&Version>) -> Result<ManifestFile, Box<Finding>> {
+    let object = ObjectRef::new(store, manifest_key(release));
+    let finding = match store.get(&object.key, limits::MANIFEST_BYTES).await {
+        Ok(found) => match Published::parse(&found.fetched.bytes) {
+            Ok(published) => return Ok(ManifestFile { published, bytes: found.fetched.bytes }),
+            Err((what_is_wrong, help)) => object.finding(Rule::InvalidManifest, what_is_wrong, help),
+        },
+        Err(error @ (StoreError::Missing | StoreError::NoBucket)) if release.is_some() => {
+            object.finding(Rule::MissingObject, error, "check the version, or publish it again")
         }
-        Err(fault) => return Err(unreadable(shelf, &key, &fault).into()),
+        Err(error @ (StoreError::Missing | StoreError::NoBucket)) => {
+            let help = "name the project's folder, which holds `pcs-lifecycle/`, or run `pcs-lifecycle publish`";
+            object.finding(Rule::UnpublishedSource, error, help)
+        }
+        Err(error) => object.unreadable(&error),
     };
-    let published = Published::parse(&bytes);
-    let published = published.map_err(|(fault, help)| about(Rule::InvalidManifest, shelf, &key, fault, help))?;
-    Ok(Manifest { published, bytes })
+    Err(Box::new(finding))
 }
 
-fn unlisted(shelf: &ObjectStore, fault: &StoreError) -> Finding {
-    let fault = format!("was not listed, as it {fault}; a release or content key that no manifest names was not seen");
-    about(Rule::UnverifiedScript, shelf, OWN_FOLDER, fault, "allow s3:ListBucket").severity(Severity::Note)
+fn not_listed(store: &ObjectStore, error: &StoreError) -> Finding {
+    let what = format!("was not listed, as it {error}; a release or content key that no manifest names was not seen");
+    let folder = ObjectRef::new(store, OWN_FOLDER);
+    folder.finding(Rule::UnverifiedScript, what, "allow s3:ListBucket").severity(Severity::Note)
 }

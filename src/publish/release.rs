@@ -4,95 +4,139 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::about;
 use super::bundle::Bundle;
-use super::survey::Survey;
+use super::object_ref::ObjectRef;
+use super::remote::{ObjectState, RemoteState};
 use crate::manifest::{Published, manifest_key};
 use crate::model::{Finding, PublishedScript, Rule, Version};
 
-type Released = BTreeMap<Version, Published>;
+/// How many differences a conflict names.
+const MAX_DIFFERENCES: usize = 5;
 
-pub fn findings(bundle: &Bundle, survey: &Survey, released: &Released) -> Vec<Finding> {
-    [conflicts(bundle, survey, released), obsolete_in_use(bundle, released), changed_helpers(bundle, survey, released)]
-        .concat()
+pub fn findings(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
+    [conflicts(bundle, remote), obsolete_keys_in_use(bundle, remote), changed_helpers(bundle, remote)].concat()
 }
 
-fn conflicts(bundle: &Bundle, survey: &Survey, released: &Released) -> Vec<Finding> {
-    let conflicts = bundle.releases.iter().filter_map(|(version, new)| {
-        // If the release itself has gone, the manifest that was published with it still tells what it held.
-        let twin = survey.previous.as_ref().filter(|previous| previous.version.as_ref() == Some(version));
-        let fault = match released.get(version).or(twin) {
-            Some(old) => format!("is already published, and differs in {}", differences(old, &new.published)?),
-            None if survey.releases.get(version)?.exists() => "is already there, and cannot be read".into(),
-            None => return None,
-        };
-        let key = manifest_key(Some(version));
-        Some(match bundle.local.and_then(|local| local.at.get("version")) {
+/// A finding for each of the bundle's releases that the destination has with other content.
+fn conflicts(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (version, new) in &bundle.releases {
+        let Some(conflict) = describe_conflict(version, &new.published, remote) else { continue };
+        let finding = match bundle.local.and_then(|local| local.at.get("version")) {
             Some(at) => {
                 let help = "raise `version`, since a release never changes";
-                Finding::new(Rule::ReleaseConflict, &at, format!("release {version} {fault}"), help)
+                Finding::new(Rule::ReleaseConflict, &at, format!("release {version} {conflict}"), help)
             }
-            None => about(Rule::ReleaseConflict, &bundle.home, &key, fault, "mirror to a folder of its own"),
-        })
-    });
-    conflicts.map(Finding::blocking).collect()
+            None => {
+                let release = ObjectRef::new(&bundle.destination, manifest_key(Some(version)));
+                release.finding(Rule::ReleaseConflict, conflict, "mirror to a folder of its own")
+            }
+        };
+        findings.push(finding.blocking());
+    }
+    findings
 }
 
-/// The scripts and specs that differ, if any do.
-fn differences(old: &Published, new: &Published) -> Option<String> {
-    const SHOWN: usize = 5;
-    let (before, after) = (promises(old), promises(new));
-    let changed = before.keys().chain(after.keys()).filter(|part| before.get(*part) != after.get(*part));
+/// Completes "the release ...", if writing `new` would change what was published under this version.
+fn describe_conflict(version: &Version, new: &Published, remote: &RemoteState) -> Option<String> {
+    // If the release itself has gone, the manifest that was published with it still tells what it held.
+    let published_with_it = remote.previous.as_ref().filter(|previous| previous.version.as_ref() == Some(version));
+    let Some(old) = remote.released.get(version).or(published_with_it) else {
+        let exists = remote.releases.get(version).is_some_and(ObjectState::exists);
+        return exists.then(|| "is already there, and cannot be read".into());
+    };
+    let mut names = Vec::from_iter(differences(old, new));
+    if names.is_empty() {
+        return None;
+    }
+    if names.len() > MAX_DIFFERENCES {
+        let rest = names.split_off(MAX_DIFFERENCES);
+        names.push(format!("{} more", rest.len()));
+    }
+    Some(format!("is already published, and differs in {}", names.join(", ")))
+}
+
+/// The names of the scripts, specs and helpers that differ.
+fn differences(old: &Published, new: &Published) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    let (before, after) = (stated_parts(old), stated_parts(new));
+    for name in before.keys().chain(after.keys()) {
+        if before.get(name) != after.get(name) {
+            names.insert(name.clone());
+        }
+    }
     let old_helpers: BTreeMap<_, _> = old.helpers().map(|(helper, _)| (&helper.key, helper.sha256)).collect();
-    let helpers = new.helpers().filter(|(new, _)| old_helpers.get(&new.key).is_some_and(|old| *old != new.sha256));
-    let all: BTreeSet<_> = changed.cloned().chain(helpers.map(|(helper, _)| format!("`{}`", helper.key))).collect();
-    let more = (all.len() > SHOWN).then(|| format!("{} more", all.len() - SHOWN));
-    (!all.is_empty()).then(|| all.into_iter().take(SHOWN).chain(more).collect::<Vec<_>>().join(", "))
+    for (helper, _) in new.helpers() {
+        if old_helpers.get(&helper.key).is_some_and(|digest| *digest != helper.sha256) {
+            names.insert(format!("`{}`", helper.key));
+        }
+    }
+    names
 }
 
-/// What its author stated. What was inferred from a script is left out, as a later version may infer more.
-fn promises(release: &Published) -> BTreeMap<String, Option<Value>> {
-    let scripts = release.scripts.iter().map(|script| {
+/// Each script and spec as its author stated it, by the name that a message gives it.
+///
+/// What was inferred from a script is left out, since a later version of this tool may infer more.
+fn stated_parts(release: &Published) -> BTreeMap<String, Option<Value>> {
+    let mut parts = BTreeMap::new();
+    for script in &release.scripts {
         let contract = script.contract.clone().filter(|contract| !contract.inferred);
         let stated = PublishedScript { helpers: Vec::new(), contract, ..PublishedScript::clone(script) };
-        (format!("`{}`", script.key), serde_json::to_value(stated).ok())
-    });
-    let specs = release.specs.iter().map(|(name, spec)| (format!("the spec `{name}`"), spec.get().parse().ok()));
-    scripts.chain(specs).collect()
+        parts.insert(format!("`{}`", script.key), serde_json::to_value(stated).ok());
+    }
+    for (name, spec) in &release.specs {
+        parts.insert(format!("the spec `{name}`"), spec.get().parse().ok());
+    }
+    parts
 }
 
-fn obsolete_in_use(bundle: &Bundle, released: &Released) -> Vec<Finding> {
-    let in_use = bundle.obsolete.iter().filter_map(|(spot, site)| {
-        let url = spot.url();
-        let user = released.iter().find_map(|(version, release)| {
-            let (_, script) = release.helpers().find(|(helper, _)| bundle.home.url(&helper.key) == url)?;
-            Some(format!("`{script}` of release {version} fetches it"))
-        });
-        let is_written = || bundle.items.iter().any(|item| spot.key == item.spot.key && item.spot.url() == url);
-        let user = user.or_else(|| is_written().then(|| "it is the companion of a script that is published".into()))?;
-        let message = format!("{url} is obsolete, but {user}");
-        Some(Finding::new(Rule::ObsoleteKeyInUse, site, message, "take it out of `obsolete_keys`").blocking())
-    });
-    in_use.collect()
+fn obsolete_keys_in_use(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (obsolete, site) in &bundle.obsolete {
+        let Some(usage) = describe_use(obsolete, bundle, remote) else { continue };
+        let message = format!("{} is obsolete, but {usage}", obsolete.url());
+        findings.push(Finding::new(Rule::ObsoleteKeyInUse, site, message, "take it out of `obsolete_keys`").blocking());
+    }
+    findings
 }
 
-/// A helper is fetched from its plain key, so its new bytes reach pinned scripts too.
-fn changed_helpers(bundle: &Bundle, survey: &Survey, released: &Released) -> Vec<Finding> {
-    let Some((local, previous)) = bundle.local.zip(survey.previous.as_ref()) else { return Vec::new() };
-    let helpers: BTreeMap<_, _> = previous.helpers().collect();
-    let changed = helpers.into_iter().filter_map(|(helper, script)| {
-        let entry = local.entry_in_project(&helper.key).filter(|entry| !entry.stated.expand)?;
-        let ignored = entry.stated.ignore.iter().any(|ignore| ignore.rule == Rule::ChangedHelper.id());
-        if ignored || entry.digest == helper.sha256 {
-            return None;
+/// Says what still needs an obsolete object, if anything does.
+fn describe_use(obsolete: &ObjectRef, bundle: &Bundle, remote: &RemoteState) -> Option<String> {
+    let url = obsolete.url();
+    for (version, release) in &remote.released {
+        for (helper, script) in release.helpers() {
+            if bundle.destination.url(&helper.key) == url {
+                return Some(format!("`{script}` of release {version} fetches it"));
+            }
         }
-        let users = released.iter().filter(|(_, release)| release.helpers().any(|(other, _)| other == helper));
-        let versions: Vec<_> = users.map(|(version, _)| &**version).collect();
+    }
+    let is_written =
+        bundle.objects.iter().any(|object| object.target.key == obsolete.key && object.target.url() == url);
+    is_written.then(|| "it is the companion of a script that is published".into())
+}
+
+/// A finding for each helper that changes. It is fetched from its plain key, so pinned scripts get the new bytes too.
+fn changed_helpers(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
+    let (Some(local), Some(previous)) = (bundle.local, &remote.previous) else { return Vec::new() };
+    let mut findings = Vec::new();
+    for (helper, script) in BTreeMap::from_iter(previous.helpers()) {
+        let Some(entry) = local.entry_in_project(&helper.key) else { continue };
+        let is_ignored = entry.stated.ignore.iter().any(|ignore| ignore.rule == Rule::ChangedHelper.id());
+        // The digest of a template that is expanded is that of its source, which says nothing of what is published.
+        if is_ignored || entry.stated.expand || entry.digest == helper.sha256 {
+            continue;
+        }
+        let mut versions: Vec<&str> = Vec::new();
+        for (version, release) in &remote.released {
+            if release.helpers().any(|(other, _)| other == helper) {
+                versions.push(version);
+            }
+        }
         let releases = if versions.is_empty() { String::new() } else { format!(", as in {}", versions.join(", ")) };
         let message = format!("`{}` changes, and the published `{script}` fetches it{releases}", helper.key);
         let help = "keep it fit for the scripts that are deployed, or publish the new one under another key";
         let note = "a helper is not pinned, so new nodes of deployed stacks get the new bytes at once";
-        Some(Finding::new(Rule::ChangedHelper, &entry.at, message, help).note(note))
-    });
-    changed.collect()
+        findings.push(Finding::new(Rule::ChangedHelper, &entry.at, message, help).note(note));
+    }
+    findings
 }

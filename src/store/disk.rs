@@ -1,14 +1,14 @@
-//! A folder on a disk that stands for one in a bucket.
+//! A local folder that stands for one in a bucket. An object's ETag is its SHA-256.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
-use super::{Fetched, Precondition, Put, StoreError, Tagged, Upload};
-use crate::files::read_limited;
-use crate::limits;
-use crate::model::Digest;
+use walkdir::WalkDir;
+
+use super::object::{Precondition, PutOutcome, TaggedObject, Upload};
+use crate::model::{Digest, Fetched, StoreError};
+use crate::{files, limits};
 
 #[derive(Clone)]
 pub struct Disk {
@@ -25,70 +25,119 @@ impl From<io::Error> for StoreError {
 }
 
 impl Disk {
-    /// A key has no `..`, but a link could lead out of the folder.
+    /// The path of a key, which need not exist. A key has no `..`, but a link could lead out of the folder.
     fn path(&self, key: &str) -> io::Result<PathBuf> {
-        let root = self.root.canonicalize()?;
-        let path = root.join(key);
-        let existing = path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
-        let inside = existing.is_some_and(|real| real.starts_with(&root));
-        inside.then_some(path).ok_or_else(|| io::Error::other("a link leads out of the folder"))
+        let path = self.root.join(key);
+        let existing_part = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&self.root);
+        match files::resolve_inside(&self.root, existing_part)? {
+            Some(_) => Ok(path),
+            None => Err(io::Error::other("a link leads out of the folder")),
+        }
     }
 
-    pub(super) fn get(&self, key: &str, limit: usize) -> Result<Tagged, StoreError> {
-        let path = self.path(key)?;
-        if !fs::metadata(&path)?.is_file() {
-            return Err(StoreError::Unreachable("it is not a regular file".into()));
-        }
-        let bytes = read_limited(File::open(path)?, limit)?;
+    pub(super) fn get(&self, key: &str, limit: usize) -> Result<TaggedObject, StoreError> {
+        let bytes = files::read_regular(&self.path(key)?, limit)?;
         if bytes.len() > limit {
             return Err(StoreError::TooLarge);
         }
         let etag = Some(Digest::of(&bytes).to_string());
-        Ok(Tagged { fetched: Fetched { bytes, version_id: None, region: None }, etag })
+        Ok(TaggedObject { fetched: Fetched { bytes, version_id: None, region: None }, etag })
     }
 
-    pub(super) fn put(&self, upload: &Upload<'_>) -> Result<Put, StoreError> {
+    pub(super) fn put(&self, upload: &Upload<'_>) -> Result<PutOutcome, StoreError> {
         fs::create_dir_all(&self.root)?;
+        // The lock keeps another publisher from writing between the check and the write.
         let lock = File::open(&self.root)?;
         lock.lock()?;
         let path = self.path(upload.key)?;
-        let holds = match upload.precondition {
+        let is_met = match upload.precondition {
             Precondition::Absent => !path.exists(),
-            Precondition::Tag(tag) => {
-                self.get(upload.key, limits::FETCHED_BYTES).is_ok_and(|found| found.etag.as_ref() == Some(tag))
+            Precondition::ETag(etag) => {
+                self.get(upload.key, limits::FETCHED_BYTES).is_ok_and(|found| found.etag.as_ref() == Some(etag))
             }
             Precondition::None => true,
         };
-        if !holds {
-            return Ok(Put::PreconditionFailed);
+        if !is_met {
+            return Ok(PutOutcome::PreconditionFailed);
         }
-        let folder = path.parent().unwrap_or(&self.root);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(upload.bytes)?;
-        file.persist(&path).map_err(|refusal| refusal.error)?;
-        Ok(Put::Written)
+        // Writing through a link would change another key too, and a pin may depend on that one.
+        if path.is_symlink() {
+            fs::remove_file(&path)?;
+        }
+        fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
+        files::write_atomically(&path, upload.bytes)?;
+        Ok(PutOutcome::Written)
     }
 
     pub(super) fn delete(&self, key: &str) -> Result<(), StoreError> {
         Ok(fs::remove_file(self.path(key)?)?)
     }
 
-    pub(super) fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
-        let entries = match self.path(folder).and_then(fs::read_dir) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries?,
-        };
+    pub(super) fn list(&self, subfolder: &str) -> Result<Vec<String>, StoreError> {
+        match self.walk(subfolder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            keys => Ok(keys?),
+        }
+    }
+
+    fn walk(&self, subfolder: &str) -> io::Result<Vec<String>> {
         let mut keys = Vec::new();
-        for entry in entries {
+        for entry in WalkDir::new(self.path(subfolder)?) {
             let entry = entry?;
-            let key = format!("{folder}{}", entry.file_name().to_string_lossy());
-            match entry.file_type()?.is_dir() {
-                true => keys.extend(self.list(&format!("{key}/"))?),
-                false => keys.push(key),
+            if entry.depth() > 0
+                && !entry.file_type().is_dir()
+                && let Ok(key) = entry.path().strip_prefix(&self.root)
+            {
+                keys.push(key.to_string_lossy().into_owned());
             }
         }
         keys.sort();
         Ok(keys)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    fn put(disk: &Disk, key: &str, text: &str, precondition: Precondition) -> Result<PutOutcome, StoreError> {
+        disk.put(&Upload { key, bytes: text.as_bytes(), precondition: &precondition, public: false })
+    }
+
+    #[test]
+    fn a_listing_has_the_keys_at_any_depth_in_order() {
+        let folder = tempfile::tempdir().unwrap();
+        let disk = Disk { root: folder.path().join("new") };
+        assert_eq!(disk.list(""), Ok(Vec::new()));
+        for key in ["b", "a/x/y", "a/b", "a.sh"] {
+            put(&disk, key, "", Precondition::Absent).unwrap();
+        }
+        assert_eq!(disk.list("").unwrap(), ["a.sh", "a/b", "a/x/y", "b"]);
+        assert_eq!(disk.list("a/").unwrap(), ["a/b", "a/x/y"]);
+        assert_eq!(disk.list("absent/"), Ok(Vec::new()));
+    }
+
+    #[test]
+    fn a_write_needs_its_precondition() {
+        let folder = tempfile::tempdir().unwrap();
+        let disk = Disk { root: folder.path().into() };
+        put(&disk, "key", "first", Precondition::Absent).unwrap();
+        let first = Precondition::ETag(disk.get("key", 9).unwrap().etag.unwrap());
+        assert_eq!(put(&disk, "key", "second", Precondition::Absent), Ok(PutOutcome::PreconditionFailed));
+        assert_eq!(put(&disk, "key", "second", first.clone()), Ok(PutOutcome::Written));
+        assert_eq!(put(&disk, "key", "third", first), Ok(PutOutcome::PreconditionFailed));
+    }
+
+    #[test]
+    fn a_write_to_a_link_leaves_the_key_that_it_led_to() {
+        let folder = tempfile::tempdir().unwrap();
+        let disk = Disk { root: folder.path().into() };
+        put(&disk, "pinned", "old", Precondition::Absent).unwrap();
+        symlink("pinned", folder.path().join("plain")).unwrap();
+        put(&disk, "plain", "new", Precondition::None).unwrap();
+        assert_eq!(disk.get("pinned", 9).unwrap().fetched.bytes, b"old");
+        assert_eq!(disk.get("plain", 9).unwrap().fetched.bytes, b"new");
     }
 }

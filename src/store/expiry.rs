@@ -5,59 +5,109 @@ use aws_sdk_s3::types::{ExpirationStatus, LifecycleRule, TransitionStorageClass}
 
 use crate::model::Folder;
 
-pub struct Expiry {
+/// The storage classes from which an object must be restored before it can be read.
+const ARCHIVES: [TransitionStorageClass; 2] = [TransitionStorageClass::Glacier, TransitionStorageClass::DeepArchive];
+
+/// A lifecycle rule that deletes or archives current objects in a folder.
+pub struct ExpiryRule {
     pub id: String,
     /// Such as `deletes`.
     pub verb: &'static str,
     /// Such as `after 30 days`.
     pub when: String,
-    /// What a key relative to the folder must start with.
-    start: String,
+    /// Its prefix is relative to the folder.
+    filter: Filter,
+}
+
+/// Which objects a rule applies to.
+#[derive(Default)]
+struct Filter {
+    prefix: String,
+    has_tags: bool,
     larger_than: Option<i64>,
     smaller_than: Option<i64>,
 }
 
-impl Expiry {
-    /// Rules for old versions do not count, since a content key is written once. Nor do rules for
-    /// tagged objects, since nothing is published with a tag.
+impl ExpiryRule {
+    /// Reads a bucket's rule, or gives `None` if it cannot take an object of `folder` away.
+    ///
+    /// Rules for old versions do not count, since a content key is written once. Nor do rules for tagged objects,
+    /// since nothing is published with a tag.
     pub(super) fn of(rule: &LifecycleRule, folder: &Folder) -> Option<Self> {
-        let (filter, all) = (rule.filter(), rule.filter().and_then(|filter| filter.and()));
-        let tagged = filter.is_some_and(|one| one.tag.is_some()) || all.is_some_and(|all| !all.tags().is_empty());
-        if tagged || rule.status != ExpirationStatus::Enabled {
+        let mut filter = Filter::of(rule);
+        if filter.has_tags || rule.status != ExpirationStatus::Enabled {
             return None;
         }
-        #[expect(deprecated, reason = "S3 still returns it for rules that were written with it")]
-        let prefix = [rule.prefix(), filter.and_then(|one| one.prefix()), all.and_then(|all| all.prefix())];
-        let prefix = prefix.into_iter().flatten().find(|prefix| !prefix.is_empty()).unwrap_or_default();
-        let start = prefix.strip_prefix(&folder.prefix).or_else(|| folder.prefix.starts_with(prefix).then_some(""))?;
+        filter.prefix = match filter.prefix.strip_prefix(&folder.prefix) {
+            Some(inside_folder) => inside_folder.into(),
+            None if folder.prefix.starts_with(&filter.prefix) => String::new(),
+            None => return None,
+        };
         let (verb, when) = effect(rule)?;
-        Some(Self {
-            id: rule.id().unwrap_or("without an id").into(),
-            verb,
-            when,
-            start: start.into(),
-            larger_than: filter.and_then(|one| one.object_size_greater_than).or_else(|| all?.object_size_greater_than),
-            smaller_than: filter.and_then(|one| one.object_size_less_than).or_else(|| all?.object_size_less_than),
-        })
+        Some(Self { id: rule.id().unwrap_or("without an id").into(), verb, when, filter })
     }
 
+    /// Whether the rule applies to an object, whose key is relative to the folder.
     pub fn covers(&self, key: &str, size: usize) -> bool {
-        key.starts_with(&self.start)
-            && self.larger_than.is_none_or(|bound| size as i64 > bound)
-            && self.smaller_than.is_none_or(|bound| (size as i64) < bound)
+        key.starts_with(&self.filter.prefix)
+            && self.filter.larger_than.is_none_or(|bound| size as i64 > bound)
+            && self.filter.smaller_than.is_none_or(|bound| (size as i64) < bound)
     }
 }
 
-fn effect(rule: &LifecycleRule) -> Option<(&'static str, String)> {
-    let deletion = rule.expiration().and_then(|expiration| when(expiration.days, expiration.date));
-    let needs_restoring = [TransitionStorageClass::Glacier, TransitionStorageClass::DeepArchive];
-    let archiving = (rule.transitions().iter())
-        .filter(|transition| transition.storage_class().is_some_and(|class| needs_restoring.contains(class)))
-        .find_map(|transition| when(transition.days, transition.date));
-    deletion.map(|when| ("deletes", when)).or(archiving.map(|when| ("may archive", when)))
+impl Filter {
+    /// S3 has three forms: a prefix on the rule, a filter with one condition, and a filter with several under `And`.
+    fn of(rule: &LifecycleRule) -> Self {
+        let mut filter = Self::default();
+        if let Some(single) = rule.filter() {
+            filter = match single.and() {
+                Some(all) => Self {
+                    prefix: all.prefix().unwrap_or_default().into(),
+                    has_tags: !all.tags().is_empty(),
+                    larger_than: all.object_size_greater_than,
+                    smaller_than: all.object_size_less_than,
+                },
+                None => Self {
+                    prefix: single.prefix().unwrap_or_default().into(),
+                    has_tags: single.tag.is_some(),
+                    larger_than: single.object_size_greater_than,
+                    smaller_than: single.object_size_less_than,
+                },
+            };
+        }
+        #[expect(deprecated, reason = "S3 still returns it for rules that were written with it")]
+        let rule_prefix = rule.prefix().unwrap_or_default();
+        if !rule_prefix.is_empty() {
+            filter.prefix = rule_prefix.into();
+        }
+        filter
+    }
 }
 
-fn when(days: Option<i32>, date: Option<DateTime>) -> Option<String> {
-    let date = date.and_then(|date| date.fmt(DateTimeFormat::DateTime).ok()).map(|date| format!("from {date}"));
-    date.or(days.map(|days| format!("after {days} day{}", if days == 1 { "" } else { "s" })))
+/// What a rule does to current objects, and when.
+fn effect(rule: &LifecycleRule) -> Option<(&'static str, String)> {
+    if let Some(expiration) = rule.expiration()
+        && let Some(when) = describe_time(expiration.days, expiration.date)
+    {
+        return Some(("deletes", when));
+    }
+    for transition in rule.transitions() {
+        let archives = transition.storage_class().is_some_and(|class| ARCHIVES.contains(class));
+        if archives && let Some(when) = describe_time(transition.days, transition.date) {
+            return Some(("may archive", when));
+        }
+    }
+    None
+}
+
+fn describe_time(days: Option<i32>, date: Option<DateTime>) -> Option<String> {
+    if let Some(date) = date
+        && let Ok(date) = date.fmt(DateTimeFormat::DateTime)
+    {
+        return Some(format!("from {date}"));
+    }
+    match days? {
+        1 => Some("after 1 day".into()),
+        days => Some(format!("after {days} days")),
+    }
 }

@@ -1,35 +1,54 @@
-//! S3, local files and HTTPS behind one trait.
+//! Reading and writing objects in S3 and local folders, and reading scripts on the web.
+//!
+//! [`Store`] reads one object by its URL, which is all that checking a template needs. [`ObjectStore`] is a folder,
+//! in a bucket or on a disk, that can also be listed and written. Both reach S3 through the same [`S3`] client.
 
-mod answer;
+mod attempts;
 mod bucket;
 mod disk;
 mod expiry;
+mod object;
+mod object_store;
 mod retry;
 mod s3;
+mod s3_error;
 mod settings;
-mod shelf;
 mod web;
 
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
-pub use expiry::Expiry;
-pub use s3::{S3, Tagged};
+pub use bucket::DeletedObject;
+pub use expiry::ExpiryRule;
+pub use object::{Precondition, PutOutcome, Upload};
+pub use object_store::{Address, ObjectStore};
+pub use s3::S3;
 pub use settings::{lambda_endpoint, variable};
-pub use shelf::{Address, Deleted, ObjectStore, Precondition, Put, Upload};
 
 pub use crate::model::{Fetched, Request, StoreError};
 use crate::model::{Location, Principal};
-use settings::Origin;
+use settings::SettingsSource;
 use web::Web;
 
+/// Reads objects by their location.
 pub trait Store {
-    /// Reads at most `limit` bytes.
+    /// Reads one object. One of more than `limit` bytes is [`StoreError::TooLarge`].
     fn get<'a>(&'a self, request: &'a Request, limit: usize) -> LocalBoxFuture<'a, Result<Fetched, StoreError>>;
 }
 
-/// S3 and the web.
+impl Store for S3 {
+    fn get<'a>(&'a self, request: &'a Request, limit: usize) -> LocalBoxFuture<'a, Result<Fetched, StoreError>> {
+        Box::pin(async move {
+            let object = request.location.object().ok_or(StoreError::NotContacted)?;
+            let auth = self.auth_for(matches!(request.location, Location::S3Https(_))).await;
+            let found = self.get_object(object, request.version_id.as_deref(), auth, limit).await?;
+            Ok(found.fetched)
+        })
+    }
+}
+
+/// A store that reads from S3 and from the web.
 pub struct Online {
     pub s3: Rc<S3>,
     web: Web,
@@ -46,18 +65,17 @@ impl Store for Online {
 
 /// A store with the usual AWS settings, which are not looked for until the first request.
 pub fn for_command_line(region: Option<&str>) -> Rc<Online> {
-    Rc::new(Online {
-        s3: Rc::new(S3::new(Origin::Usual { region: region.map(Into::into) }, Principal::User)),
-        web: Web::default(),
-    })
+    let source = SettingsSource::DefaultChain { region: region.map(Into::into) };
+    Rc::new(Online { s3: Rc::new(S3::new(source, Principal::User)), web: Web::default() })
 }
 
 /// A store that contacts no host but S3. It holds only clients, so it can be kept across invocations.
 pub fn for_macro() -> Rc<S3> {
-    Rc::new(S3::new(Origin::Lambda, Principal::MacroRole))
+    Rc::new(S3::new(SettingsSource::LambdaEnvironment, Principal::MacroRole))
 }
 
 /// A store that answers as the macro's does, with the usual AWS settings in place of Lambda's.
 pub fn for_trying_macro(region: Option<&str>) -> Rc<S3> {
-    Rc::new(S3::new(Origin::Usual { region: region.map(Into::into) }, Principal::MacroRole))
+    let source = SettingsSource::DefaultChain { region: region.map(Into::into) };
+    Rc::new(S3::new(source, Principal::MacroRole))
 }

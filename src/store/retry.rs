@@ -1,89 +1,108 @@
-//! Time limits and retries. The SDK's own end with a response's headers, and a body can fail too.
+//! The retries that the AWS SDK does not make, and the time that a request may take.
+//!
+//! The SDK repeats a request until the response's headers arrive. That leaves a body that breaks off, a bucket in
+//! another Region, and requests to the web.
 
 use std::error::Error;
-use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use super::StoreError;
+use super::attempts::Attempts;
+use crate::model::StoreError;
 
-const ATTEMPTS: u32 = 5;
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-/// How long a server may say nothing. Two rounds of five attempts fit in the macro's deadline.
-const SILENCE: Duration = Duration::from_secs(6);
+/// How often a request is made, unless the AWS settings give a number.
+pub const DEFAULT_MAX_ATTEMPTS: u32 = 5;
+/// How long a server may say nothing. The macro's two rounds of five attempts fit in its deadline.
+pub const MAX_SILENCE: Duration = Duration::from_secs(6);
 /// The slowest transfer that is waited for.
-const BYTES_PER_SECOND: usize = 32 * 1024;
+const MIN_BYTES_PER_SECOND: usize = 32 * 1024;
+const MAX_REDIRECTS: u32 = 4;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
-/// Why one attempt failed.
+/// Why an attempt failed.
 pub enum Failure {
-    /// Another attempt may do better.
-    Passing(String),
+    /// Another attempt may succeed. The text is the cause.
+    Transient(String),
     /// The bucket is in this Region.
-    Moved(String),
+    Redirected(String),
     Final(StoreError),
 }
 
-impl Failure {
-    pub fn passing(error: &(dyn Error + 'static)) -> Self {
-        Self::Passing(root_cause(error))
-    }
-}
-
-/// The outer causes say only that a request failed.
-pub fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
-}
-
 impl From<StoreError> for Failure {
-    fn from(fault: StoreError) -> Self {
-        Self::Final(fault)
+    fn from(error: StoreError) -> Self {
+        Self::Final(error)
     }
 }
 
-/// Repeats an attempt that fails in passing, and at once one that has learnt the bucket's Region.
-pub async fn persist<T>(attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<T, StoreError> {
-    let mut made = 1;
-    loop {
-        let (cause, pauses) = match attempt().await {
-            Ok(value) => return Ok(value),
-            Err(Failure::Final(fault)) => return Err(fault),
-            Err(Failure::Passing(cause)) => (cause, true),
-            Err(Failure::Moved(region)) => (format!("S3 keeps redirecting, last to {region}"), false),
-        };
-        if made == ATTEMPTS {
-            return Err(StoreError::Unreachable(format!("{cause}, after {ATTEMPTS} attempts")));
-        }
-        if pauses {
-            tokio::time::sleep(pause(made)).await;
-        }
-        made += 1;
+/// The innermost error's message. The outer ones say only that a request failed.
+pub fn root_cause(mut error: &(dyn Error + 'static)) -> String {
+    while let Some(source) = error.source() {
+        error = source;
     }
+    error.to_string()
 }
 
-/// It doubles, and is partly random so that requests that were throttled together do not return together.
-fn pause(attempts_made: u32) -> Duration {
-    let percent = 50 + (RandomState::new().hash_one(attempts_made) % 50) as u32;
-    FIRST_PAUSE * (1 << (attempts_made - 1)) * percent / 100
+/// Repeats `request` after a transient failure or a redirect, and logs the outcome.
+///
+/// `request` counts its own `attempts`, since the SDK may make several in one call. A redirect is followed even when
+/// no attempt is left, so that `AWS_MAX_ATTEMPTS=1` still finds a bucket's Region.
+pub async fn with_retries<T>(
+    attempts: &Attempts,
+    max_attempts: u32,
+    request: impl AsyncFn() -> Result<T, Failure>,
+) -> Result<T, StoreError> {
+    let mut redirects = 0;
+    let mut pause = FIRST_PAUSE;
+    let mut error = loop {
+        match request().await {
+            Ok(value) => {
+                attempts.log(format_args!("done"));
+                return Ok(value);
+            }
+            Err(Failure::Transient(cause)) if attempts.made() < max_attempts => {
+                attempts.log(format_args!("trying again: {cause}"));
+                tokio::time::sleep(pause).await;
+                pause = LONGEST_PAUSE.min(pause * 2);
+            }
+            Err(Failure::Redirected(region)) if redirects < MAX_REDIRECTS => {
+                attempts.log(format_args!("redirected to {region}"));
+                redirects += 1;
+            }
+            Err(Failure::Transient(cause)) => break StoreError::Unreachable(cause),
+            Err(Failure::Redirected(region)) => {
+                break StoreError::Unreachable(format!("S3 keeps redirecting, last to {region}"));
+            }
+            Err(Failure::Final(error)) => break error,
+        }
+    };
+    if let StoreError::Unreachable(cause) = &mut error
+        && attempts.made() > 1
+    {
+        *cause = format!("{cause}, after {} attempts", attempts.made());
+    }
+    attempts.log(format_args!("failed: it {error}"));
+    Err(error)
 }
 
-/// Waits for a step that moves this many bytes.
-pub async fn in_time<T>(bytes: usize, step: impl Future<Output = T>) -> Result<T, Failure> {
-    let limit = SILENCE + Duration::from_secs((bytes / BYTES_PER_SECOND) as u64);
-    let late = |_| Failure::Passing(format!("no answer came within {} seconds", limit.as_secs()));
-    tokio::time::timeout(limit, step).await.map_err(late)
+/// How long it may take to move this many bytes.
+pub fn time_limit(bytes: usize) -> Duration {
+    MAX_SILENCE + Duration::from_secs((bytes / MIN_BYTES_PER_SECOND) as u64)
 }
 
-/// Collects a body of at most `limit` bytes that neither stalls nor trickles.
-pub async fn collect<B: AsRef<[u8]>, E: Error + 'static>(
-    declared: Option<u64>,
+/// Reads a response's body of at most `limit` bytes.
+///
+/// The HTTP clients give up on a body that stalls. The time limit here is for one that trickles.
+pub async fn read_body<B: AsRef<[u8]>, E: Error + 'static>(
+    content_length: Option<u64>,
     limit: usize,
-    mut next: impl AsyncFnMut() -> Result<Option<B>, E>,
+    mut next_chunk: impl AsyncFnMut() -> Result<Option<B>, E>,
 ) -> Result<Vec<u8>, Failure> {
-    if declared.is_some_and(|length| length > limit as u64) {
+    if content_length.is_some_and(|length| length > limit as u64) {
         return Err(StoreError::TooLarge.into());
     }
-    let whole = async {
-        let mut bytes = Vec::with_capacity(declared.unwrap_or_default() as usize);
-        while let Some(chunk) = in_time(0, next()).await?.map_err(|error| Failure::passing(&error))? {
+    let read = async {
+        let mut bytes = Vec::with_capacity(content_length.unwrap_or_default() as usize);
+        while let Some(chunk) = next_chunk().await.map_err(|error| Failure::Transient(root_cause(&error)))? {
             if bytes.len() + chunk.as_ref().len() > limit {
                 return Err(StoreError::TooLarge.into());
             }
@@ -91,5 +110,9 @@ pub async fn collect<B: AsRef<[u8]>, E: Error + 'static>(
         }
         Ok(bytes)
     };
-    in_time(declared.map_or(limit, |length| length as usize), whole).await?
+    let time = time_limit(content_length.map_or(limit, |length| length as usize));
+    match tokio::time::timeout(time, read).await {
+        Ok(result) => result,
+        Err(_) => Err(Failure::Transient(format!("the answer did not end within {} seconds", time.as_secs()))),
+    }
 }

@@ -1,131 +1,159 @@
-//! S3: a client for each bucket's Region, and reading objects.
+//! The S3 client: it sends each request to its bucket's Region, and reads objects.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 use aws_sdk_s3::Client;
-use aws_sdk_s3::config::Region;
-use futures::future::LocalBoxFuture;
+use aws_sdk_s3::config::timeout::TimeoutConfig;
+use aws_sdk_s3::config::{Builder, Region};
 use tokio::sync::{OnceCell, Semaphore};
 
-use super::retry::{self, Failure, in_time};
-use super::settings::{Origin, Settings};
-use super::{Fetched, Request, Store, StoreError};
-use crate::model::Principal;
-use crate::model::{Location, Object};
+use super::attempts::Attempts;
+use super::object::TaggedObject;
+use super::retry::{Failure, read_body, time_limit, with_retries};
+use super::settings::{Settings, SettingsSource};
+use crate::model::{Fetched, Object, Principal, StoreError};
 
 /// Each request in flight holds a socket, and a process may have as few as 256 files open.
-const IN_FLIGHT: usize = 128;
+const MAX_IN_FLIGHT: usize = 128;
 
+/// Whether a request is sent with credentials.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Caller {
+pub enum Auth {
     Signed,
     Anonymous,
 }
 
+/// What [`S3::send`] must know about a request.
+pub struct Operation<'a> {
+    /// As S3's API names it.
+    pub name: &'static str,
+    /// The object, or the prefix, that it is about.
+    pub object: &'a Object,
+    pub auth: Auth,
+    /// How many bytes the SDK sends or receives before it returns, which lengthens the time limit.
+    pub bytes: usize,
+}
+
 pub struct S3 {
-    origin: Origin,
+    source: SettingsSource,
     principal: Principal,
-    settings: OnceCell<Settings>,
-    clients: RefCell<HashMap<(String, Caller), Client>>,
+    settings: OnceCell<Result<Settings, StoreError>>,
+    /// The SDK's clients, by Region.
+    clients: RefCell<HashMap<(String, Auth), Client>>,
     /// The Region of each bucket that redirected a request.
-    regions: RefCell<HashMap<String, String>>,
+    bucket_regions: RefCell<HashMap<String, String>>,
     in_flight: Semaphore,
 }
 
-/// An object, with the tag that a conditional write names.
-pub struct Tagged {
-    pub fetched: Fetched,
-    pub etag: Option<String>,
-}
-
 impl S3 {
-    pub(super) fn new(origin: Origin, principal: Principal) -> Self {
-        let (clients, regions) = Default::default();
-        Self { origin, principal, settings: OnceCell::new(), clients, regions, in_flight: Semaphore::new(IN_FLIGHT) }
+    pub(super) fn new(source: SettingsSource, principal: Principal) -> Self {
+        Self {
+            source,
+            principal,
+            settings: OnceCell::new(),
+            clients: RefCell::default(),
+            bucket_regions: RefCell::default(),
+            in_flight: Semaphore::new(MAX_IN_FLIGHT),
+        }
     }
 
-    async fn settings(&self) -> &Settings {
-        self.settings.get_or_init(|| Settings::load(&self.origin)).await
+    async fn settings(&self) -> Result<&Settings, StoreError> {
+        let settings = self.settings.get_or_init(|| Settings::load(&self.source)).await;
+        settings.as_ref().map_err(Clone::clone)
     }
 
-    /// A node reads an HTTPS location without credentials, so whoever has none can too.
-    pub(super) async fn caller(&self, is_https: bool) -> Caller {
-        if is_https && self.settings().await.credentials.is_err() { Caller::Anonymous } else { Caller::Signed }
+    /// Requests are signed, except that an HTTPS location is read anonymously by a user who has no credentials.
+    /// That is how a node reads it.
+    pub(super) async fn auth_for(&self, is_https: bool) -> Auth {
+        let lacks_credentials = self.settings().await.is_ok_and(|settings| settings.credentials.is_err());
+        if is_https && lacks_credentials { Auth::Anonymous } else { Auth::Signed }
     }
 
-    fn client(&self, settings: &Settings, bucket: &str, caller: Caller) -> Result<Client, StoreError> {
-        let region = self.regions.borrow().get(bucket).unwrap_or(&settings.region).clone();
-        let key = (region, caller);
-        if let Some(client) = self.clients.borrow().get(&key) {
+    fn region_of(&self, bucket: &str, settings: &Settings) -> String {
+        self.bucket_regions.borrow().get(bucket).unwrap_or(&settings.region).clone()
+    }
+
+    fn client(&self, settings: &Settings, bucket: &str, auth: Auth) -> Result<Client, StoreError> {
+        let region = self.region_of(bucket, settings);
+        if let Some(client) = self.clients.borrow().get(&(region.clone(), auth)) {
             return Ok(client.clone());
         }
-        let config = settings.base.clone().region(Region::new(key.0.clone()));
-        let config = match caller {
-            Caller::Signed => {
-                config.credentials_provider(settings.credentials.clone().map_err(StoreError::Unreachable)?)
-            }
-            Caller::Anonymous => config.allow_no_auth(),
+        let config = settings.base.clone().region(Region::new(region.clone()));
+        let config = match auth {
+            Auth::Signed => config.credentials_provider(settings.credentials.clone()?),
+            Auth::Anonymous => config.allow_no_auth(),
         };
         let client = Client::from_conf(config.build());
-        self.clients.borrow_mut().insert(key, client.clone());
+        self.clients.borrow_mut().insert((region, auth), client.clone());
         Ok(client)
     }
 
-    /// Makes a request in the bucket's Region, with retries.
-    pub(super) async fn call<T>(
+    /// Makes a request in its bucket's Region, with retries.
+    ///
+    /// `request` gets the client, and the settings for this one request, which it passes to `config_override`.
+    pub(super) async fn send<T>(
         &self,
-        bucket: &str,
-        caller: Caller,
-        request: impl AsyncFn(Client) -> Result<T, Failure>,
+        operation: Operation<'_>,
+        request: impl AsyncFn(Client, Builder) -> Result<T, Failure>,
     ) -> Result<T, StoreError> {
-        let settings = self.settings().await;
-        let _turn = self.in_flight.acquire().await;
-        // Boxed, since the SDK's futures are large and thousands of calls may be waiting their turn.
-        Box::pin(retry::persist(async || {
-            let result = request(self.client(settings, bucket, caller)?).await;
-            if let Err(Failure::Moved(region)) = &result {
-                self.regions.borrow_mut().insert(bucket.into(), region.clone());
+        let settings = self.settings().await?;
+        let bucket = &operation.object.bucket;
+        let attempts = Attempts::new(operation.name, &operation.object.to_string());
+        let send_once = async || {
+            let client = self.client(settings, bucket, operation.auth)?;
+            let result = request(client, overrides(settings, &operation, &attempts)).await;
+            match result {
+                Err(Failure::Redirected(region)) => {
+                    self.bucket_regions.borrow_mut().insert(bucket.clone(), region.clone());
+                    Err(Failure::Redirected(region))
+                }
+                Err(Failure::Final(StoreError::Denied { code, .. })) => {
+                    Err(StoreError::Denied { code, to: self.principal }.into())
+                }
+                other => other,
             }
-            result
-        }))
-        .await
-        .map_err(|error| match error {
-            StoreError::Denied { code, .. } => StoreError::Denied { code, to: self.principal },
-            other => other,
-        })
+        };
+        let _permit = self.in_flight.acquire().await;
+        // The SDK's futures are large and thousands of requests may be waiting, so each is boxed once it may start.
+        Box::pin(with_retries(&attempts, settings.retry.max_attempts(), send_once)).await
     }
 
-    pub(super) async fn read(
+    /// Reads the current object, or one version of it, of at most `limit` bytes.
+    pub(super) async fn get_object(
         &self,
-        Object { bucket, key }: &Object,
+        object: &Object,
         version_id: Option<&str>,
-        caller: Caller,
+        auth: Auth,
         limit: usize,
-    ) -> Result<Tagged, StoreError> {
+    ) -> Result<TaggedObject, StoreError> {
+        let Object { bucket, key } = object;
         if key.is_empty() {
             return Err(StoreError::Missing);
         }
-        let read = self.call(bucket, caller, async |client| {
+        let operation = Operation { name: "GetObject", object, auth, bytes: 0 };
+        let read = self.send(operation, async |client, overrides| {
             let request = client.get_object().bucket(bucket).key(key).set_version_id(version_id.map(Into::into));
-            let mut answer = in_time(0, request.send()).await??;
-            let length = answer.content_length.and_then(|length| length.try_into().ok());
-            let bytes = retry::collect(length, limit, async || answer.body.try_next().await).await?;
-            Ok((bytes, answer.version_id, answer.e_tag))
+            let mut response = request.customize().config_override(overrides).send().await?;
+            let length = response.content_length.and_then(|length| u64::try_from(length).ok());
+            let bytes = read_body(length, limit, async || response.body.try_next().await).await?;
+            Ok((bytes, response.version_id, response.e_tag))
         });
         let (bytes, version_id, etag) = read.await?;
-        let own_region = &self.settings().await.region;
-        let region = self.regions.borrow().get(bucket).filter(|region| *region != own_region).cloned();
-        Ok(Tagged { fetched: Fetched { bytes, version_id: version_id.filter(|id| id != "null"), region }, etag })
+
+        let settings = self.settings().await?;
+        let region = self.region_of(bucket, settings);
+        let other_region = (region != settings.region).then_some(region);
+        let version_id = version_id.filter(|id| id != "null");
+        Ok(TaggedObject { fetched: Fetched { bytes, version_id, region: other_region }, etag })
     }
 }
 
-impl Store for S3 {
-    fn get<'a>(&'a self, request: &'a Request, limit: usize) -> LocalBoxFuture<'a, Result<Fetched, StoreError>> {
-        Box::pin(async move {
-            let object = request.location.object().ok_or(StoreError::NotContacted)?;
-            let caller = self.caller(matches!(request.location, Location::S3Https(_))).await;
-            Ok(self.read(object, request.version_id.as_deref(), caller, limit).await?.fetched)
-        })
-    }
+/// The SDK's settings for one request: the attempts that it has left, and how long each may take.
+fn overrides(settings: &Settings, operation: &Operation<'_>, attempts: &Attempts) -> Builder {
+    let attempts_left = settings.retry.max_attempts().saturating_sub(attempts.made()).max(1);
+    Builder::new()
+        .retry_config(settings.retry.clone().with_max_attempts(attempts_left))
+        .timeout_config(TimeoutConfig::builder().operation_attempt_timeout(time_limit(operation.bytes)).build())
+        .interceptor(attempts.clone())
 }

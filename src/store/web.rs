@@ -2,39 +2,74 @@
 
 use std::cell::OnceCell;
 
-use reqwest::Client;
 use reqwest::redirect::Policy;
+use reqwest::{Client, Url};
 
-use super::retry::{self, Failure, in_time};
-use super::{Fetched, StoreError};
+use super::attempts::Attempts;
+use super::retry::{DEFAULT_MAX_ATTEMPTS, Failure, MAX_SILENCE, read_body, root_cause, with_retries};
+use crate::model::{Fetched, StoreError};
 
-const REDIRECTS: usize = 5;
+const MAX_REDIRECTS: usize = 5;
+const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
 
+/// An HTTPS client, which is built when it is first needed.
 #[derive(Default)]
 pub struct Web(OnceCell<reqwest::Result<Client>>);
 
 impl Web {
     pub async fn get(&self, url: &str, limit: usize) -> Result<Fetched, StoreError> {
-        let client = self.0.get_or_init(|| {
-            let agent = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
-            Client::builder().https_only(true).redirect(Policy::limited(REDIRECTS)).user_agent(agent).build()
-        });
-        let client =
-            client.as_ref().map_err(|error| StoreError::Unreachable(format!("HTTPS cannot be set up: {error}")))?;
-        let bytes = retry::persist(async || attempt(client, url, limit).await).await?;
+        let client = match self.0.get_or_init(build_client) {
+            Ok(client) => client,
+            Err(error) => return Err(StoreError::Unreachable(format!("HTTPS cannot be set up: {error}"))),
+        };
+        let url = Url::parse(url).map_err(|error| StoreError::Unreachable(error.to_string()))?;
+        let attempts = Attempts::new("GET", &without_secrets(&url));
+        let request = async || get_once(client, &url, limit, &attempts).await;
+        let bytes = with_retries(&attempts, DEFAULT_MAX_ATTEMPTS, request).await?;
         Ok(Fetched { bytes, version_id: None, region: None })
     }
 }
 
-async fn attempt(client: &Client, url: &str, limit: usize) -> Result<Vec<u8>, Failure> {
-    let mut answer = in_time(0, client.get(url).send()).await?.map_err(|error| Failure::passing(&error))?;
-    let status = answer.status();
+fn build_client() -> reqwest::Result<Client> {
+    Client::builder()
+        .https_only(true)
+        .redirect(Policy::limited(MAX_REDIRECTS))
+        .read_timeout(MAX_SILENCE)
+        .user_agent(USER_AGENT)
+        .build()
+}
+
+async fn get_once(client: &Client, url: &Url, limit: usize, attempts: &Attempts) -> Result<Vec<u8>, Failure> {
+    attempts.add_one();
+    let sent = client.get(url.clone()).send().await;
+    let mut response = sent.map_err(|error| Failure::Transient(root_cause(&error.without_url())))?;
+    if without_secrets(response.url()) != without_secrets(url) {
+        // A server may redirect to a URL that is signed in its path, so only the host is logged.
+        attempts.log(format_args!("redirected to {}", response.url().origin().ascii_serialization()));
+    }
+    let status = response.status();
     let answered = format!("the server answered {status}");
     match status.as_u16() {
-        200 => retry::collect(answer.content_length(), limit, async || answer.chunk().await).await,
+        200 => read_body(response.content_length(), limit, async || response.chunk().await).await,
         404 | 410 => Err(StoreError::Missing.into()),
         401 | 403 => Err(StoreError::denied(status.to_string()).into()),
-        408 | 429 | 500.. => Err(Failure::Passing(answered)),
+        408 | 429 | 500.. => Err(Failure::Transient(answered)),
         _ => Err(StoreError::Unreachable(answered).into()),
+    }
+}
+
+/// A URL with no user, password, query string or fragment, any of which may hold a token.
+fn without_secrets(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_logged_url_keeps_only_its_host_and_path() {
+        let url = Url::parse("https://user:hunter2@example.org:8443/a/b.sh?token=hunter2#hunter2").unwrap();
+        assert_eq!(without_secrets(&url), "https://example.org:8443/a/b.sh");
     }
 }

@@ -27,11 +27,14 @@ fn attempts(stub: &Stub) -> usize {
 }
 
 #[test]
-fn a_passing_fault_is_retried() {
+fn a_transient_fault_is_retried() {
     for (answer, times) in [
         (Answer::error(503, "SlowDown"), 4),
         (Answer::error(500, "InternalError"), 1),
         (Answer::error(400, "RequestTimeout"), 1),
+        (Answer::error(400, "KMS.ThrottlingException"), 1),
+        (Answer::error(408, "Timeout"), 1),
+        (Answer::error(429, "TooManyRequests"), 1),
         (Answer::CutShort, 2),
         (Answer::Lost, 1),
         (Answer::Stalled, 1),
@@ -49,11 +52,15 @@ fn lasting_faults_are_told_apart() {
     let huge = Answer::object("").header("content-length", "999999999999");
     for (answer, status, rule, text, tries) in [
         (Answer::error(404, "NoSuchKey"), 1, "missing-object", "does not exist", 1),
-        (Answer::error(403, "AccessDenied"), 1, "unreadable-object", "may also be missing", 1),
+        (Answer::error(403, "AccessDenied"), 1, "unreadable-object", "may also mean that it is missing", 1),
         (Answer::error(403, "InvalidObjectState"), 1, "unreadable-object", "is archived", 1),
         (huge, 1, "unreadable-object", "is too large", 1),
         (Answer::object("other"), 1, "stale-object", "has the SHA-256", 1),
-        (Answer::error(400, "ExpiredToken"), 2, "unreadable-object", "does not accept the AWS credentials", 1),
+        // The SDK loads the credentials anew before it tries again.
+        (Answer::error(400, "ExpiredToken"), 2, "unreadable-object", "does not accept the AWS credentials", 5),
+        (Answer::error(403, "InvalidAccessKeyId"), 2, "unreadable-object", "does not accept the AWS credentials", 1),
+        (Answer::error(400, "KMS.DisabledException"), 1, "unreadable-object", "is denied", 1),
+        (Answer::error(400, "KMS.ThrottlingException"), 2, "unreadable-object", "after 5 attempts", 5),
         (Answer::error(503, "SlowDown"), 2, "unreadable-object", "503 (SlowDown), after 5 attempts", 5),
         (Answer::CutShort, 2, "unreadable-object", "cannot be reached", 5),
         (Answer::moved("eu-west-1"), 2, "unreadable-object", "keeps redirecting", 5),
@@ -63,6 +70,53 @@ fn lasting_faults_are_told_apart() {
         stub.answer(OBJECT, answer);
         assert_eq!(verify(&stub).exits(status).says(text).faults(), [rule]);
         assert_eq!(attempts(&stub), tries, "{text}");
+    }
+}
+
+fn verify_with(stub: &Stub, variable: &str, value: &str) -> Run {
+    Cli::new("verify s3://assets/site/").endpoint(&stub.endpoint()).env(variable, value).run()
+}
+
+#[test]
+fn the_aws_settings_give_the_number_of_attempts() {
+    let project = Project::empty();
+    project.write("config", "[default]\nmax_attempts = 3\n");
+    let config = project.path("config").display().to_string();
+    for (variable, value, expected) in [
+        ("AWS_MAX_ATTEMPTS", "1", 1),
+        ("AWS_MAX_ATTEMPTS", "6", 6),
+        ("AWS_CONFIG_FILE", &config, 3),
+        ("AWS_RETRY_MODE", "adaptive", 5),
+    ] {
+        for answer in [Answer::error(500, "InternalError"), Answer::CutShort] {
+            let stub = published();
+            stub.answer(OBJECT, answer);
+            verify_with(&stub, variable, value).exits(2);
+            assert_eq!(attempts(&stub), expected, "{variable}={value}");
+        }
+    }
+}
+
+#[test]
+fn broken_bodies_and_error_responses_share_the_attempts() {
+    let stub = published();
+    stub.answer(OBJECT, Answer::error(500, "InternalError"));
+    stub.answer_times(OBJECT, 2, Answer::CutShort);
+    verify(&stub).exits(2).says("500 (InternalError), after 5 attempts");
+    assert_eq!(attempts(&stub), 5);
+}
+
+#[test]
+fn a_single_attempt_still_follows_a_redirect() {
+    let stub = published();
+    stub.move_to("eu-west-1");
+    verify_with(&stub, "AWS_MAX_ATTEMPTS", "1").exits(0);
+}
+
+#[test]
+fn a_retry_setting_that_the_sdk_refuses_gets_a_remedy() {
+    for (variable, value) in [("AWS_RETRY_MODE", "legacy"), ("AWS_MAX_ATTEMPTS", "0")] {
+        verify_with(&published(), variable, value).exits(2).says("set AWS_RETRY_MODE to `standard` or `adaptive`");
     }
 }
 
@@ -125,8 +179,8 @@ fn group(actions: &str) -> String {
     format!("{settings}\nResources:\n  Group: {group}\n")
 }
 
-#[test]
-fn forty_scripts_take_two_round_trips() {
+/// A project with forty published scripts, and a template that runs them all.
+fn forty_scripts() -> (Project, Stub, String) {
     let (project, stub) = (Project::empty(), Stub::in_memory());
     let mut manifest = "bucket: assets\nprefix: site/\nentries:\n".to_owned();
     for n in 0..40 {
@@ -136,10 +190,26 @@ fn forty_scripts_take_two_round_trips() {
     }
     project.write("publish-manifest.yml", manifest).run("publish --to out").exits(0);
     stub.put_folder("assets/site/", &project.path("out"));
-    stub.answer("/sha256/", Answer::Slow(Duration::from_secs(3)));
     let actions: Vec<_> = (0..40).map(|n| format!("s{n}")).collect();
-    project.cli("expand - --online").stdin(group(&actions.join(", "))).endpoint(&stub.endpoint()).run().exits(0);
+    (project, stub, group(&actions.join(", ")))
+}
+
+#[test]
+fn forty_scripts_take_two_round_trips() {
+    let (project, stub, template) = forty_scripts();
+    stub.answer("/sha256/", Answer::Slow(Duration::from_secs(3)));
+    project.cli("expand - --online").stdin(template).endpoint(&stub.endpoint()).run().exits(0);
     assert_eq!(stub.requests().iter().map(|request| request.round).max(), Some(2));
+}
+
+#[test]
+fn forty_reads_that_fail_together_are_all_retried() {
+    let (project, stub, template) = forty_scripts();
+    for n in 0..40 {
+        stub.answer_times(&format!("/s{n}.sh"), 3, Answer::error(500, "InternalError"));
+    }
+    project.cli("expand - --online").stdin(template).endpoint(&stub.endpoint()).run().exits(0);
+    assert_eq!(stub.requests().len(), 1 + 40 * 4);
 }
 
 #[test]

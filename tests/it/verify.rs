@@ -17,7 +17,7 @@ fn a_fresh_folder_passes_and_is_only_read() {
 }
 
 #[test]
-fn each_kind_of_object_is_held_to_its_digest() {
+fn each_kind_of_object_is_checked_against_its_digest() {
     let Some(site) = Publisher::unversioned() else { return };
     site.set_version("1.0.0");
     site.publish();
@@ -56,7 +56,7 @@ fn a_content_key_that_no_manifest_names_is_found_by_listing() {
 }
 
 #[test]
-fn without_leave_to_list_it_follows_the_manifest_and_says_what_it_missed() {
+fn without_permission_to_list_it_follows_the_manifest_and_says_what_it_missed() {
     let Some(site) = Publisher::unversioned() else { return };
     site.publish();
     let earlier = site.content_key(SCRIPT);
@@ -71,7 +71,7 @@ fn without_leave_to_list_it_follows_the_manifest_and_says_what_it_missed() {
 
     site.stub.answer(&earlier, Answer::error(403, "AccessDenied"));
     site.stub.answer("releases/1.0.0.json", Answer::error(403, "AccessDenied"));
-    let run = site.verify().exits(1).says("may also be missing");
+    let run = site.verify().exits(1).says("may also mean that it is missing");
     assert_eq!(run.faults(), ["unreadable-object", "unreadable-object"]);
 }
 

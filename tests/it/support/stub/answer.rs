@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::thread;
 use std::time::Duration;
 
-use super::origin::Origin;
+use super::backend::Backend;
 use super::wire::{Request, Response};
 
 #[derive(Clone)]
@@ -48,15 +48,15 @@ impl Answer {
         Self::Fixed(response)
     }
 
-    pub(super) fn prepare(&self, request: &Request, origin: &Origin) -> io::Result<Response> {
+    pub(super) fn prepare(&self, request: &Request, backend: &Backend) -> io::Result<Response> {
         match self {
             Self::Fixed(response) => Ok(response.clone()),
             Self::Silent => Ok(Response::object(b"")),
             Self::Slow(wait) => {
                 thread::sleep(*wait);
-                origin.respond(request)
+                backend.respond(request)
             }
-            Self::Usual | Self::CutShort | Self::Stalled | Self::Lost => origin.respond(request),
+            Self::Usual | Self::CutShort | Self::Stalled | Self::Lost => backend.respond(request),
         }
     }
 

@@ -3,7 +3,7 @@
 //! `stub.answer_times("manifest.json", 2, Answer::error(503, "SlowDown"))`
 
 mod answer;
-mod origin;
+mod backend;
 mod wire;
 
 use std::fs;
@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 
 pub use self::answer::Answer;
-use self::origin::Origin;
+use self::backend::Backend;
 pub use self::wire::Request;
 use super::minio::Minio;
 use super::process::LOOPBACK;
@@ -33,7 +33,7 @@ struct State {
 
 pub struct Stub {
     address: SocketAddr,
-    origin: Arc<Origin>,
+    backend: Arc<Backend>,
     state: Arc<Mutex<State>>,
 }
 
@@ -41,22 +41,22 @@ impl Stub {
     /// Answers GET and HEAD from what it is given with [`Stub::put`], as an unversioned bucket would.
     /// Its listings are empty.
     pub fn in_memory() -> Self {
-        Self::start(Origin::Memory(Mutex::default()))
+        Self::start(Backend::Memory(Mutex::default()))
     }
 
     /// Passes on to MinIO whatever no script answers.
     pub fn before(minio: &Minio) -> Self {
-        Self::start(Origin::Proxy(minio.address()))
+        Self::start(Backend::Proxy(minio.address()))
     }
 
-    fn start(origin: Origin) -> Self {
+    fn start(backend: Backend) -> Self {
         let listener = TcpListener::bind((LOOPBACK, 0)).unwrap();
-        let stub = Self { address: listener.local_addr().unwrap(), origin: Arc::new(origin), state: Arc::default() };
-        let (origin, state) = (stub.origin.clone(), stub.state.clone());
+        let stub = Self { address: listener.local_addr().unwrap(), backend: Arc::new(backend), state: Arc::default() };
+        let (backend, state) = (stub.backend.clone(), stub.state.clone());
         thread::spawn(move || {
             for stream in listener.incoming().flatten().take_while(|_| !state.lock().unwrap().stopped) {
-                let (origin, state) = (origin.clone(), state.clone());
-                thread::spawn(move || serve(&stream, &origin, &state));
+                let (backend, state) = (backend.clone(), state.clone());
+                thread::spawn(move || serve(&stream, &backend, &state));
             }
         });
         stub
@@ -68,7 +68,7 @@ impl Stub {
 
     /// Stores an object at `BUCKET/KEY`.
     pub fn put(&self, path: &str, bytes: impl AsRef<[u8]>) {
-        let Origin::Memory(objects) = &*self.origin else { panic!("put the object in MinIO's bucket instead") };
+        let Backend::Memory(objects) = &*self.backend else { panic!("put the object in MinIO's bucket instead") };
         objects.lock().unwrap().insert(path.to_owned(), bytes.as_ref().to_vec());
     }
 
@@ -145,13 +145,13 @@ impl State {
     }
 }
 
-fn serve(stream: &TcpStream, origin: &Origin, state: &Mutex<State>) -> io::Result<()> {
+fn serve(stream: &TcpStream, backend: &Backend, state: &Mutex<State>) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut reader = BufReader::new(stream);
     loop {
         let mut request = Request::read(&mut reader)?;
         let answer = state.lock().unwrap().record(&mut request);
-        let response = answer.prepare(&request, origin)?;
+        let response = answer.prepare(&request, backend)?;
         // Noted before the client can see the answer, so that what it asks next is in a later round.
         let mut state = state.lock().unwrap();
         state.rounds_done = state.rounds_done.max(request.round);

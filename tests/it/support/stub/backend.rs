@@ -7,13 +7,13 @@ use std::sync::Mutex;
 
 use super::wire::{Request, Response};
 
-pub enum Origin {
+pub enum Backend {
     /// Objects by `BUCKET/KEY`.
     Memory(Mutex<HashMap<String, Vec<u8>>>),
     Proxy(SocketAddr),
 }
 
-impl Origin {
+impl Backend {
     pub fn respond(&self, request: &Request) -> io::Result<Response> {
         match self {
             Self::Memory(objects) => Ok(look_up(&objects.lock().unwrap(), request)),

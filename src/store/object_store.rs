@@ -1,13 +1,15 @@
-//! A folder that is published to, in a bucket or on a disk. Keys are relative to it.
+//! One interface to a folder of objects, in a bucket or on a disk.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::bucket::Bucket;
+use super::bucket::{Bucket, DeletedObject};
 use super::disk::Disk;
-use super::{Expiry, S3, StoreError, Tagged};
-use crate::model::Folder;
+use super::expiry::ExpiryRule;
+use super::object::{PutOutcome, TaggedObject, Upload};
+use super::s3::S3;
+use crate::model::{Folder, StoreError};
 
 /// Where a folder is.
 #[derive(Clone)]
@@ -19,16 +21,21 @@ pub enum Address {
 }
 
 impl Address {
-    /// A URL, with or without its final `/`, or else a path. The error completes "the folder ...".
+    /// Parses a URL, with or without its final `/`, or else a path. The error completes "the folder ...".
     pub fn parse(text: &str) -> Result<Self, &'static str> {
-        // With one slash it is a mistyped URL, and no folder that anyone wants made.
-        if !text.contains("://") && !text.starts_with("s3:") {
-            return if text.is_empty() { Err("is empty") } else { Ok(Self::Disk(text.into())) };
+        if text.is_empty() {
+            return Err("is empty");
+        }
+        // `s3:/bucket` is a mistyped URL. Taken as a path, it would make a local folder named `s3:`.
+        let is_url = text.contains("://") || text.starts_with("s3:");
+        if !is_url {
+            return Ok(Self::Disk(text.into()));
         }
         let folder = Folder::parse_typed(text)?;
         Ok(if text.starts_with("https://") { Self::Https(folder) } else { Self::S3(folder) })
     }
 
+    /// The folder, if it is in S3.
     pub fn folder(&self) -> Option<&Folder> {
         match self {
             Self::S3(folder) | Self::Https(folder) => Some(folder),
@@ -37,34 +44,7 @@ impl Address {
     }
 }
 
-/// What must be at a key for a write to go ahead.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Precondition {
-    Absent,
-    Tag(String),
-    None,
-}
-
-pub struct Upload<'a> {
-    pub key: &'a str,
-    pub bytes: &'a [u8],
-    pub precondition: &'a Precondition,
-    pub public: bool,
-}
-
-#[derive(PartialEq, Eq)]
-pub enum Put {
-    Written,
-    PreconditionFailed,
-}
-
-/// An object that only delete markers hide.
-#[derive(Clone)]
-pub struct Deleted {
-    pub markers: Vec<String>,
-    pub version_id: String,
-}
-
+/// A folder of objects. Keys are relative to it.
 #[derive(Clone)]
 pub enum ObjectStore {
     Bucket(Bucket),
@@ -84,7 +64,7 @@ impl ObjectStore {
         Self::Disk(Disk { root })
     }
 
-    /// For what only S3 has: versions, access lists and lifecycle rules.
+    /// The folder as part of a bucket, for what only S3 has: versions and ACLs.
     pub fn bucket(&self) -> Option<&Bucket> {
         match self {
             Self::Bucket(bucket) => Some(bucket),
@@ -92,7 +72,7 @@ impl ObjectStore {
         }
     }
 
-    /// A key as messages name it. The empty key is the folder.
+    /// The URL or path by which messages name a key. The empty key is the folder itself.
     pub fn url(&self, key: &str) -> String {
         match self {
             Self::Bucket(bucket) => bucket.folder.join(key).to_string(),
@@ -100,14 +80,15 @@ impl ObjectStore {
         }
     }
 
-    pub async fn get(&self, key: &str, limit: usize) -> Result<Tagged, StoreError> {
+    /// Reads an object. One of more than `limit` bytes is [`StoreError::TooLarge`].
+    pub async fn get(&self, key: &str, limit: usize) -> Result<TaggedObject, StoreError> {
         match self {
             Self::Bucket(bucket) => bucket.get(key, None, limit).await,
             Self::Disk(disk) => disk.get(key, limit),
         }
     }
 
-    pub async fn put(&self, upload: &Upload<'_>) -> Result<Put, StoreError> {
+    pub async fn put(&self, upload: &Upload<'_>) -> Result<PutOutcome, StoreError> {
         match self {
             Self::Bucket(bucket) => bucket.put(upload).await,
             Self::Disk(disk) => disk.put(upload),
@@ -121,25 +102,26 @@ impl ObjectStore {
         }
     }
 
-    /// The keys in a folder of this one, at any depth.
-    pub async fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
+    /// The keys under a subfolder, at any depth. `subfolder` is empty or ends in `/`.
+    pub async fn list(&self, subfolder: &str) -> Result<Vec<String>, StoreError> {
         match self {
-            Self::Bucket(bucket) => bucket.list(folder).await,
-            Self::Disk(disk) => disk.list(folder),
+            Self::Bucket(bucket) => bucket.list(subfolder).await,
+            Self::Disk(disk) => disk.list(subfolder),
         }
     }
 
-    /// The deleted objects in a folder of this one that can be brought back, by key.
-    pub async fn deleted(&self, folder: &str) -> Result<HashMap<String, Deleted>, StoreError> {
+    /// The deleted objects under a subfolder that can be brought back, by key.
+    pub async fn list_deleted(&self, subfolder: &str) -> Result<HashMap<String, DeletedObject>, StoreError> {
         match self {
-            Self::Bucket(bucket) => bucket.deleted(folder).await,
+            Self::Bucket(bucket) => bucket.list_deleted(subfolder).await,
             Self::Disk(_) => Ok(HashMap::new()),
         }
     }
 
-    pub async fn expiries(&self) -> Result<Vec<Expiry>, StoreError> {
+    /// The lifecycle rules that would delete or archive objects in this folder.
+    pub async fn expiry_rules(&self) -> Result<Vec<ExpiryRule>, StoreError> {
         match self {
-            Self::Bucket(bucket) => bucket.expiries().await,
+            Self::Bucket(bucket) => bucket.expiry_rules().await,
             Self::Disk(_) => Ok(Vec::new()),
         }
     }

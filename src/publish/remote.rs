@@ -1,0 +1,147 @@
+//! What a destination holds before anything is written, deleted objects included.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::bundle::ManifestFile;
+use super::object_ref::ObjectRef;
+use super::progress;
+use crate::limits;
+use crate::manifest::{OWN_FOLDER, Published, manifest_key, release_at};
+use crate::model::Version;
+use crate::problem::Problem;
+use crate::store::{DeletedObject, ObjectStore, Precondition, StoreError};
+
+/// What is at one key.
+#[derive(Clone)]
+pub enum ObjectState {
+    Present {
+        bytes: Vec<u8>,
+        precondition: Precondition,
+    },
+    /// It is there, but it is archived, or larger than what belongs there.
+    Unreadable,
+    /// It is hidden by these delete markers.
+    Deleted {
+        bytes: Vec<u8>,
+        markers: Vec<String>,
+    },
+    Absent,
+}
+
+impl ObjectState {
+    /// Reads the current object. A deleted one is `Absent`; [`RemoteState::read_with_deleted`] tells the two apart.
+    pub async fn read(object: &ObjectRef, limit: usize) -> Result<Self, Problem> {
+        match object.store.get(&object.key, limit).await {
+            Ok(found) => {
+                let precondition = found.etag.map_or(Precondition::None, Precondition::ETag);
+                Ok(Self::Present { bytes: found.fetched.bytes, precondition })
+            }
+            Err(StoreError::Missing) => Ok(Self::Absent),
+            Err(StoreError::TooLarge | StoreError::Archived) => Ok(Self::Unreadable),
+            // Without s3:ListBucket, S3 denies the read of an object that is merely missing.
+            Err(error) => Err(object.cannot("read", "s3:GetObject and s3:ListBucket", &error)),
+        }
+    }
+
+    pub fn bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Present { bytes, .. } | Self::Deleted { bytes, .. } => Some(bytes),
+            Self::Unreadable | Self::Absent => None,
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        matches!(self, Self::Present { .. } | Self::Unreadable)
+    }
+
+    /// The precondition that makes a write fail if the key has changed since it was read.
+    pub fn precondition(&self) -> Precondition {
+        match self {
+            Self::Present { precondition, .. } => precondition.clone(),
+            Self::Unreadable => Precondition::None,
+            Self::Deleted { .. } | Self::Absent => Precondition::Absent,
+        }
+    }
+
+    /// The object as a manifest, unless it is absent or damaged.
+    pub fn manifest(&self) -> Option<ManifestFile> {
+        let bytes = self.bytes()?;
+        Some(ManifestFile { published: Published::parse(bytes).ok()?, bytes: bytes.into() })
+    }
+}
+
+/// A destination's manifest and releases, and what has been deleted from its `pcs-lifecycle/` folder.
+pub struct RemoteState {
+    store: ObjectStore,
+    /// `None` if listing versions is denied.
+    deleted: Option<HashMap<String, DeletedObject>>,
+    /// What is at the key of `manifest.json`.
+    pub manifest: ObjectState,
+    /// That manifest, if it can be parsed.
+    pub previous: Option<Published>,
+    /// What is at the key of each release that the folder has, had or is to get.
+    pub releases: BTreeMap<Version, ObjectState>,
+    /// Those releases that can be parsed.
+    pub released: BTreeMap<Version, Published>,
+}
+
+impl RemoteState {
+    /// Reads a destination to which the releases of these `versions` are to be written.
+    pub async fn read(store: &ObjectStore, mut versions: BTreeSet<Version>) -> Result<Self, Problem> {
+        let folder = ObjectRef::new(store, "");
+        let (keys, deleted) = futures::join!(store.list(OWN_FOLDER), store.list_deleted(OWN_FOLDER));
+        let keys = keys.map_err(|error| folder.cannot("list", "s3:ListBucket", &error))?;
+        let deleted = match deleted {
+            Ok(deleted) => Some(deleted),
+            Err(StoreError::Denied { .. }) => None,
+            Err(error) => return Err(folder.cannot("list the versions in", "s3:ListBucketVersions", &error)),
+        };
+        let mut remote = Self {
+            store: store.clone(),
+            deleted,
+            manifest: ObjectState::Absent,
+            previous: None,
+            releases: BTreeMap::new(),
+            released: BTreeMap::new(),
+        };
+        remote.manifest = remote.read_manifest(None).await?;
+        remote.previous = remote.manifest.manifest().map(|manifest| manifest.published);
+
+        versions.extend(keys.iter().filter_map(|key| release_at(key)));
+        if let Some(previous) = &remote.previous {
+            versions.extend(previous.releases.iter().cloned());
+        }
+        let reads = versions.iter().map(|version| remote.read_manifest(Some(version)));
+        let states = progress::try_all("Reading releases", reads).await?;
+        for (version, state) in versions.into_iter().zip(states) {
+            if let Some(release) = state.manifest() {
+                remote.released.insert(version.clone(), release.published);
+            }
+            remote.releases.insert(version, state);
+        }
+        Ok(remote)
+    }
+
+    async fn read_manifest(&self, release: Option<&Version>) -> Result<ObjectState, Problem> {
+        self.read_with_deleted(&manifest_key(release), limits::MANIFEST_BYTES).await
+    }
+
+    /// Reads a key under `pcs-lifecycle/`, even if delete markers hide its object.
+    pub async fn read_with_deleted(&self, key: &str, limit: usize) -> Result<ObjectState, Problem> {
+        let object = ObjectRef::new(&self.store, key);
+        let deleted = self.deleted.as_ref().and_then(|deleted| deleted.get(key));
+        let (Some(deleted), Some(bucket)) = (deleted, self.store.bucket()) else {
+            return ObjectState::read(&object, limit).await;
+        };
+        match bucket.get(key, Some(&deleted.version_id), limit).await {
+            Ok(found) => Ok(ObjectState::Deleted { bytes: found.fetched.bytes, markers: deleted.markers.clone() }),
+            Err(StoreError::Missing | StoreError::TooLarge | StoreError::Archived) => Ok(ObjectState::Absent),
+            Err(error) => Err(object.cannot("read the deleted", "s3:GetObjectVersion", &error)),
+        }
+    }
+
+    /// Whether deleted objects could be listed.
+    pub fn sees_deleted(&self) -> bool {
+        self.deleted.is_some()
+    }
+}
