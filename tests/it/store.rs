@@ -121,6 +121,25 @@ fn a_retry_setting_that_the_sdk_refuses_gets_a_remedy() {
 }
 
 #[test]
+fn verbose_shows_each_request_and_no_credentials() {
+    let stub = published();
+    stub.answer_times(OBJECT, 1, Answer::CutShort);
+    stub.answer_times(OBJECT, 1, Answer::error(503, "SlowDown"));
+    stub.move_to("eu-west-1");
+    let verify = Cli::new("verify s3://assets/site/ --verbose").endpoint(&stub.endpoint());
+    let secrets = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+    let run = secrets.into_iter().fold(verify, |verify, name| verify.env(name, "hunter2")).run().exits(0);
+    let request = format!(r#"operation="GetObject" url="s3://assets/site/{OBJECT}""#);
+    let run = run
+        .says("CredentialsEnvVars")
+        .says("redirected to eu-west-1")
+        .says(&format!("S3 answered 503 {request} attempt=1"))
+        .says("trying again")
+        .says(&format!("done {request} attempt=3"));
+    assert!(!run.stderr.contains("hunter2"), "{run}");
+}
+
+#[test]
 fn a_missing_bucket_and_a_dead_endpoint_are_told_apart() {
     let stub = Stub::in_memory();
     stub.answer("", Answer::error(404, "NoSuchBucket"));
