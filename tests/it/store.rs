@@ -1,6 +1,8 @@
 //! How reads fare when S3 or a web server redirects, refuses, throttles, stalls or cuts a body short.
 
-use std::net::TcpStream;
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::thread;
 use std::time::Duration;
 
 use crate::support::cli::{Cli, Run};
@@ -231,12 +233,37 @@ fn forty_reads_that_fail_together_are_all_retried() {
     assert_eq!(stub.requests().len(), 1 + 40 * 4);
 }
 
+/// Starts an HTTPS proxy that connects every client to `server`, and gives its URL.
+///
+/// PCS refuses the host `localhost`, and with a proxy a longer name is never looked up.
+fn proxy_to(server: SocketAddr) -> String {
+    let listener = TcpListener::bind((LOOPBACK, 0)).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            // The CONNECT request ends with an empty line.
+            BufReader::new(&client).lines().map_while(Result::ok).find(String::is_empty);
+            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+            let upstream = TcpStream::connect(server).unwrap();
+            for (from, to) in [(&client, &upstream), (&upstream, &client)] {
+                let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+                thread::spawn(move || {
+                    let _ = io::copy(&mut from, &mut to);
+                    let _ = to.shutdown(Shutdown::Write);
+                });
+            }
+        }
+    });
+    url
+}
+
 #[test]
 fn a_script_on_the_web_is_read_over_https_within_limits() {
     let Some(openssl) = tools::find("openssl") else { return };
     let (site, [address]) = (Project::empty(), process::free_addresses(LOOPBACK));
     let certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
-                   -subj /CN=localhost -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE";
+                   -subj /CN=web.localhost -addext subjectAltName=DNS:web.localhost \
+                   -addext basicConstraints=CA:FALSE";
     Cli::program(&openssl, certify).folder(site.path("")).run().exits(0);
     let script = "#!/bin/sh\n";
     let answer =
@@ -257,10 +284,11 @@ fn a_script_on_the_web_is_read_over_https_within_limits() {
         command.arg(openssl).args(serve).arg(address.to_string()).current_dir(site.path(""));
     });
     server.wait_until(|| TcpStream::connect(address).is_ok());
+    let proxy = proxy_to(address);
     let check = |name: &str| {
         let action =
-            format!("{{Script: 'https://localhost:{}/{name}.sh', Checksum: {}}}", address.port(), sha256(script));
-        site.cli("check - --online --format json").stdin(group(&action))
+            format!("{{Script: 'https://web.localhost:{}/{name}.sh', Checksum: {}}}", address.port(), sha256(script));
+        site.cli("check - --online --format json").env("HTTPS_PROXY", &proxy).stdin(group(&action))
     };
     let trusting = |name: &str| check(name).env("SSL_CERT_FILE", site.path("cert.pem")).run();
     trusting("good").exits(0);
