@@ -46,11 +46,12 @@ impl Transfer {
         }
         let mut plan = Plan::make(bundle, self.acl.is_some()).await?;
         report.findings.extend(plan.findings.drain(..).map(|finding| Finding { fail_on, ..finding }));
+        report.unchecked.append(&mut plan.unchecked);
         report.bucket_checked = true;
         if Status::of(&report) != Status::Passed {
             return Ok(refuse(report));
         }
-        if !report.findings.is_empty() {
+        if !report.findings.is_empty() || !report.unchecked.is_empty() {
             outcome::show(report);
         }
         io::print(describe(&plan))?;

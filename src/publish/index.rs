@@ -7,7 +7,7 @@ use super::object_ref::{ObjectRef, companion_key};
 use super::progress;
 use crate::limits;
 use crate::manifest::{OWN_FOLDER, Published, manifest_key, release_at};
-use crate::model::{Content, Digest, Finding, Rule, Severity, Version};
+use crate::model::{Content, Digest, Family, Finding, Rule, Severity, Unchecked, Version};
 use crate::store::{ObjectStore, StoreError};
 
 /// A published folder's manifest, its releases and the content keys in its listing.
@@ -171,11 +171,14 @@ async fn read_manifest(store: &ObjectStore, release: Option<&Version>) -> Result
         }
         Err(error) => object.unreadable(&error),
     };
-    Err(Box::new(finding))
+    let unchecked = Unchecked::new(format!("what {} lists", object.key), "it could not be read", &[Family::Bucket]);
+    Err(Box::new(finding.not_checked(unchecked)))
 }
 
 fn not_listed(store: &ObjectStore, error: &StoreError) -> Finding {
     let what = format!("was not listed, as it {error}; a release or content key that no manifest names was not seen");
     let folder = ObjectRef::new(store, OWN_FOLDER);
-    folder.finding(Rule::UnverifiedScript, what, "allow s3:ListBucket").severity(Severity::Note)
+    let unchecked =
+        Unchecked::new("the objects that no manifest names", "the folder could not be listed", &[Family::Bucket]);
+    folder.finding(Rule::UnverifiedScript, what, "allow s3:ListBucket").severity(Severity::Note).not_checked(unchecked)
 }

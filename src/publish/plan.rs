@@ -10,7 +10,7 @@ use super::step::{Change, Step};
 use super::{pins, progress, release};
 use crate::limits;
 use crate::manifest::{Published, manifest_key};
-use crate::model::{Finding, Rule};
+use crate::model::{Finding, Rule, Unchecked};
 use crate::problem::Problem;
 use crate::store::StoreError;
 
@@ -20,6 +20,7 @@ pub struct Plan<'a> {
     /// A line for each script whose pin would move.
     pub moved_pins: Vec<String>,
     pub findings: Vec<Finding>,
+    pub unchecked: Vec<Unchecked>,
     /// Whether anyone is to be able to read every object.
     pub(super) public: bool,
 }
@@ -30,7 +31,8 @@ impl<'a> Plan<'a> {
         let remote = RemoteState::read(&bundle.destination, bundle.releases.keys().cloned().collect()).await?;
         let history = History::read(&bundle, &remote).await?;
         let findings = release::findings(&bundle, &remote);
-        let mut plan = Self { steps: Vec::new(), moved_pins: Vec::new(), findings, public };
+        let mut plan =
+            Self { steps: Vec::new(), moved_pins: Vec::new(), findings, unchecked: remote.unchecked(), public };
         plan.add_manifests(&bundle, &remote, &history);
         plan.findings.extend(history.lost);
         plan.steps.extend(history.kept);

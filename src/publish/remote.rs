@@ -7,7 +7,7 @@ use super::object_ref::ObjectRef;
 use super::progress;
 use crate::limits;
 use crate::manifest::{OWN_FOLDER, Published, manifest_key, release_at};
-use crate::model::Version;
+use crate::model::{Family, Unchecked, Version};
 use crate::problem::Problem;
 use crate::store::{DeletedObject, ObjectStore, Precondition, StoreError};
 
@@ -138,6 +138,24 @@ impl RemoteState {
             Err(StoreError::Missing | StoreError::TooLarge | StoreError::Archived) => Ok(ObjectState::Absent),
             Err(error) => Err(object.cannot("read the deleted", "s3:GetObjectVersion", &error)),
         }
+    }
+
+    /// What a plan that is made from this state cannot take into account.
+    pub fn unchecked(&self) -> Vec<Unchecked> {
+        let mut unchecked = Vec::new();
+        let mut add = |what: String, why| unchecked.push(Unchecked::new(what, why, &[Family::Bucket]));
+        if !self.sees_deleted() {
+            add("the pins and releases that have been deleted".into(), "that takes s3:ListBucketVersions");
+        }
+        if self.manifest.exists() && self.previous.is_none() {
+            add("which pins of the last publish move".into(), "its manifest cannot be read");
+        }
+        for (version, state) in &self.releases {
+            if state.exists() && !self.released.contains_key(version) {
+                add(format!("the scripts of release {version}"), "its manifest cannot be read");
+            }
+        }
+        unchecked
     }
 
     /// Whether deleted objects could be listed.

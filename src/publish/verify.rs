@@ -7,7 +7,7 @@ use super::object_ref::ObjectRef;
 use super::progress;
 use crate::limits;
 use crate::manifest::manifest_key;
-use crate::model::{Digest, Finding, Report, Rule, Severity};
+use crate::model::{Digest, Family, Finding, Report, Rule, Severity, Unchecked};
 use crate::store::{ExpiryRule, ObjectStore, StoreError};
 
 pub struct Verified {
@@ -141,7 +141,10 @@ fn check_expiry(
         Err(error) => {
             let unknown = format!("may have lifecycle rules that delete it: their configuration {error}");
             let help = "allow s3:GetLifecycleConfiguration, or ask the bucket's owner";
-            return vec![folder.finding(Rule::ExpiringObject, unknown, help).severity(Severity::Note)];
+            let unchecked = Unchecked::new("the bucket's lifecycle rules", "they could not be read", &[Family::Bucket]);
+            return vec![
+                folder.finding(Rule::ExpiringObject, unknown, help).severity(Severity::Note).not_checked(unchecked),
+            ];
         }
     };
     let mut findings = Vec::new();

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use super::cache::ReadBody;
 use super::context::ItemContext;
-use super::error::{ResolveError, included, invalid};
+use super::error::{ResolveError, invalid};
 use super::resolver::Resolver;
 use super::sources;
 use crate::model::{Body, Content, Digest, Finding, Key, Rule, Script, Target, file_name};
-use crate::template::{Cursor, INCLUDE};
+use crate::template::Cursor;
 use crate::{limits, manifest, shell};
 
 /// Both are part of every stored body's key, so a change would drain each fleet that uses one.
@@ -16,9 +16,6 @@ const SHEBANG: &str = "#!/bin/bash\n";
 const INLINE_FILE: &str = "inline.sh";
 
 pub fn inline(resolver: &mut Resolver, at: &Cursor, context: &ItemContext) -> Result<Script, ResolveError> {
-    if at.get(INCLUDE).is_some() {
-        return Err(included(at, "the script"));
-    }
     let Some(text) = at.as_str() else {
         let help = "write the script as literal text, where `${...}` stays shell, and pass values as `Arguments`";
         return Err(invalid(at, format!("`Inline` is {}", at.describe()), help).into());

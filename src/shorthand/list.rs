@@ -71,6 +71,9 @@ impl Walk<'_, '_> {
     fn branch(&mut self, item: &ListItem, what: &Cursor, context: &ItemContext) -> Result<(), ResolveError> {
         check_depth(&item.at, context.gate.0.len().max(item.at.if_depth()))?;
         self.resolver.check_budget()?;
+        if what.get(INCLUDE).is_some() {
+            return Err(included(what, "the script"));
+        }
         let script = match item.form {
             ItemForm::Native => return self.native_action(item, what, context),
             ItemForm::Inline => body::inline(self.resolver, what, context)?,
@@ -86,9 +89,6 @@ impl Walk<'_, '_> {
     }
 
     fn native_action(&mut self, item: &ListItem, at: &Cursor, context: &ItemContext) -> Result<(), ResolveError> {
-        if at.get(INCLUDE).is_some() {
-            return Err(included(at, "`ScriptSource`"));
-        }
         let mut reader = Reader::default();
         let sources = reader.script_sources(at, &context.gate);
         // In a list the action is written anew, so whatever is not understood would be lost.

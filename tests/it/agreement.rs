@@ -163,7 +163,7 @@ fn every_command_and_the_macro_find_the_same() {
 
         for words in ["check t.json", "check t.json --online", "check", "expand t.json", "publish --dry-run"] {
             let answer = run(words);
-            let found = faults_in_text(&format!("{}{}", answer.stdout, answer.stderr));
+            let found = faults_in_text(if words.starts_with("check") { &answer.stdout } else { &answer.stderr });
             assert_eq!((&found, answer.code), (&expected, status), "{answer}\n{context}");
         }
         let online = run("expand t.json --online --format json").exits(status);

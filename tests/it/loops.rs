@@ -80,7 +80,8 @@ impl Generator {
         if self.0.bool() {
             group["Condition"] = json!({"Fn::Sub": "Has${Queue}"});
         }
-        let zones = json!(["Zone", ["c-1", "d-2"][..self.0.usize(1..=2)], {"${Queue}Nodes&{Zone}": group}]);
+        let zones = &["c-1", "d-2"][..self.0.usize(1..=2)];
+        let zones = json!(["Zone", zones, {"${Queue}Nodes&{Zone}": group}]);
         let mut parameters = json!({
             "Queues": {"Type": "CommaDelimitedList", "Default": self.some_items().join(",")},
             "Part": {"Type": "String", "Default": "ab", "AllowedPattern": self.0.choice(["[a-f]{2}", "[a-z]+"])},
@@ -94,7 +95,7 @@ impl Generator {
         }
         let has_home = json!({"Fn::Not": [{"Fn::Equals": [{"Ref": {"Fn::Sub": "${Item}Home"}}, ""]}]});
         let url = json!({"Fn::Sub": format!("s3://{EXAMPLE_BUCKET}/templates/aws-pcs/scripts/${{Script}}.sh")});
-        let scripts = ["needrestart-guard", "gone"];
+        let scripts = &["needrestart-guard", "gone"][..1 + usize::from(self.0.u8(..8) == 0)];
         json!({
             "Transform": ["PcsLifecycle", "AWS::LanguageExtensions"],
             "Metadata": {"PcsLifecycle": {"Source": format!("s3://{EXAMPLE_BUCKET}/templates/aws-pcs/")}},
@@ -102,7 +103,7 @@ impl Generator {
             "Mappings": {"Homes": homes, "Lists": {"All": {"Items": self.some_items()}}},
             "Conditions": {"Fn::ForEach::Homes": ["Item", ITEMS, {"Has${Item}": has_home}]},
             "Resources": {"Fn::ForEach::Queues": ["Queue", self.collection(), {"Fn::ForEach::Zones": zones}]},
-            "Outputs": {"Fn::ForEach::Urls": ["Script", scripts[..1 + usize::from(self.0.u8(..8) == 0)], {"Url&{Script}": {"Value": url}}]},
+            "Outputs": {"Fn::ForEach::Urls": ["Script", scripts, {"Url&{Script}": {"Value": url}}]},
         })
     }
 }

@@ -13,6 +13,7 @@ mod formats;
 mod golden;
 mod init;
 mod inputs;
+mod layers;
 mod limits;
 mod loops;
 mod migrate;
