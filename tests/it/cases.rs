@@ -67,7 +67,7 @@ fn actions_under_conditional_properties_are_checked_where_they_are_written() {
 }
 
 #[test]
-fn an_include_is_named_in_every_format_and_in_the_macros_log() {
+fn an_include_is_named_in_every_format() {
     let project = template("included-properties");
     let what = "what `AWS::Include` adds at Resources/G/Properties/Fn::Transform";
     assert_eq!(

@@ -291,3 +291,15 @@ fn what_it_does_not_own_comes_back_as_it_came() {
     let reply = function.invoke_text(&format!(r#"{{"requestId": "r", "fragment": {fragment}}}"#));
     assert_eq!(reply, format!(r#"{{"requestId":"r","status":"success","fragment":{fragment}}}"#));
 }
+
+#[test]
+fn the_log_lists_what_was_not_checked() {
+    let Some(stage) = Stage::versioned() else { return };
+    stage.succeeds(&stage.event());
+    let summary = stage.function.records().pop().unwrap();
+    let listed = summary["unchecked"].as_array().unwrap();
+    assert!(
+        listed.contains(&json!({"what": "the text of the scripts", "why": "that takes `pcs-lifecycle check`"})),
+        "{summary}"
+    );
+}

@@ -124,3 +124,15 @@ fn only_a_rule_that_takes_these_objects_away_counts() {
         }
     }
 }
+
+#[test]
+fn what_is_denied_is_listed_as_unchecked() {
+    let Some(site) = Publisher::versioned() else { return };
+    site.publish();
+    assert_eq!(site.verify().exits(0).json()["summary"]["unchecked"], serde_json::json!([]));
+    let is_about_bucket = |query: &str| query.starts_with("lifecycle") || query.contains("list-type");
+    site.stub.script(move |request| is_about_bucket(&request.query).then(|| Answer::error(403, "AccessDenied")));
+    let unchecked = site.verify().exits(0).json()["summary"]["unchecked"].take();
+    assert_eq!(unchecked[0]["what"], "the objects that no manifest names");
+    assert_eq!(unchecked[1]["what"], "the bucket's lifecycle rules");
+}

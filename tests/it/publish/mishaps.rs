@@ -164,7 +164,7 @@ fn without_sight_of_versions_it_says_that_a_pin_moves() {
     site.publish();
     site.bucket.delete(&site.content_key(SCRIPT));
     site.stub.script(|request| request.query.contains("versions").then(|| Answer::error(403, "AccessDenied")));
-    site.run("publish --dry-run").exits(0).says("needrestart-guard: ").says("s3:ListBucketVersions");
+    site.run("publish --dry-run").exits(0).says("needrestart-guard: ").says("(that takes s3:ListBucketVersions)");
 }
 
 #[test]
@@ -200,5 +200,5 @@ fn a_damaged_manifest_is_replaced_and_a_newer_one_is_not() {
     publish().exits(1).says("upgrade pcs-lifecycle");
     assert_eq!(bucket.list("").len(), 1);
     bucket.put(&home(PUBLISHED_MANIFEST), r#"{"format": 1, "scr"#);
-    publish().exits(0).says("replace ");
+    publish().exits(0).says("replace ").says("which pins of the last publish move (its manifest cannot be read)");
 }
