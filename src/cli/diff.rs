@@ -48,9 +48,9 @@ pub async fn run(arguments: Arguments) -> Outcome {
         // Status 1 would be read as a drain.
         Err(CommandError::Findings(report)) => {
             outcome::show(report);
-            Err(CommandError::cannot_run("nothing was compared, since a side does not expand", "mend the errors above"))
+            Err(CommandError::cannot_run("nothing was compared, since a side does not expand", "fix the errors above"))
         }
-        Err(stop) => Err(stop),
+        Err(error) => Err(error),
     }
 }
 
@@ -65,11 +65,15 @@ async fn compare(arguments: Arguments) -> Result<Comparison, CommandError> {
     let old = old.side(shared, arguments.old_manifest, arguments.old_parameter, arguments.old_parameters).await?;
     let new = new.side(shared, arguments.new_manifest, arguments.new_parameter, arguments.new_parameters).await?;
     let mut comparison = diff::compare(&old, &new);
-    let caveat = "OLD was pinned to what is published now; to see changed scripts, give the stack's processed template";
-    comparison.notes.extend(is_pinned_anew.then(|| caveat.into()));
+    if is_pinned_anew {
+        let note =
+            "OLD was pinned to what is published now; to see changed scripts, give the stack's processed template";
+        comparison.notes.push(note.into());
+    }
     Ok(comparison)
 }
 
+/// A template from a file, or from the output of `get-template`.
 struct Input<'a> {
     path: &'a Path,
     template: Template,
@@ -111,7 +115,9 @@ impl<'a> Input<'a> {
             ..shared.for_comparing()
         };
         let mut engine = flags.engine(Some(self.path)).await?;
-        engine.local.take_if(|_| self.is_processed && own.manifest.is_none());
+        if self.is_processed && own.manifest.is_none() {
+            engine.local = None;
+        }
         Side::expand(&engine, &self.template).await.map_err(CommandError::Findings)
     }
 }
@@ -137,8 +143,10 @@ fn show(comparison: &Comparison) -> Outcome {
         lines.extend(group.reasons.iter().map(|reason| format!("  - {reason}")));
     }
     io::print(lines.iter().map(|line| printable(line) + "\n").collect::<String>())?;
-    comparison.notes.iter().for_each(|note| io::tell(format!("note: {}", printable(note))));
+    for note in &comparison.notes {
+        io::tell(format!("note: {}", printable(note)));
+    }
     let [drains, unknown, stays] = [Verdict::Drains, Verdict::Unknown, Verdict::Stays].map(|it| comparison.count(it));
-    io::tell(format!("{drains} would drain, {unknown} cannot be told, {stays} would not drain"));
+    io::tell(format!("{drains} would drain, {unknown} unknown, {stays} would not drain"));
     Ok(if drains + unknown == 0 { Status::Passed } else { Status::Failed })
 }

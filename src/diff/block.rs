@@ -1,18 +1,12 @@
 //! The evaluated `NodeLifecycleActions` of one node group.
 
-use std::collections::BTreeSet;
-
 use indexmap::IndexMap;
 
 use super::side::Side;
 use super::term::Term;
-use super::unread::{CHECKSUM, VERSION_ID};
-use super::world::{Halt, View};
-use crate::model::Digest;
-use crate::native::PROPERTY;
-use crate::template::Cursor;
-
-pub const LOCATION: &str = "ScriptLocation";
+use crate::model::{Digest, Gate, Keyword, Stage};
+use crate::native::{CHECKSUM, LOCATION, NAME, Reader, SCRIPT_SOURCE, STAGES, VERSION_ID};
+use crate::template::{Cursor, Path};
 
 pub type Fields = IndexMap<String, Term>;
 
@@ -24,9 +18,9 @@ pub struct Block {
 }
 
 pub struct Action {
-    pub stage: String,
+    pub stage: Stage,
     pub name: Term,
-    /// Its own but `Name`, and those of its `ScriptSource`.
+    /// Those of its `ScriptSource`, and its own but `Name`.
     pub fields: Fields,
     /// The field that the macro would fill in from the bucket.
     pub unread: Option<&'static str>,
@@ -35,55 +29,51 @@ pub struct Action {
 }
 
 impl Block {
-    pub fn read(view: &View, side: &Side) -> Result<Self, Halt> {
-        let Some(block) = view.taken(view.group.property(PROPERTY))? else { return Ok(Self::default()) };
-        let mut read = Self { fields: fields(view, &block, "Stages")?, actions: Vec::new() };
-        let mut stages = view.taken(block.get("Stages"))?.map(|at| entries(&at)).transpose()?.unwrap_or_default();
-        stages.sort_by(|(a, _), (b, _)| a.cmp(b));
-        for (stage, list) in stages {
-            let Some(list) = view.taken(Some(list))? else { continue };
-            list.as_list().ok_or_else(|| unreadable(&list))?;
-            for item in list.items() {
-                read.actions.extend(view.taken(Some(item))?.map(|at| action(view, side, &stage, &at)).transpose()?);
+    /// Reads a group's block, whose conditions have all been decided. The error is the place that cannot be read.
+    pub fn read(at: &Cursor, side: &Side, group: &str) -> Result<Self, Path> {
+        let mut block = Self { fields: fields(at, STAGES)?, actions: Vec::new() };
+        let mut reader = Reader::default();
+        for action in reader.stages(at, &Gate::default()).into_iter().flat_map(|list| list.actions) {
+            let mut all = fields(&action.source, "")?;
+            all.extend(fields(&action.at, SCRIPT_SOURCE)?);
+            let name = all.shift_remove(NAME).unwrap_or_default();
+            block.actions.push(Action::new(action.stage, name, all, side, group));
+        }
+        if reader.has_skipped {
+            return Err(reader.problems.last().map_or_else(|| at.path.clone(), |problem| problem.site.path.clone()));
+        }
+        // The reader passes over a stage that it does not know.
+        for (stage, actions) in at.get(STAGES).map(|stages| stages.entries()).unwrap_or_default() {
+            if !Stage::WORDS.contains(&&*stage) {
+                return Err(actions.path);
             }
         }
-        Ok(read)
-    }
-
-    /// The unknown values in it that the update is taken to leave alone.
-    pub fn assumed(&self) -> BTreeSet<String> {
-        let of_actions = self.actions.iter().flat_map(|action| action.fields.values().chain([&action.name]));
-        let unknowns = self.fields.values().chain(of_actions).flat_map(Term::unknowns);
-        unknowns.filter(|open| !open.renewed && !open.id.starts_with("AWS::")).map(|open| open.id.clone()).collect()
+        Ok(block)
     }
 }
 
-fn action(view: &View, side: &Side, stage: &str, at: &Cursor) -> Result<Action, Halt> {
-    let source = view.taken(at.get("ScriptSource"))?.map(|source| fields(view, &source, "")).transpose()?;
-    let mut all = source.unwrap_or_default();
-    all.extend(fields(view, at, "ScriptSource")?);
-    let name = all.shift_remove("Name").unwrap_or_default();
-    let is_unread =
-        |field: &&'static str| !all.contains_key(*field) && side.unread.has(&view.group.name, &name.to_string(), field);
-    let unread = [CHECKSUM, VERSION_ID].into_iter().find(is_unread);
-    let bytes = all.get(LOCATION).and_then(|location| side.bytes_at(&location.to_string()));
-    Ok(Action { stage: stage.into(), name, fields: all, unread, bytes })
+impl Action {
+    pub fn new(stage: Stage, name: Term, fields: Fields, side: &Side, group: &str) -> Self {
+        let is_unread = |field: &&'static str| {
+            !fields.contains_key(*field) && side.unread.in_group(group).contains(&(name.to_string(), *field))
+        };
+        let unread = [CHECKSUM, VERSION_ID].into_iter().find(is_unread);
+        let bytes = fields.get(LOCATION).and_then(|location| side.bytes_at(&location.to_string()));
+        Self { stage, name, fields, unread, bytes }
+    }
 }
 
-fn fields(view: &View, at: &Cursor, but: &str) -> Result<Fields, Halt> {
+/// The fields of a plain mapping, also those that this version does not know.
+fn fields(at: &Cursor, except: &str) -> Result<Fields, Path> {
+    let entries = at.entries();
+    if at.as_map().is_none() || entries.iter().any(|(key, _)| key.starts_with("Fn::")) {
+        return Err(at.path.clone());
+    }
     let mut fields = Fields::new();
-    for (key, value) in entries(at)?.into_iter().filter(|(key, _)| key != but) {
-        fields.extend(view.term(&value)?.map(|term| (key, term)));
+    for (key, value) in entries {
+        if &*key != except {
+            fields.insert(key.to_string(), Term::of(&value).ok_or(value.path)?);
+        }
     }
     Ok(fields)
-}
-
-fn entries(at: &Cursor) -> Result<Vec<(String, Cursor)>, Halt> {
-    let entries: Vec<_> = at.entries().into_iter().map(|(key, value)| (key.to_string(), value)).collect();
-    let is_made = at.as_call().is_some() || entries.iter().any(|(key, _)| key.starts_with("Fn::"));
-    if is_made || at.as_map().is_none() { Err(unreadable(at)) } else { Ok(entries) }
-}
-
-fn unreadable(at: &Cursor) -> Halt {
-    Halt::Unreadable(format!("`{}`", at.path))
 }

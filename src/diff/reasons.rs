@@ -2,11 +2,12 @@
 
 use indexmap::IndexSet;
 
-use super::block::{Action, Block, Fields, LOCATION};
+use super::block::{Action, Block, Fields};
 use super::term::Term;
-use super::unread::{CHECKSUM, VERSION_ID};
 use crate::model::{Content, Digest};
+use crate::native::{CHECKSUM, LOCATION, VERSION_ID};
 
+/// What a difference does to the group, from the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Weight {
     /// It drains nothing, but is worth knowing.
@@ -26,53 +27,75 @@ impl Weight {
     }
 }
 
+/// Every difference between the blocks. Actions are paired by name.
 pub fn between(old: &Block, new: &Block) -> Vec<Reason> {
     let mut reasons = of_fields(&old.fields, &new.fields, &[]);
-    let mut left: Vec<_> = old.actions.iter().enumerate().collect();
-    let (mut added, mut order) = (Vec::new(), Vec::new());
+    let mut unpaired: Vec<_> = old.actions.iter().enumerate().collect();
+    let mut added = Vec::new();
+    // The actions that stay in their stage, in the new order, each with its old position.
+    let mut staying = Vec::new();
     for after in &new.actions {
-        let namesakes = left.iter().enumerate().filter(|(_, (_, before))| before.name == after.name);
-        let Some((found, _)) = namesakes.min_by_key(|(_, (_, before))| before.stage != after.stage) else {
+        let in_same_stage = unpaired.iter().position(|(_, it)| it.name == after.name && it.stage == after.stage);
+        let Some(index) = in_same_stage.or_else(|| unpaired.iter().position(|(_, it)| it.name == after.name)) else {
             added.push(after);
             continue;
         };
-        let (place, before) = left.remove(found);
-        order.extend((before.stage == after.stage).then_some((place, after)));
-        let named = |reason: Reason| reason.weight.because(format!("`{}`: {}", after.name, reason.text));
-        reasons.extend(of_action(before, after).into_iter().map(named));
+        let (position, before) = unpaired.remove(index);
+        if before.stage == after.stage {
+            staying.push((position, after));
+        }
+        for reason in of_action(before, after) {
+            reasons.push(reason.weight.because(format!("`{}`: {}", after.name, reason.text)));
+        }
     }
-    let removed: Vec<_> = left.into_iter().map(|(_, action)| action).collect();
-    let may_pair = added.len() == removed.len()
-        && added.iter().all(|new| removed.iter().any(|old| old.name.equals(&new.name).is_none()));
+    let removed: Vec<_> = unpaired.into_iter().map(|(_, action)| action).collect();
+    reasons.extend(of_unpaired(&added, &removed));
+    for [(first_position, first), (second_position, second)] in staying.array_windows() {
+        if first_position > second_position {
+            let text = format!("the order changes: `{}` now runs before `{}`", first.name, second.name);
+            reasons.push(Weight::Drains.because(text));
+        }
+    }
+    reasons
+}
+
+fn of_unpaired(added: &[&Action], removed: &[&Action]) -> Vec<Reason> {
+    // A name that is not known may turn out to be that of an action on the other side.
+    let may_have_namesake = |new: &&Action| removed.iter().any(|old| old.name.equals(&new.name).is_none());
+    let may_pair = added.len() == removed.len() && added.iter().all(may_have_namesake);
     let weight = if may_pair { Weight::Unknown } else { Weight::Drains };
-    reasons.extend(added.iter().map(|it| weight.because(format!("`{}` is added to {}", it.name, it.stage))));
-    reasons.extend(removed.iter().map(|it| weight.because(format!("`{}` is removed from {}", it.name, it.stage))));
-    reasons.extend(order.array_windows().filter(|[(a, _), (b, _)]| a > b).map(|[(_, first), (_, second)]| {
-        Weight::Drains.because(format!("the order changes: `{}` now runs before `{}`", first.name, second.name))
-    }));
+    let mut reasons = Vec::new();
+    for action in added {
+        reasons.push(weight.because(format!("`{}` is added to {}", action.name, action.stage)));
+    }
+    for action in removed {
+        reasons.push(weight.because(format!("`{}` is removed from {}", action.name, action.stage)));
+    }
     reasons
 }
 
 fn of_action(old: &Action, new: &Action) -> Vec<Reason> {
-    let moves = format!("it moves from {} to {}", old.stage, new.stage);
-    let mut reasons = Vec::from_iter((old.stage != new.stage).then(|| Weight::Drains.because(moves)));
+    let mut reasons = Vec::new();
+    if old.stage != new.stage {
+        reasons.push(Weight::Drains.because(format!("it moves from {} to {}", old.stage, new.stage)));
+    }
     reasons.extend(of_script(old, new));
     reasons.extend(of_fields(&old.fields, &new.fields, &[LOCATION, CHECKSUM, VERSION_ID]));
     reasons
 }
 
-fn of_fields(old: &Fields, new: &Fields, but: &[&str]) -> Vec<Reason> {
-    let keys: IndexSet<_> = old.keys().chain(new.keys()).filter(|key| !but.contains(&key.as_str())).collect();
+fn of_fields(old: &Fields, new: &Fields, except: &[&str]) -> Vec<Reason> {
+    let keys: IndexSet<_> = old.keys().chain(new.keys()).filter(|key| !except.contains(&key.as_str())).collect();
     keys.into_iter().filter_map(|key| of_field(key, old.get(key), new.get(key))).collect()
 }
 
 fn of_field(key: &str, old: Option<&Term>, new: Option<&Term>) -> Option<Reason> {
-    let shown = |term: Option<&Term>| match term.map(Term::to_string) {
-        Some(text) if text.is_empty() => "empty".into(),
-        text => text.unwrap_or_else(|| "not stated".into()),
+    let are_equal = match (old, new) {
+        (Some(old), Some(new)) => old.equals(new),
+        _ => Some(old == new),
     };
     let (before, after) = (shown(old), shown(new));
-    match old.zip(new).map_or(Some(old == new), |(old, new)| old.equals(new)) {
+    match are_equal {
         Some(true) => None,
         Some(false) => Some(Weight::Drains.because(format!("{key} changes from {before} to {after}"))),
         None if before == after => {
@@ -82,52 +105,81 @@ fn of_field(key: &str, old: Option<&Term>, new: Option<&Term>) -> Option<Reason>
     }
 }
 
-/// A new pin changes several fields at once, so only the first cause is given.
-fn of_script(old: &Action, new: &Action) -> Option<Reason> {
-    let field = |key| of_field(key, old.fields.get(key), new.fields.get(key));
-    let kinds = (kind_of_pin(old), kind_of_pin(new));
-    if kinds.0 != kinds.1 {
-        return Some(Weight::Drains.because(format!("the kind of pin changes from {} to {}", kinds.0, kinds.1)));
+fn shown(value: Option<&Term>) -> String {
+    match value.map(Term::to_string) {
+        None => "not stated".into(),
+        Some(text) if text.is_empty() => "empty".into(),
+        Some(text) => text,
     }
-    if let Some((before, after)) = checksum(old).zip(checksum(new)).filter(|(before, after)| before != after) {
+}
+
+/// How the script or its pin changes. A new pin changes several fields at once, so only the first cause is given.
+fn of_script(old: &Action, new: &Action) -> Option<Reason> {
+    let (old_pin, new_pin) = (kind_of_pin(old), kind_of_pin(new));
+    if old_pin != new_pin {
+        return Some(Weight::Drains.because(format!("the kind of pin changes from {old_pin} to {new_pin}")));
+    }
+    if let (Some(before), Some(after)) = (checksum(old), checksum(new))
+        && before != after
+    {
         let text = format!("the script's bytes change, from SHA-256 {} to {}", before.short(), after.short());
         return Some(Weight::Drains.because(text));
     }
-    let is_read = |key| ![old.unread, new.unread].contains(&Some(key));
-    let stated = [LOCATION, CHECKSUM, VERSION_ID].into_iter().filter(|key| is_read(key)).filter_map(field);
-    stated.rev().max_by_key(|reason| reason.weight).or_else(|| of_unread(old, new)).or_else(|| of_unpinned(old, new))
+    let mut possible_change = None;
+    for key in [LOCATION, CHECKSUM, VERSION_ID] {
+        if old.unread == Some(key) || new.unread == Some(key) {
+            continue;
+        }
+        match of_field(key, old.fields.get(key), new.fields.get(key)) {
+            Some(reason) if reason.weight == Weight::Drains => return Some(reason),
+            reason => possible_change = possible_change.or(reason),
+        }
+    }
+    possible_change.or_else(|| of_unread(old, new)).or_else(|| of_unpinned(old, new))
 }
 
 fn checksum(action: &Action) -> Option<Digest> {
     Digest::parse(&action.fields.get(CHECKSUM)?.to_string())
 }
 
+const NO_PIN: &str = "none";
+
 fn kind_of_pin(action: &Action) -> &'static str {
-    match action.fields.get(LOCATION).and_then(|location| Content::of_content_key(&location.to_string())) {
-        Some(_) => "a content key",
-        None if action.fields.contains_key(CHECKSUM) || action.unread == Some(CHECKSUM) => "a checksum",
-        None if action.fields.contains_key(VERSION_ID) => "a version id",
-        None => "none",
+    let location = action.fields.get(LOCATION).map(Term::to_string).unwrap_or_default();
+    if Content::of_content_key(&location).is_some() {
+        "a content key"
+    } else if action.fields.contains_key(CHECKSUM) || action.unread == Some(CHECKSUM) {
+        "a checksum"
+    } else if action.fields.contains_key(VERSION_ID) {
+        "a version id"
+    } else {
+        NO_PIN
     }
 }
 
-/// Where one side would get a field from the bucket. Both name the same object, which is written once.
+/// What follows if just one side would get a field from the bucket. Both name the same object, which is written once.
 fn of_unread(old: &Action, new: &Action) -> Option<Reason> {
-    let key = old.unread.xor(new.unread)?;
-    Some(match old.fields.contains_key(key) || new.fields.contains_key(key) {
-        true => Weight::Remark.because(format!("{key} is taken to stay, as the object does; --online confirms it")),
-        false => Weight::Unknown.because(format!(
-            "the kind of pin changes if the bucket is versioned: {key} would be {}; pass --online",
-            if new.unread.is_some() { "added" } else { "removed" }
-        )),
-    })
+    let (key, change) = match (old.unread, new.unread) {
+        (None, Some(key)) => (key, "added"),
+        (Some(key), None) => (key, "removed"),
+        _ => return None,
+    };
+    if old.fields.contains_key(key) || new.fields.contains_key(key) {
+        return Some(
+            Weight::Remark.because(format!("{key} is assumed unchanged, as the object is; --online confirms it")),
+        );
+    }
+    let text = format!("the kind of pin changes if the bucket is versioned: {key} would be {change}; pass --online");
+    Some(Weight::Unknown.because(text))
 }
 
-fn of_unpinned(old: &Action, new: &Action) -> Option<Reason> {
-    let text = match (old.bytes, new.bytes.filter(|_| kind_of_pin(new) == "none")?) {
-        (Some(before), after) if before == after => return None,
-        (Some(_), _) => "the script's bytes change; it is not pinned, so that drains nothing but reaches new nodes",
-        (None, _) => "it is not pinned, and the old bytes are not known; changed ones would reach new nodes",
-    };
-    Some(Weight::Remark.because(text))
+/// A remark on a script that is not pinned, if its bytes may change.
+pub fn of_unpinned(old: &Action, new: &Action) -> Option<Reason> {
+    if kind_of_pin(new) != NO_PIN || new.bytes.is_none() || old.bytes == new.bytes {
+        return None;
+    }
+    Some(Weight::Remark.because(match old.bytes {
+        Some(_) => "the script's bytes change; it is not pinned, so that drains nothing but reaches new nodes",
+        None => "it is not pinned, and the old bytes are not known; changed ones would reach new nodes",
+    }))
 }

@@ -2,22 +2,34 @@
 
 use std::fmt;
 
-/// A value that is not known.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Open {
-    pub id: String,
-    /// The update may change it, so it is not the value of this id on the old side.
-    pub renewed: bool,
-}
+use crate::template::{Node, NodeKind};
+
+// An evaluated tree has these functions in place of CloudFormation's.
+/// A string, as the list of its parts.
+pub const JOINED: &str = "Fn::Joined";
+/// An unknown value as it is before the update, by name.
+pub const UNKNOWN: &str = "Fn::Unknown";
+/// An unknown value that the update may have changed, by name.
+pub const AFTER_UPDATE: &str = "Fn::UnknownAfterUpdate";
 
 #[derive(Clone, PartialEq, Eq)]
 enum Token {
     Character(char),
-    /// Between two items of a list.
-    Break,
-    Open(Open),
+    /// The start of a list's item.
+    Item,
+    Unknown {
+        name: String,
+        is_after_update: bool,
+    },
 }
 
+impl Token {
+    fn is_known(&self) -> bool {
+        !matches!(self, Self::Unknown { .. })
+    }
+}
+
+/// The value of one field.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Term(Vec<Token>);
 
@@ -26,24 +38,30 @@ impl Term {
         Self(text.chars().map(Token::Character).collect())
     }
 
-    pub fn open(open: Open) -> Self {
-        Self(vec![Token::Open(open)])
+    /// Reads an evaluated value. `None` if it has a mapping or a null in it.
+    pub fn of(node: &Node) -> Option<Self> {
+        let mut tokens = Vec::new();
+        match (&node.kind, node.as_call()) {
+            (_, Some((JOINED, parts))) => {
+                for part in parts.as_list()? {
+                    tokens.extend(Self::of(part)?.0);
+                }
+            }
+            (_, Some((function @ (UNKNOWN | AFTER_UPDATE), name))) => {
+                tokens.push(Token::Unknown { name: name.as_str()?.into(), is_after_update: function == AFTER_UPDATE });
+            }
+            (NodeKind::List(items), _) => {
+                for item in items.iter() {
+                    tokens.push(Token::Item);
+                    tokens.extend(Self::of(item)?.0);
+                }
+            }
+            _ => return node.as_scalar().map(Self::text),
+        }
+        Some(Self(tokens))
     }
 
-    pub fn concatenation(parts: impl IntoIterator<Item = Self>) -> Self {
-        Self(parts.into_iter().flat_map(|part| part.0).collect())
-    }
-
-    /// Each item starts with a break, so that `[]` and `[""]` differ.
-    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
-        Self::concatenation(items.into_iter().flat_map(|item| [Self(vec![Token::Break]), item]))
-    }
-
-    pub fn unknowns(&self) -> impl Iterator<Item = &Open> {
-        self.0.iter().filter_map(|token| if let Token::Open(open) = token { Some(open) } else { None })
-    }
-
-    /// Nothing if that depends on what is not known.
+    /// Whether the two are equal. `None` if that depends on what is not known.
     pub fn equals(&self, other: &Self) -> Option<bool> {
         let (mut left, mut right) = (&self.0[..], &other.0[..]);
         while let ([a, rest_a @ ..], [b, rest_b @ ..]) = (left, right)
@@ -56,15 +74,14 @@ impl Term {
         {
             (left, right) = (rest_a, rest_b);
         }
-        let is_fixed = |token: &Token| !matches!(token, Token::Open(_));
-        let differ = match (left, right) {
+        let are_known =
+            |a: Option<&Token>, b: Option<&Token>| a.is_some_and(Token::is_known) && b.is_some_and(Token::is_known);
+        let surely_differ = match (left, right) {
             ([], []) => return Some(true),
-            ([], rest) | (rest, []) => rest.iter().any(is_fixed),
-            _ => [[left.first(), right.first()], [left.last(), right.last()]]
-                .iter()
-                .any(|ends| ends.iter().flatten().all(|token| is_fixed(token))),
+            ([], rest) | (rest, []) => rest.iter().any(Token::is_known),
+            _ => are_known(left.first(), right.first()) || are_known(left.last(), right.last()),
         };
-        differ.then_some(false)
+        if surely_differ { Some(false) } else { None }
     }
 }
 
@@ -74,10 +91,10 @@ impl fmt::Display for Term {
         for (index, token) in self.0.iter().enumerate() {
             match token {
                 Token::Character(character) => write!(f, "{character}")?,
-                Token::Break => f.write_str(if index == 0 { "[\"" } else { "\", \"" })?,
-                Token::Open(open) => write!(f, "${{{}}}", open.id)?,
+                Token::Item => f.write_str(if index == 0 { "[\"" } else { "\", \"" })?,
+                Token::Unknown { name, .. } => write!(f, "${{{name}}}")?,
             }
         }
-        f.write_str(if self.0.first() == Some(&Token::Break) { "\"]" } else { "" })
+        f.write_str(if self.0.first() == Some(&Token::Item) { "\"]" } else { "" })
     }
 }

@@ -1,33 +1,44 @@
 //! The parts of a pin that the macro reads from a bucket, and that an offline expansion therefore lacks.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::model::{Action, Group, Pin, Target};
+use crate::native::{CHECKSUM, VERSION_ID};
 
-pub const CHECKSUM: &str = "Checksum";
-pub const VERSION_ID: &str = "S3VersionId";
+/// An action's name, and the field that it lacks.
+pub type UnreadFields = BTreeSet<(String, &'static str)>;
 
-/// Node group, action and field.
+/// The fields that were not read, by node group.
 #[derive(Default)]
-pub struct Unread(HashSet<(Rc<str>, Rc<str>, &'static str)>);
+pub struct Unread(HashMap<Rc<str>, UnreadFields>);
 
 impl Unread {
-    /// For the groups of a template that was expanded offline.
+    /// The unread fields of a template that was expanded offline.
     pub fn of(groups: &[Group]) -> Self {
-        let actions = groups.iter().flat_map(|group| &group.actions).filter(|it| it.when.known() != Some(false));
-        Self(actions.filter_map(|it| Some((it.group.clone(), it.label.clone(), field(it)?))).collect())
+        let mut unread = HashMap::<_, UnreadFields>::new();
+        for group in groups {
+            for action in group.actions.iter().filter(|action| action.when.known() != Some(false)) {
+                let Some(field) = field_from_bucket(action) else { continue };
+                for (_, name) in group.resource.scope.evaluate(&action.name).texts() {
+                    let name = name.with_gaps(|variable| format!("${{{}}}", variable.id));
+                    unread.entry(action.group.clone()).or_default().insert((name, field));
+                }
+            }
+        }
+        Self(unread)
     }
 
-    pub fn has(&self, group: &Rc<str>, action: &str, field: &'static str) -> bool {
-        self.0.contains(&(group.clone(), action.into(), field))
+    pub fn in_group(&self, group: &str) -> &UnreadFields {
+        static NONE: UnreadFields = BTreeSet::new();
+        self.0.get(group).unwrap_or(&NONE)
     }
 }
 
-fn field(action: &Action) -> Option<&'static str> {
+fn field_from_bucket(action: &Action) -> Option<&'static str> {
     match (action.script.publication(), &action.script.target) {
-        (Some(published), _) => (action.pin == Pin::Version && !published.source.is_https()).then_some(VERSION_ID),
-        (_, Target::Aws { fixed: true, .. }) => (action.pin != Pin::None).then_some(CHECKSUM),
+        (Some(published), _) if action.pin == Pin::Version && !published.source.is_https() => Some(VERSION_ID),
+        (None, Target::Aws { fixed: true, .. }) if action.pin != Pin::None => Some(CHECKSUM),
         _ => None,
     }
 }

@@ -49,7 +49,7 @@ pub use parameter::Parameter;
 pub use read::Document;
 pub use resource::{NODE_GROUP, Resource};
 pub use scope::Scope;
-pub use solve::{Answer, Undecided};
+pub use solve::{Answer, Undecided, search_widely};
 pub use symbolic::{Scalars, SymbolicValue};
 pub use text::{Part, Text};
 pub use typed::Mismatch;

@@ -93,6 +93,25 @@ pub fn search<T>(
     Search { assignment: Assignment::default(), effort: solver.budget.meter(EFFORT), visit }.branch(&formula, &domains)
 }
 
+/// Like [`search`], for a caller whose conclusion must hold under every assignment, and so is safe with a few too many.
+/// Only effort limits it, and a variable whose constraints cannot be followed is searched without them.
+pub fn search_widely<T>(
+    goal: &Condition,
+    assumptions: &[Condition],
+    visit: impl FnMut(&Assignment) -> Result<Option<T>, Undecided>,
+) -> Result<Option<T>, Undecided> {
+    let formula = with_related(goal, assumptions, &[]);
+    let solver = RegexSolver::default();
+    let mut domains = Vec::new();
+    for variable in formula.variables() {
+        let unconstrained = Rc::new(Variable::new(variable.id.clone(), variable.kind.clone()));
+        domains
+            .push(Domain::of(variable, &formula, &solver).or_else(|_| Domain::of(unconstrained, &formula, &solver))?);
+    }
+    let effort = solver.budget.meter(usize::MAX);
+    Search { assignment: Assignment::default(), effort, visit }.branch(&formula, &domains)
+}
+
 /// Adds the assumptions that share a variable with the question, directly or through one another.
 fn with_related(goal: &Condition, assumptions: &[Condition], about: &[Rc<Variable>]) -> Condition {
     let mut seen: HashSet<_> = names_in(&goal.variables()).into_iter().chain(names_in(about)).collect();

@@ -64,6 +64,41 @@ impl SymbolicValue {
         }
     }
 
+    /// Like [`Self::of`] with [`Scalars::Strings`], but no function stays in the tree: whatever is not known, such
+    /// as an attribute or a dynamic reference, is a variable.
+    pub fn with_variables(at: &Cursor, scope: &Scope) -> Self {
+        if let Some(branches) = at.branches() {
+            let then = Self::with_variables(&branches.then, scope);
+            let otherwise = Self::with_variables(&branches.otherwise, scope);
+            return Self::either(scope.condition_at(&branches.condition), then, otherwise);
+        }
+        match &at.kind {
+            NodeKind::Null => Self::Plain(at.node.clone()),
+            NodeKind::List(_) => Self::List(at.items().iter().map(|item| Self::with_variables(item, scope)).collect()),
+            NodeKind::Map(_) if at.as_call().is_none() => {
+                Self::Map(at.entries().into_iter().map(|(key, at)| (key, Self::with_variables(&at, scope))).collect())
+            }
+            _ => Self::cases_with_variables(&scope.evaluate(at), scope),
+        }
+    }
+
+    fn cases_with_variables(cases: &Cases, scope: &Scope) -> Self {
+        let mut branches = Vec::new();
+        for case in &cases.0 {
+            let value = match &case.value {
+                Value::Absent => Self::Absent,
+                Value::Text(text) => Self::Text(text.clone(), case.at.node.clone()),
+                Value::Items(variable) => Self::Items(variable.clone(), case.at.node.clone()),
+                Value::List(items) => {
+                    Self::List(items.iter().map(|item| Self::cases_with_variables(item, scope)).collect())
+                }
+                Value::Other => Self::with_variables(&case.at, scope),
+            };
+            branches.push((case.when.clone(), value));
+        }
+        Self::Choice(branches)
+    }
+
     fn of_cases(cases: &Cases, scalars: Scalars) -> Self {
         let keeps_types = scalars != Scalars::Strings;
         let mut branches = Vec::new();

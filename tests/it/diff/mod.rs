@@ -1,4 +1,9 @@
-//! `diff`: which node groups drain and why, and when that cannot be told.
+//! `diff`: which node groups drain and why, and when that is unknown.
+
+mod conditions;
+mod generated;
+mod hidden;
+mod loops;
 
 use serde_json::json;
 
@@ -24,6 +29,34 @@ fn diff(project: &Project, template: &str, flags: &str) -> Run {
 #[track_caller]
 fn edited(template: &str, old: &str, new: &str, flags: &str) -> Run {
     diff(twins().edit(&format!("new/{template}"), old, new), template, flags)
+}
+
+/// Compares two templates that are given as text, beside the acceptance project's manifest.
+fn between(old: &str, new: &str, flags: &str) -> Run {
+    Project::acceptance().write("old.yaml", old).write("new.yaml", new).run(&format!("diff old.yaml new.yaml {flags}"))
+}
+
+/// Compares a template with a copy in which one text is replaced.
+#[track_caller]
+fn replacing(template: &str, old: &str, new: &str) -> Run {
+    assert!(template.contains(old), "{template} does not hold {old:?}");
+    between(template, &template.replace(old, new), "")
+}
+
+/// A template that starts with `head`, and has the group `Compute` with one action that has these arguments.
+fn with_arguments(head: &str, arguments: &str) -> String {
+    format!(
+        "{head}
+Resources:
+  Compute:
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties:
+      NodeLifecycleActions:
+        Stages:
+          NodeReady:
+            - {{Name: a, ScriptSource: {{ScriptLocation: 's3://vendor-bucket/a.sh'}}, Arguments: [{arguments}]}}
+"
+    )
 }
 
 #[test]
@@ -75,7 +108,7 @@ fn another_spelling_of_the_same_block_drains_nothing() {
         .run("diff native.yaml shorthand.yaml")
         .exits(0)
         .says(STAYS)
-        .says("taken to stay as they are: DirectoryRole, HomeId");
+        .says("assumed unchanged: DirectoryRole, HomeId");
 }
 
 #[test]
@@ -136,7 +169,7 @@ fn groups_that_come_or_go_drain_nothing() {
 }
 
 #[test]
-fn a_side_that_does_not_expand_is_not_compared_but_a_mended_fault_is() {
+fn a_side_that_does_not_expand_is_not_compared_but_a_fixed_fault_is() {
     edited("shorthand.yaml", "- needrestart-guard", "- nothing", "").exits(2).says("unknown-script");
     let project = twins();
     project.edit("old/shorthand.yaml", "[!Ref HomeId]", "[wrong]");
@@ -152,7 +185,7 @@ fn a_template_body_may_be_a_string_but_not_the_original_shorthand() {
 }
 
 #[test]
-fn a_processed_template_with_version_ids_is_held_against_a_local_one() {
+fn a_processed_template_with_version_ids_is_compared_with_a_local_one() {
     let Some(minio) = Minio::shared() else { return };
     let (project, bucket) = (Project::acceptance(), minio.versioned());
     project.use_bucket(&bucket.name);
@@ -161,11 +194,31 @@ fn a_processed_template_with_version_ids_is_held_against_a_local_one() {
     let processed = online("expand shorthand.yaml --online --format json").exits(0).says("S3VersionId").json();
     project.write("stack.json", json!({"TemplateBody": processed, "StagesAvailable": ["Processed"]}).to_string());
 
-    project.run("diff stack.json shorthand.yaml").exits(0).says(STAYS).says("S3VersionId is taken to stay");
+    project.run("diff stack.json shorthand.yaml").exits(0).says(STAYS).says("S3VersionId is assumed unchanged");
     assert_eq!(online("diff stack.json shorthand.yaml --online").exits(0).stdout, format!("{STAYS}\n"));
     online("diff shorthand.yaml shorthand.yaml --online").exits(0).says("OLD was pinned to what is published now");
     project.edit("scripts/needrestart-guard.sh", "set -", "# Changed.\nset -");
     project.run("diff stack.json shorthand.yaml").exits(1).says("the script's bytes change");
     project.edit("shorthand.yaml", "    Source:", "    Pin: Content\n    Source:");
     project.run("diff stack.json shorthand.yaml").exits(1).says(DRAINS).says("S3VersionId changes");
+}
+
+#[test]
+fn a_version_id_that_neither_side_read_is_named_as_assumed() {
+    diff(&twins(), "shorthand.yaml", "").exits(0).says("each S3VersionId that only --online can read");
+}
+
+#[test]
+fn an_unread_version_id_is_noticed_whatever_gives_the_action_its_name() {
+    let old = "
+Transform: PcsLifecycle
+Metadata: {PcsLifecycle: {Pin: Content, Source: 's3://example-hpc-assets/templates/aws-pcs/'}}
+Parameters: {Team: {Type: String}}
+Resources:
+  Compute:
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties:
+      NodeLifecycleActions: [{Script: needrestart-guard, Name: !Sub 'guard-${Team}'}]
+";
+    replacing(old, "Pin: Content, ", "").exits(1).says(UNKNOWN).says("S3VersionId would be added");
 }

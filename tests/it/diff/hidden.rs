@@ -1,0 +1,74 @@
+//! Includes, other transforms and modules, which only CloudFormation can read.
+
+use super::{STAYS, UNKNOWN, between, replacing, with_arguments};
+
+const INCLUDE: &str = "Fn::Transform: {Name: AWS::Include, Parameters: {Location: s3://snippets/v1.yaml}}";
+const PARAMETER: &str = "Parameters: {P: {Type: String, Default: one}}";
+
+fn plain() -> String {
+    with_arguments(PARAMETER, "x")
+}
+
+/// A template for each place where an include can bear on a group's actions.
+fn with_includes() -> Vec<String> {
+    let before = |line: &str, indent: &str| plain().replace(line, &format!("{indent}{INCLUDE}\n{line}"));
+    vec![
+        before("      NodeLifecycleActions:", "      "),
+        before("    Properties:", "    "),
+        before("  Compute:", "  "),
+        before("Resources:", ""),
+        format!("{PARAMETER}\nResources: {{Compute: {{Type: AWS::PCS::ComputeNodeGroup, Properties: {{{INCLUDE}}}}}}}"),
+        format!("{PARAMETER}\nResources: {{Compute: {{{INCLUDE}}}}}"),
+        with_arguments(PARAMETER, &format!("{{{INCLUDE}}}")),
+        with_arguments(&format!("{PARAMETER}\nConditions: {{{INCLUDE}}}"), "!If [C, a, b]"),
+        with_arguments(&format!("{PARAMETER}\nConditions: {{C: {{{INCLUDE}}}}}"), "!If [C, a, b]"),
+    ]
+}
+
+#[test]
+fn an_include_is_assumed_unchanged_until_its_location_or_a_value_that_it_may_use_changes() {
+    for template in with_includes() {
+        between(&template, &template, "").exits(0).says("assumed unchanged: what `Fn::Transform`");
+        replacing(&template, "v1.yaml", "v2.yaml").exits(1).says(": cannot tell");
+        between(&template, &template, "--new-parameter P=two").exits(1).says(": cannot tell");
+    }
+}
+
+#[test]
+fn an_included_mapping_may_change_with_its_location_alone() {
+    for mappings in [format!("{{{INCLUDE}}}"), format!("{{M: {{{INCLUDE}}}}}")] {
+        let template = with_arguments(&format!("{PARAMETER}\nMappings: {mappings}"), "!FindInMap [M, k, v]");
+        between(&template, &template, "--new-parameter P=two").exits(0).says("assumed unchanged: what `Fn::Transform`");
+        replacing(&template, "v1.yaml", "v2.yaml").exits(1).says(UNKNOWN);
+    }
+}
+
+#[test]
+fn an_include_that_no_action_can_depend_on_does_not_count() {
+    replacing(&format!("{}Outputs: {{{INCLUDE}}}", plain()), "v1.yaml", "v2.yaml").exits(0).says(STAYS);
+    replacing(&format!("{}Mappings: {{{INCLUDE}}}", plain()), "v1.yaml", "v2.yaml").exits(0).says(STAYS);
+}
+
+#[test]
+fn a_group_that_moves_out_of_sight_is_not_taken_for_removed() {
+    for resources in [INCLUDE, "Fleet: {Type: Acme::Hpc::Fleet::MODULE}"] {
+        let hidden = format!("Resources: {{{resources}}}");
+        between(&plain(), &hidden, "").exits(1).says(UNKNOWN);
+        between(&hidden, &plain(), "").exits(1).says(UNKNOWN);
+    }
+}
+
+#[test]
+fn a_module_is_assumed_unchanged_until_its_properties_change() {
+    let template = format!("{}  Fleet: {{Type: Acme::Hpc::Fleet::MODULE, Properties: {{Size: !Ref P}}}}", plain());
+    between(&template, &template, "").exits(0).says("assumed unchanged: the module `Fleet`");
+    between(&template, &template, "--new-parameter P=two").exits(1).says("Fleet: cannot tell").says(STAYS);
+}
+
+#[test]
+fn another_macro_may_change_any_group() {
+    let template = format!("Transform: Acme\n{}", plain());
+    between(&template, &template, "").exits(0).says("assumed unchanged: what the transform `Acme` makes");
+    between(&plain(), &template, "").exits(1).says(UNKNOWN).says("`Acme`");
+    between(&plain(), &template.replace("Acme", "AWS::LanguageExtensions"), "").exits(0).says(STAYS);
+}
