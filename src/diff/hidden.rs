@@ -49,7 +49,7 @@ impl<'a> HiddenParts<'a> {
         Self { changes: &update.changes, old, new }
     }
 
-    /// Why it is not known which group on the other side a group is, if any.
+    /// The reason, if there is one, why a group cannot be paired with its counterpart on the other side.
     pub fn obstacle_to_pairing(&self, old: Option<&Resource>, new: Option<&Resource>) -> Option<String> {
         let (group, other_side) = match (old, new) {
             (Some(_), Some(group)) => {
