@@ -109,5 +109,7 @@ pub(super) async fn apply_policy(engine: &Engine, scope: &Scope, style: PinStyle
     let Examined { resolution, output: Some(output), linted } = examined else { return };
     let pins = Pins { objects: &resolution.objects, style };
     let context = PolicyContext { scope, groups: &resolution.resolved.groups, pins, output };
-    linted.add_findings(engine.policy.check(&context).await);
+    let report = engine.policy.check(&context).await;
+    linted.add_findings(report.findings);
+    linted.add_unchecked(report.unchecked);
 }

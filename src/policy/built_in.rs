@@ -1,162 +1,259 @@
-//! The built-in rules. They run on every call, so Guard is shown only what they read, and nothing twice.
+//! Applies the built-in rules. They run on every call, so Guard is given only the fields that they read, and no
+//! block twice.
 //!
-//! All but one judge an action alone, and for those one view of a node group with every action in it will do.
-//! The other asks what ran before the first action that terminates, so it gets each case of that beginning.
+//! All rules but one judge each action by itself. For those, one block with every form of every action in a node
+//! group is enough. `logs_before_terminate` asks what runs before the first action that can terminate the node,
+//! so it also gets one block for each sequence of actions that can lead up to that one.
 
 use indexmap::IndexMap;
 
-use super::case::{self, Explorer};
-use super::violation::{Findings, Place};
-use super::{PolicyContext, Profile, guard, incomplete, unchecked};
+use super::assignments::{CachedSolver, describe_changes};
+use super::findings::{FindingCollector, ViolationSite};
+use super::{PolicyContext, Profile, guard, unseen};
+use crate::expand::Pins;
 use crate::model::{Action, Finding, Group, Keyword, OnError, Severity, Stage};
-use crate::native::PROPERTY;
+use crate::native::{self, ARGUMENTS, CHECKSUM, EXECUTION_POLICY, NAME, ON_ERROR, PROPERTY, SCRIPT_SOURCE, VERSION_ID};
 use crate::template::{Assignment, Condition, Cursor, NODE_GROUP, Node, Scalars, SymbolicValue, Undecided};
 
 const BASELINE: &str = include_str!("baseline.guard");
 const PRODUCTION: &str = include_str!("production.guard");
 
-/// An action in one case.
-#[derive(Clone)]
-struct Shown<'a> {
+/// The baseline rules give notes. The production rules, if they apply, give errors.
+pub fn check(profile: Profile, context: &PolicyContext, solver: &CachedSolver) -> Vec<Finding> {
+    let mut blocks = Blocks::default();
+    let (mut errors, mut advice) = (Vec::new(), Vec::new());
+    for group in context.groups {
+        let actions = symbolic_actions(group, profile, context.pins);
+        match every_form(&actions, solver) {
+            Ok(forms) => blocks.add(forms),
+            Err(reason) if profile == Profile::Production && unseen::must_be_checked(group) => {
+                errors.push(unseen::undecided_group(group, "the built-in policy", &reason));
+            }
+            Err(reason) => advice.push(unseen::undecided_group(group, "the built-in policy", &reason)),
+        }
+        match sequences_up_to_termination(&actions, solver) {
+            Ok(sequences) => sequences.into_iter().for_each(|sequence| blocks.add(sequence)),
+            Err(reason) => advice.push(unseen::undecided_group(group, "`guard:logs_before_terminate`", &reason)),
+        }
+    }
+    advice.extend(blocks.check("baseline", BASELINE));
+    if profile == Profile::Production {
+        errors.extend(blocks.check("production", PRODUCTION));
+    }
+    errors.into_iter().chain(advice.into_iter().map(as_note)).collect()
+}
+
+fn as_note(finding: Finding) -> Finding {
+    Finding { blocking: false, severity: Severity::Note, ..finding }
+}
+
+/// An action, with every native form that it can take.
+struct SymbolicAction<'a> {
+    action: &'a Action,
+    native: SymbolicValue,
+}
+
+/// An action, with the native form that it takes under one assignment.
+struct ConcreteAction<'a> {
     action: &'a Action,
     native: Node,
-    case: Assignment,
+    assignment: Assignment,
 }
 
-/// Node groups as Guard reads them, each with all the lists of actions that read the same.
-#[derive(Default)]
-struct Views<'a>(IndexMap<String, Vec<Vec<Shown<'a>>>>);
+impl<'a> SymbolicAction<'a> {
+    fn under(&self, assignment: &Assignment) -> Option<ConcreteAction<'a>> {
+        let native = self.native.under(assignment)?;
+        Some(ConcreteAction { action: self.action, native, assignment: assignment.clone() })
+    }
 
-pub fn check(profile: Profile, context: &PolicyContext, explorer: &Explorer) -> Vec<Finding> {
-    let (mut views, mut advice, mut errors) = (Views::default(), Vec::new(), Vec::new());
-    for group in context.groups {
-        let mut actions: Vec<_> = group.actions.iter().map(|it| (it, draft(it, group, profile, context))).collect();
-        actions.sort_by_key(|(action, _)| action.stage);
-        let undecided = |reason: Undecided| {
-            let message = format!("the built-in policy is unchecked: {reason}");
-            unchecked(&group.at, message, "use fewer conditions in one node group").in_group(&group.resource.name)
-        };
-        match every_action(&actions, explorer) {
-            Ok(view) => views.add(view),
-            Err(reason) if profile == Profile::Production => errors.push(undecided(reason)),
-            Err(reason) => advice.push(undecided(reason)),
-        }
-        match beginnings(&actions, explorer) {
-            Ok(beginnings) => beginnings.into_iter().for_each(|view| views.add(view)),
-            Err(reason) => advice.push(undecided(reason)),
-        }
-        errors.extend((profile == Profile::Production && !group.complete).then(|| incomplete(group)));
+    fn is_conditional(&self) -> bool {
+        !self.action.gate.0.is_empty()
     }
-    advice.extend(views.judge("baseline", BASELINE));
-    if profile == Profile::Production {
-        errors.extend(views.judge("production", PRODUCTION));
+
+    fn on_failure(&self) -> OnFailure {
+        OnFailure::of(self.action.on_error.as_deref())
     }
-    let advice = advice.into_iter().map(|finding| Finding { blocking: false, ..finding.severity(Severity::Note) });
-    errors.into_iter().chain(advice).collect()
 }
 
-fn draft(action: &Action, group: &Group, profile: Profile, context: &PolicyContext) -> SymbolicValue {
+/// What becomes of the node when an action fails.
+#[derive(PartialEq)]
+enum OnFailure {
+    Terminates,
+    Survives,
+    DependsOnExpression,
+}
+
+impl OnFailure {
+    fn of(on_error: Option<&Node>) -> Self {
+        let Some(on_error) = on_error else { return Self::Terminates };
+        match on_error.as_str() {
+            Some(word) if word == OnError::Terminate.word() => Self::Terminates,
+            Some(_) => Self::Survives,
+            None => Self::DependsOnExpression,
+        }
+    }
+}
+
+/// A group's actions in the order that they run, without the fields that the profile's rules do not read.
+fn symbolic_actions<'a>(group: &'a Group, profile: Profile, pins: Pins) -> Vec<SymbolicAction<'a>> {
     let scope = &group.resource.scope;
-    let mut native = context.pins.action(action, scope);
-    ["Name", "Arguments", "ExecutionPolicy"].iter().for_each(|unread| native.remove(unread));
-    if let Some(source) = native.get_mut("ScriptSource").filter(|_| profile == Profile::Baseline) {
-        ["Checksum", "S3VersionId"].iter().for_each(|unread| source.remove(unread));
+    let mut actions = Vec::new();
+    for action in &group.actions {
+        let mut native = pins.action(action, scope);
+        for key in [NAME, ARGUMENTS, EXECUTION_POLICY] {
+            native.remove(key);
+        }
+        if profile == Profile::Baseline
+            && let Some(source) = native.get_mut(SCRIPT_SOURCE)
+        {
+            source.remove(CHECKSUM);
+            source.remove(VERSION_ID);
+        }
+        let native = SymbolicValue::of(&Cursor::root(native), scope, Scalars::Strings);
+        actions.push(SymbolicAction { action, native });
     }
-    SymbolicValue::of(&Cursor::root(native), scope, Scalars::Strings)
+    actions.sort_by_key(|symbolic| symbolic.action.stage);
+    actions
 }
 
-fn show<'a>((action, draft): &(&'a Action, SymbolicValue), case: &Assignment) -> Option<Shown<'a>> {
-    Some(Shown { action, native: draft.under(case)?, case: case.clone() })
-}
-
-/// Each action that can run, in each form that it can take.
-fn every_action<'a>(actions: &[(&'a Action, SymbolicValue)], explorer: &Explorer) -> Result<Vec<Shown<'a>>, Undecided> {
-    let mut view = Vec::<Shown>::new();
-    for entry @ (action, draft) in actions {
-        let (decided, start) = (draft.decided(), view.len());
-        if matches!(decided, Condition::Constant(true)) && action.when.known() == Some(true) {
-            view.extend(show(entry, &Assignment::default()));
+/// Each action that can run, once in each form that it can take.
+fn every_form<'a>(actions: &[SymbolicAction<'a>], solver: &CachedSolver) -> Result<Vec<ConcreteAction<'a>>, Undecided> {
+    let mut all_forms = Vec::new();
+    for symbolic in actions {
+        let (runs, decided) = (&symbolic.action.when, symbolic.native.decided());
+        // Most actions have one form and run in this deployment, which takes no solver.
+        if matches!(decided, Condition::Constant(true)) && runs.known() == Some(true) {
+            all_forms.extend(symbolic.under(&Assignment::default()));
             continue;
         }
-        for shown in explorer.cases(&action.when.and(&decided))?.iter().filter_map(|case| show(entry, case)) {
-            if view[start..].iter().all(|earlier| earlier.native != shown.native) {
-                view.push(shown);
+        let mut forms: Vec<ConcreteAction> = Vec::new();
+        for assignment in solver.satisfying(&runs.and(&decided))?.iter() {
+            if let Some(form) = symbolic.under(assignment)
+                && forms.iter().all(|earlier| earlier.native != form.native)
+            {
+                forms.push(form);
+            }
+        }
+        all_forms.extend(forms);
+    }
+    Ok(all_forms)
+}
+
+/// Each sequence of actions that can run up to and including the first one that terminates the node.
+/// There are none if no condition decides what comes before that action, as [`every_form`] then shows the order.
+fn sequences_up_to_termination<'a>(
+    actions: &[SymbolicAction<'a>],
+    solver: &CachedSolver,
+) -> Result<Vec<Vec<ConcreteAction<'a>>>, Undecided> {
+    let Some(last) = latest_first_termination(actions) else { return Ok(Vec::new()) };
+    if !actions[..last].iter().any(SymbolicAction::is_conditional) {
+        return Ok(Vec::new());
+    }
+    let actions = &actions[..=last];
+    let all_decided = Condition::all(actions.iter().map(|symbolic| {
+        let runs = &symbolic.action.when;
+        Condition::any([runs.negated(), runs.and(&symbolic.native.decided())])
+    }));
+
+    let mut sequences_by_positions = IndexMap::new();
+    for assignment in solver.satisfying(&all_decided)?.iter() {
+        let (mut positions, mut sequence) = (Vec::new(), Vec::new());
+        for (position, symbolic) in actions.iter().enumerate() {
+            if !assignment.holds(&symbolic.action.when) {
+                continue;
+            }
+            let Some(concrete) = symbolic.under(assignment) else { continue };
+            let terminates = OnFailure::of(concrete.native.get(ON_ERROR)) == OnFailure::Terminates;
+            positions.push(position);
+            sequence.push(concrete);
+            if terminates {
+                sequences_by_positions.entry(positions).or_insert(sequence);
+                break;
             }
         }
     }
-    Ok(view)
+    Ok(sequences_by_positions.into_values().collect())
 }
 
-/// What can run up to the first action that terminates, where conditions have a say in that.
-fn beginnings<'a>(
-    actions: &[(&'a Action, SymbolicValue)],
-    explorer: &Explorer,
-) -> Result<Vec<Vec<Shown<'a>>>, Undecided> {
-    let always = |(action, _): &(&Action, SymbolicValue)| {
-        action.gate.0.is_empty() && terminates(action.on_error.as_deref()) == Some(true)
-    };
-    let ever = |(action, _): &(&Action, SymbolicValue)| terminates(action.on_error.as_deref()) != Some(false);
-    let end = actions.iter().position(always).or_else(|| actions.iter().rposition(ever));
-    let is_open = |end: &usize| actions[..*end].iter().any(|(action, _)| !action.gate.0.is_empty());
-    let Some(actions) = end.filter(is_open).map(|end| &actions[..=end]) else { return Ok(Vec::new()) };
-    let decided = |(action, draft): &(&Action, SymbolicValue)| {
-        Condition::any([action.when.negated(), action.when.and(&draft.decided())])
-    };
-    let mut views = IndexMap::new();
-    for case in explorer.cases(&Condition::all(actions.iter().map(decided)))?.iter() {
-        let running = actions.iter().filter(|(action, _)| case.holds(&action.when));
-        let mut view: Vec<_> = running.filter_map(|entry| show(entry, case)).collect();
-        if let Some(first) = view.iter().position(|shown| terminates(shown.native.get("OnError")) == Some(true)) {
-            view.truncate(first + 1);
-            views.entry(Vec::from_iter(view.iter().map(|shown| std::ptr::from_ref(shown.action)))).or_insert(view);
+/// The position of the last action that could be the first to terminate the node.
+fn latest_first_termination(actions: &[SymbolicAction]) -> Option<usize> {
+    let always = |action: &SymbolicAction| !action.is_conditional() && action.on_failure() == OnFailure::Terminates;
+    let sometimes = |action: &SymbolicAction| action.on_failure() != OnFailure::Survives;
+    actions.iter().position(always).or_else(|| actions.iter().rposition(sometimes))
+}
+
+/// The distinct native blocks that Guard is to read, by their JSON.
+#[derive(Default)]
+struct Blocks<'a>(IndexMap<String, Block<'a>>);
+
+struct Block<'a> {
+    native: Node,
+    /// Each list of actions that is written as this block. A violation in the block is one in each of them.
+    action_lists: Vec<Vec<ConcreteAction<'a>>>,
+}
+
+impl<'a> Blocks<'a> {
+    fn add(&mut self, actions: Vec<ConcreteAction<'a>>) {
+        if actions.is_empty() {
+            return;
         }
-    }
-    Ok(views.into_values().collect())
-}
-
-/// `None` if an expression decides it.
-fn terminates(on_error: Option<&Node>) -> Option<bool> {
-    on_error.map_or(Some(true), |stated| Some(stated.as_str()? == OnError::Terminate.word()))
-}
-
-fn in_stage<'a, 'b>(view: &'b [Shown<'a>], stage: Stage) -> impl Iterator<Item = &'b Shown<'a>> {
-    view.iter().filter(move |shown| shown.action.stage == stage)
-}
-
-impl<'a> Views<'a> {
-    fn add(&mut self, view: Vec<Shown<'a>>) {
-        let stages = Stage::ALL.iter().filter(|stage| in_stage(&view, **stage).next().is_some());
-        let stages = stages.map(|it| (it.word(), Node::list(in_stage(&view, *it).map(|shown| shown.native.clone()))));
-        let stages = Node::map(stages).to_json();
-        if !view.is_empty() {
-            self.0.entry(stages).or_default().push(view);
+        let mut stages = Vec::new();
+        for &stage in Stage::ALL {
+            let items: Vec<_> = in_stage(&actions, stage).map(|concrete| concrete.native.clone()).collect();
+            if !items.is_empty() {
+                stages.push((stage, Node::list(items)));
+            }
         }
+        let native = native::block(None, stages);
+        let block = self.0.entry(native.to_json()).or_insert_with(|| Block { native, action_lists: Vec::new() });
+        block.action_lists.push(actions);
     }
 
-    fn judge(&self, name: &str, rules: &str) -> Vec<Finding> {
-        let Some(first) = self.0.values().flatten().flatten().next() else { return Vec::new() };
-        let resource = |(index, stages): (usize, &String)| {
-            format!(r#""{index}":{{"Type":"{NODE_GROUP}","Properties":{{"{PROPERTY}":{{"Stages":{stages}}}}}}}"#)
-        };
-        let resources: Vec<_> = self.0.keys().enumerate().map(resource).collect();
-        let lost = |fault: &str| {
-            unchecked(&first.action.site, format!("the {name} rules {fault}"), "please report this as a bug")
-        };
-        let violations = match guard::run(rules, &[format!(r#"{{"Resources":{{{}}}}}"#, resources.join(","))]) {
+    /// A template with one node group for each block, whose logical id is the block's index.
+    fn template(&self) -> Node {
+        let mut resources = Vec::new();
+        for (index, block) in self.0.values().enumerate() {
+            let properties = Node::map([(PROPERTY, block.native.clone())]);
+            let group = Node::map([("Type", Node::text(NODE_GROUP)), ("Properties", properties)]);
+            resources.push((index.to_string(), group));
+        }
+        Node::map([("Resources", Node::map(resources))])
+    }
+
+    fn with_logical_id(&self, id: &str) -> Option<&Block<'a>> {
+        let (_, block) = self.0.get_index(id.parse().ok()?)?;
+        Some(block)
+    }
+
+    /// Runs one profile's rules on the blocks.
+    fn check(&self, profile: &str, rules: &str) -> Vec<Finding> {
+        let Some((_, first_block)) = self.0.first() else { return Vec::new() };
+        let first_site = &first_block.action_lists[0][0].action.site;
+        let violations = match guard::run(rules, &[self.template().to_json()]) {
             Ok(violations) => violations,
-            Err(fault) => return vec![lost(&fault)],
+            Err(error) => return vec![unseen::built_in_rules_failed(first_site, profile, &error)],
         };
-        let mut findings = Findings::new(name);
+        let mut collector = FindingCollector::new(profile);
         for violation in violations.iter().flatten() {
-            let views = violation.path.get(1).and_then(|index| self.0.get_index(index.parse().ok()?));
-            let Some(((_, views), (stage, index))) = views.zip(violation.action()) else {
-                findings.all.push(lost("failed outside any action"));
+            let block = violation.logical_id().and_then(|id| self.with_logical_id(id));
+            let (Some(block), Some((stage, index))) = (block, violation.action_position()) else {
+                collector.findings.push(unseen::built_in_rules_failed(
+                    first_site,
+                    profile,
+                    "failed outside any action",
+                ));
                 continue;
             };
-            for Shown { action, case, .. } in views.iter().filter_map(|view| in_stage(view, stage).nth(index)) {
-                findings.add(violation, Place::Action(action), || case::departures(case, None));
+            for actions in &block.action_lists {
+                if let Some(ConcreteAction { action, assignment, .. }) = in_stage(actions, stage).nth(index) {
+                    collector.add(violation, ViolationSite::Action(action), || describe_changes(assignment, None));
+                }
             }
         }
-        findings.all
+        collector.findings
     }
+}
+
+fn in_stage<'a, 'b>(actions: &'b [ConcreteAction<'a>], stage: Stage) -> impl Iterator<Item = &'b ConcreteAction<'a>> {
+    actions.iter().filter(move |concrete| concrete.action.stage == stage)
 }

@@ -1,4 +1,4 @@
-//! The cfn-guard crate: one file of rules on JSON documents.
+//! Runs one file of rules on JSON documents, with the cfn-guard crate.
 
 use std::io::Cursor;
 
@@ -18,18 +18,19 @@ const FAILED: i32 = 19;
 const QUOTED_CHARS: usize = 200;
 
 /// The violations in each document. The error completes "the rules in FILE ...".
-pub type Verdict = Result<Vec<Vec<Violation>>, String>;
+pub type GuardResult = Result<Vec<Vec<Violation>>, String>;
 
 #[derive(Deserialize)]
-struct Report {
+struct GuardReport {
     not_compliant: Vec<Value>,
     not_applicable: Vec<String>,
     compliant: Vec<String>,
 }
 
-/// Rules that nobody has vetted can panic, loop or overflow the stack here.
-pub fn run(rules: &str, documents: &[String]) -> Verdict {
-    let failed = |error: &dyn std::fmt::Display| format!("cannot be evaluated: {}", quote(&error.to_string()));
+/// Runs the rules in this process. Rules that nobody has vetted can panic, loop or overflow the stack, so they
+/// go through the sandbox.
+pub fn run(rules: &str, documents: &[String]) -> GuardResult {
+    let failed = |error: &dyn std::fmt::Display| format!("cannot be evaluated: {}", truncate(&error.to_string()));
     // `run_checks` would be shorter, but returns only the tail of a long report.
     let command = ValidateBuilder::default()
         .payload(true)
@@ -38,7 +39,7 @@ pub fn run(rules: &str, documents: &[String]) -> Verdict {
         .show_summary(vec![ShowSummaryType::None])
         .try_build()
         .map_err(|error| failed(&error))?;
-    let data: Vec<_> = documents.iter().map(|document| for_yaml(document)).collect();
+    let data: Vec<_> = documents.iter().map(|document| escape_for_yaml(document)).collect();
     // With a second file of rules, a failure in one would hide that the other does not parse.
     let payload = json!({"rules": [rules], "data": data}).to_string();
     let mut input = Reader::new(ReadBuffer::Cursor(Cursor::new(payload.into_bytes())));
@@ -46,22 +47,22 @@ pub fn run(rules: &str, documents: &[String]) -> Verdict {
         .map_err(|error| failed(&error))?;
     let status = command.execute(&mut output, &mut input).map_err(|error| failed(&error))?;
     if status != PASSED && status != FAILED {
-        return Err(format!("do not parse{}", position(&output.err_to_stripped().unwrap_or_default())));
+        return Err(format!("do not parse{}", error_position(&output.err_to_stripped().unwrap_or_default())));
     }
     let text = output.into_string().map_err(|error| failed(&error))?;
-    let reports: Vec<Report> = serde_json::from_str(&text).map_err(|error| failed(&error))?;
+    let reports: Vec<GuardReport> = serde_json::from_str(&text).map_err(|error| failed(&error))?;
     reports.iter().map(violations).collect()
 }
 
-fn violations(report: &Report) -> Result<Vec<Violation>, String> {
+fn violations(report: &GuardReport) -> Result<Vec<Violation>, String> {
     if report.not_compliant.is_empty() && report.not_applicable.is_empty() && report.compliant.is_empty() {
         return Err("are empty".into());
     }
     Ok(report.not_compliant.iter().flat_map(Violation::of_rule).collect())
 }
 
-/// Guard reads JSON as YAML, which refuses or folds some characters that JSON takes as they are.
-fn for_yaml(json: &str) -> String {
+/// Escapes the characters that JSON takes as they are and YAML refuses or folds, since Guard reads JSON as YAML.
+fn escape_for_yaml(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for character in json.chars() {
         match character {
@@ -74,12 +75,14 @@ fn for_yaml(json: &str) -> String {
     escaped
 }
 
-/// The rest of the parser's message is the rest of the file, which is its owner's.
-fn position(complaint: &str) -> String {
-    let place = complaint.split_once(" at line ").and_then(|(_, rest)| rest.split(',').next());
-    place.map(|place| format!(" at line {}", quote(&place.replace(" at column", ", column")))).unwrap_or_default()
+/// The line and column in a parser's error. The rest of that quotes the file, which the template's author may
+/// have no right to read.
+fn error_position(error: &str) -> String {
+    let Some((_, rest)) = error.split_once(" at line ") else { return String::new() };
+    let position = rest.split(',').next().unwrap_or(rest);
+    format!(" at line {}", truncate(&position.replace(" at column", ", column")))
 }
 
-fn quote(text: &str) -> String {
+fn truncate(text: &str) -> String {
     text.chars().take(QUOTED_CHARS).collect()
 }

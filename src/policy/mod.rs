@@ -1,22 +1,25 @@
 //! Guard rules on an expansion: the built-in ones, and those that its deployer imposes.
 
+mod assignments;
 mod built_in;
-mod case;
 mod files;
+mod findings;
 mod guard;
 mod imposed;
 mod sandbox;
+mod unseen;
 mod violation;
 
 use tokio::sync::OnceCell;
 
 pub use files::RuleLocation;
 pub use sandbox::serve_if_asked;
+pub use unseen::unchecked;
 
 use crate::expand::Pins;
-use crate::model::{Finding, Group, Rule};
-use crate::template::{Node, Scope, Site};
-use case::Explorer;
+use crate::model::{Finding, Group, Report};
+use crate::template::{Node, Scope};
+use assignments::CachedSolver;
 use files::RuleFile;
 
 /// Which built-in rules apply.
@@ -37,15 +40,15 @@ impl Profile {
     }
 }
 
-/// It reads its files once, so it serves one command or one invocation.
+/// The rules in force. It reads its files once, so it serves one command or one invocation.
 #[derive(Default)]
 pub struct Policy {
     profile: Profile,
-    origins: Vec<RuleLocation>,
+    locations: Vec<RuleLocation>,
     files: OnceCell<Result<Vec<RuleFile>, Box<Finding>>>,
 }
 
-/// One expanded template.
+/// What the rules are applied to: one template in one deployment, with its expansion.
 pub struct PolicyContext<'a> {
     pub scope: &'a Scope,
     pub groups: &'a [Group],
@@ -54,8 +57,8 @@ pub struct PolicyContext<'a> {
 }
 
 impl Policy {
-    pub fn new(profile: Profile, origins: Vec<RuleLocation>) -> Self {
-        Self { profile, origins, files: OnceCell::new() }
+    pub fn new(profile: Profile, locations: Vec<RuleLocation>) -> Self {
+        Self { profile, locations, files: OnceCell::new() }
     }
 
     /// Reads the imposed rules, unless that has been done or begun.
@@ -64,28 +67,21 @@ impl Policy {
     }
 
     async fn files(&self) -> Result<&[RuleFile], Box<Finding>> {
-        self.files.get_or_init(|| files::read(&self.origins)).await.as_deref().map_err(Clone::clone)
+        self.files.get_or_init(|| files::read(&self.locations)).await.as_deref().map_err(Clone::clone)
     }
 
-    pub async fn check(&self, context: &PolicyContext<'_>) -> Vec<Finding> {
-        let explorer = Explorer::new(context.scope);
-        let mut findings = built_in::check(self.profile, context, &explorer);
+    /// Applies the built-in rules and the imposed ones. The report also names what they could not see.
+    pub async fn check(&self, context: &PolicyContext<'_>) -> Report {
+        let solver = CachedSolver::new(context.scope);
+        let mut report = Report { findings: built_in::check(self.profile, context, &solver), ..Report::default() };
+        if self.profile == Profile::Production || !self.locations.is_empty() {
+            report.merge(unseen::partly_seen_groups(context));
+        }
         match self.files().await {
             Ok([]) => {}
-            Ok(files) => findings.extend(imposed::check(files, context, &explorer).await),
-            Err(fault) => findings.push(*fault),
+            Ok(files) => report.merge(imposed::check(files, context, &solver).await),
+            Err(unusable) => report.findings.push(*unusable),
         }
-        findings
+        report
     }
-}
-
-/// Rules could not be applied, which is never a pass.
-pub fn unchecked(site: impl Into<Site>, message: impl Into<String>, help: impl Into<String>) -> Finding {
-    Finding::new(Rule::Guard("guard:unchecked".into()), site, message, help).blocking()
-}
-
-/// A node group of which some actions are unknown.
-fn incomplete(group: &Group) -> Finding {
-    let message = "some of its actions cannot be read, so the policy is unchecked";
-    unchecked(&group.at, message, "write them out, with `Fn::If` for what varies").in_group(&group.resource.name)
 }

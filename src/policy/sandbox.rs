@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use super::guard::{self, Verdict};
+use super::guard::{self, GuardResult};
 use crate::limits;
 
 /// The only argument of that process.
-const ENTRY: &str = "__evaluate-guard-rules";
+const CHILD_ARGUMENT: &str = "__evaluate-guard-rules";
 /// Guard parses the rules once for each batch, and keeps a batch's documents in memory together.
 const BATCH_BYTES: usize = 256 * 1024;
 
@@ -25,25 +25,25 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn time(&self) -> Duration {
+    fn time_limit(&self) -> Duration {
         let mebibytes = self.documents.iter().map(String::len).sum::<usize>() >> 20;
         limits::RULE_TIME + Duration::from_secs(mebibytes as u64)
     }
 }
 
-pub async fn run(rules: &str, documents: &[String]) -> Verdict {
+pub async fn run(rules: &str, documents: &[String]) -> GuardResult {
     let job = Job { rules: rules.into(), documents: documents.into() };
-    match tokio::time::timeout(job.time(), hand_over(&job)).await {
-        Ok(Ok(output)) => serde_json::from_slice(&output.stdout).unwrap_or_else(|_| Err(cause_of_death(&output))),
+    match tokio::time::timeout(job.time_limit(), run_child(&job)).await {
+        Ok(Ok(output)) => serde_json::from_slice(&output.stdout).unwrap_or_else(|_| Err(describe_crash(&output))),
         Ok(Err(error)) => Err(format!("cannot be run: {error}")),
-        Err(_) => Err(format!("did not finish within {} s", job.time().as_secs())),
+        Err(_) => Err(format!("did not finish within {} s", job.time_limit().as_secs())),
     }
 }
 
-async fn hand_over(job: &Job<'_>) -> io::Result<Output> {
+async fn run_child(job: &Job<'_>) -> io::Result<Output> {
     let mut command = Command::new(std::env::current_exe()?);
-    // It has no use for the credentials.
-    command.arg(ENTRY).env_clear().kill_on_drop(true);
+    // The child has no use for the credentials.
+    command.arg(CHILD_ARGUMENT).env_clear().kill_on_drop(true);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     if let Some(mut input) = child.stdin.take() {
         // If the process has died, its output says more than the broken pipe.
@@ -52,35 +52,48 @@ async fn hand_over(job: &Job<'_>) -> io::Result<Output> {
     child.wait_with_output().await
 }
 
-/// Its last words are not quoted, since a panic's message can hold any text that was at hand.
-fn cause_of_death(output: &Output) -> String {
-    let said = |words| String::from_utf8_lossy(&output.stderr).contains(words);
-    match () {
-        () if said("overflowed its stack") => "overflow the stack, as rules that refer to each other do".into(),
-        () if said("memory allocation") => format!("need more than {} MiB of memory", limits::RULE_MEMORY >> 20),
-        () if said("panicked") => "make Guard panic, as a pattern that backtracks without end does".into(),
-        () => format!("made Guard stop ({})", output.status),
+/// Says why the process ended without a result. Its error output is not quoted, since a panic's message can hold
+/// any text that was at hand.
+fn describe_crash(output: &Output) -> String {
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    if stderr.contains("overflowed its stack") {
+        "overflow the stack, as rules that refer to each other do".into()
+    } else if stderr.contains("memory allocation") {
+        format!("need more than {} MiB of memory", limits::RULE_MEMORY >> 20)
+    } else if stderr.contains("panicked") {
+        "make Guard panic, as a pattern that backtracks without end does".into()
+    } else {
+        format!("made Guard stop ({})", output.status)
     }
 }
 
 /// Does the second process's work, if this is that process. Each program asks before it does anything else.
 pub fn serve_if_asked() -> Option<ExitCode> {
-    std::env::args_os().nth(1).filter(|argument| argument == ENTRY)?;
-    Some(serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+    if std::env::args_os().nth(1)? != CHILD_ARGUMENT {
+        return None;
+    }
+    Some(if serve().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn serve() -> io::Result<()> {
     let job: Job = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
-    // The parent keeps the time. The limit on it here ends a process whose parent has gone.
-    let seconds = 2 * job.time().as_secs();
+    // The parent enforces the time limit. This looser one ends a process whose parent has gone.
+    let seconds = 2 * job.time_limit().as_secs();
     for (resource, most) in
         [(Resource::Data, limits::RULE_MEMORY as u64), (Resource::Cpu, seconds), (Resource::Core, 0)]
     {
         // This fails where a stricter limit is in force, and for memory on macOS.
         setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) }).ok();
     }
+    writeln!(io::stdout(), "{}", serde_json::to_string(&run_in_batches(&job))?)
+}
+
+fn run_in_batches(job: &Job) -> GuardResult {
     let largest = job.documents.iter().map(String::len).max().unwrap_or_default();
-    let batches = job.documents.chunks(BATCH_BYTES / (largest + 1) + 1).map(|batch| guard::run(&job.rules, batch));
-    let verdict: Verdict = batches.collect::<Result<Vec<_>, _>>().map(|all| all.into_iter().flatten().collect());
-    writeln!(io::stdout(), "{}", serde_json::to_string(&verdict)?)
+    let documents_per_batch = BATCH_BYTES / (largest + 1) + 1;
+    let mut violations = Vec::new();
+    for batch in job.documents.chunks(documents_per_batch) {
+        violations.extend(guard::run(&job.rules, batch)?);
+    }
+    Ok(violations)
 }

@@ -1,18 +1,14 @@
-//! The failed clauses in Guard's report, and the findings that they become.
-
-use std::collections::HashSet;
-use std::rc::Rc;
+//! Reads the failed clauses out of Guard's JSON report.
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Action, Finding, Keyword, Rule, Stage, Target};
+use crate::model::{Keyword, Stage};
 use crate::native::PROPERTY;
-use crate::template::Site;
 
-/// Where each kind of clause has the value that it looked at. A literal has no path, so the next is tried.
-const VALUES: [&str; 6] = [
+/// Where each kind of clause has the value that it looked at.
+const VALUE_POINTERS: [&str; 6] = [
     "/check/Resolved/value",
     "/check/Resolved/from",
     "/check/Resolved/to",
@@ -21,132 +17,119 @@ const VALUES: [&str; 6] = [
     "/unresolved/traversed_to",
 ];
 
+/// One clause that failed for one value.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Violation {
-    rule: String,
+    pub rule: String,
     /// What stands between `<<` and `>>`.
     message: Option<String>,
     clause: String,
     /// The keys that lead to the value.
     pub path: Vec<String>,
     /// The value is an intrinsic function.
-    is_unknown: bool,
+    pub is_unknown: bool,
 }
 
 impl Violation {
+    /// The violations in the report of a rule that failed. There is at least one.
     pub fn of_rule(report: &Value) -> Vec<Self> {
         // Clauses outside any rule are in one named `FILE/default`.
-        let name = report["Rule"]["name"].as_str().and_then(|name| name.rsplit('/').next()).unwrap_or("default");
-        let mut found = Self::within(report);
-        if found.is_empty() {
-            found.push(Self { clause: "the rule".into(), ..Self::default() });
+        let full_name = report["Rule"]["name"].as_str().unwrap_or("default");
+        let name = full_name.rsplit('/').next().unwrap_or(full_name);
+        let mut violations = Self::within(report);
+        if violations.is_empty() {
+            violations.push(Self { clause: "the rule".into(), ..Self::default() });
         }
-        found.into_iter().map(|violation| Self { rule: name.into(), ..violation }).collect()
+        for violation in &mut violations {
+            violation.rule = name.into();
+        }
+        violations
     }
 
+    /// The violations in a part of a report, which is a mapping from its kind to its body.
     fn within(report: &Value) -> Vec<Self> {
         let Some((kind, body)) = report.as_object().and_then(|report| report.iter().next()) else { return Vec::new() };
-        let inner = || body["checks"].as_array().into_iter().flatten().flat_map(Self::within);
         match kind.as_str() {
             "Clause" => Self::within(body),
-            "Rule" => inner().map(|it| Self { message: message_of(body).or(it.message), ..it }).collect(),
-            "Disjunctions" => Self::alternatives(inner().collect()),
+            "Rule" => {
+                let mut violations = Self::of_checks(body);
+                if let Some(message) = custom_message(body) {
+                    for violation in &mut violations {
+                        violation.message = Some(message.clone());
+                    }
+                }
+                violations
+            }
+            "Disjunctions" => Self::join_alternatives(Self::of_checks(body)),
             _ => vec![Self::of_clause(body)],
         }
     }
 
-    /// They failed together, so they get one message, and one finding for each place.
-    fn alternatives(mut all: Vec<Self>) -> Vec<Self> {
-        let message = all.iter().find_map(|violation| violation.message.clone());
-        let clauses: IndexSet<_> = all.iter().map(|violation| violation.clause.clone()).collect();
+    fn of_checks(body: &Value) -> Vec<Self> {
+        let Some(checks) = body["checks"].as_array() else { return Vec::new() };
+        checks.iter().flat_map(Self::within).collect()
+    }
+
+    /// Gives the clauses of an `or` one wording, so that they make one finding for each place.
+    fn join_alternatives(mut alternatives: Vec<Self>) -> Vec<Self> {
+        let message = alternatives.iter().find_map(|violation| violation.message.clone());
+        let clauses: IndexSet<_> = alternatives.iter().map(|violation| violation.clause.clone()).collect();
         let clause = Vec::from_iter(clauses).join(" or ");
-        if all.iter().any(|violation| !violation.path.is_empty()) {
-            all.retain(|violation| !violation.path.is_empty());
+        if alternatives.iter().any(|violation| !violation.path.is_empty()) {
+            alternatives.retain(|violation| !violation.path.is_empty());
         }
-        all.into_iter().map(|it| Self { message: message.clone(), clause: clause.clone(), ..it }).collect()
+        for violation in &mut alternatives {
+            violation.message = message.clone();
+            violation.clause = clause.clone();
+        }
+        alternatives
     }
 
     fn of_clause(clause: &Value) -> Self {
-        let mut values = VALUES.iter().filter_map(|pointer| clause.pointer(pointer));
+        let mut values = VALUE_POINTERS.iter().filter_map(|pointer| clause.pointer(pointer));
+        // A literal in the rule has an empty path. The template's value is the one that has a path.
         let value = values.find(|value| value["path"] != "").unwrap_or(&Value::Null);
-        let is_call = |key: &String| key == "Ref" || key.starts_with("Fn::");
+        let is_function = |key: &String| key == "Ref" || key.starts_with("Fn::");
         Self {
             rule: String::new(),
-            message: message_of(clause),
+            message: custom_message(clause),
             clause: one_line(clause["context"].as_str().unwrap_or_default()),
             path: value["path"].as_str().unwrap_or_default().split('/').skip(1).map(Into::into).collect(),
-            is_unknown: value["value"].as_object().is_some_and(|map| map.len() == 1 && map.keys().all(is_call)),
+            is_unknown: value["value"].as_object().is_some_and(|map| map.len() == 1 && map.keys().all(is_function)),
         }
     }
 
-    /// The stage and position of the action that it is in.
-    pub fn action(&self) -> Option<(Stage, usize)> {
-        let [_, _, _, property, _, stage, index, ..] = &self.path[..] else { return None };
-        Some((Stage::from_word(stage).filter(|_| property == PROPERTY)?, index.parse().ok()?))
+    /// The name of the resource or output that it is in.
+    pub fn logical_id(&self) -> Option<&str> {
+        self.path.get(1).map(String::as_str)
+    }
+
+    /// The stage of the action that it is in, and that action's index in the stage.
+    pub fn action_position(&self) -> Option<(Stage, usize)> {
+        match &self.path[..] {
+            [_resources, _id, _properties, property, _stages, stage, index, ..] if property == PROPERTY => {
+                Some((Stage::from_word(stage)?, index.parse().ok()?))
+            }
+            _ => None,
+        }
     }
 
     /// What is wrong, and what to do if the message has a `Fix:`, as in AWS's own rules.
-    fn wording(&self) -> (String, Option<&str>) {
+    pub fn problem_and_fix(&self) -> (String, Option<&str>) {
         let Some(message) = &self.message else { return (format!("`{}` does not hold", self.clause), None) };
-        let (fault, fix) = message.split_once("Fix:").map_or((&**message, None), |(fault, fix)| (fault, Some(fix)));
-        (fault.trim_start_matches("Violation:").trim().trim_end_matches('.').into(), fix.map(str::trim))
+        let (problem, fix) = match message.split_once("Fix:") {
+            Some((problem, fix)) => (problem, Some(fix.trim())),
+            None => (message.as_str(), None),
+        };
+        (problem.trim_start_matches("Violation:").trim().trim_end_matches('.').into(), fix)
     }
 }
 
-fn message_of(report: &Value) -> Option<String> {
-    report["messages"]["custom_message"].as_str().map(one_line).filter(|message| !message.is_empty())
+fn custom_message(report: &Value) -> Option<String> {
+    let message = one_line(report["messages"]["custom_message"].as_str()?);
+    if message.is_empty() { None } else { Some(message) }
 }
 
 fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// An inline script is cited by its name, since a report would print its text, and any secret in that.
-fn site_of(action: &Action) -> Site {
-    match &action.script.target {
-        Target::Body { body, .. } if body.path.is_none() => action.name.site(),
-        _ => action.site.clone(),
-    }
-}
-
-/// Where a violation is in the template.
-pub enum Place<'a> {
-    Action(&'a Action),
-    /// With the resource, if it is in one.
-    Other(Site, Option<&'a Rc<str>>),
-}
-
-/// The findings of one file of rules: one for each violation, in however many cases it occurs.
-pub struct Findings<'a> {
-    file: &'a str,
-    seen: HashSet<(String, String, String)>,
-    pub all: Vec<Finding>,
-}
-
-impl<'a> Findings<'a> {
-    pub fn new(file: &'a str) -> Self {
-        Self { file, seen: HashSet::new(), all: Vec::new() }
-    }
-
-    /// `departures` says how the case differs from this deployment.
-    pub fn add(&mut self, violation: &Violation, place: Place, departures: impl FnOnce() -> Option<String>) {
-        let (fault, fix) = violation.wording();
-        let (site, owner, mut message) = match &place {
-            Place::Action(action) => (site_of(action), Some(&action.group), format!("`{}`: {fault}", action.label)),
-            Place::Other(site, resource) => (site.clone(), *resource, fault),
-        };
-        let at = format!("{}:{}:{}", owner.map_or("", |owner| owner), site.span.start, site.path);
-        if !self.seen.insert((violation.rule.clone(), message.clone(), at)) {
-            return;
-        }
-        message.extend(departures().map(|departures| format!(" (when {departures})")));
-        let help = fix.map_or_else(|| format!("change the template, or ask the owner of {}", self.file), Into::into);
-        let finding = Finding::new(Rule::Guard(format!("guard:{}", violation.rule).into()), site, message, help);
-        let unknown = "the value is not known here, so it cannot pass; a parameter's can be given with --parameter";
-        let finding = Finding { note: violation.is_unknown.then(|| unknown.into()), ..finding.blocking() };
-        self.all.push(match place {
-            Place::Action(action) => finding.about(action),
-            Place::Other(_, resource) => Finding { group: resource.cloned(), ..finding },
-        });
-    }
 }
