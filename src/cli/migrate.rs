@@ -31,33 +31,42 @@ pub async fn run(Arguments { template: path, write, shared }: Arguments) -> Outc
     let engine = shared.for_comparing().engine(Some(&path)).await?;
     let migration = migrate::migrate(&engine, &template).await.map_err(CommandError::Findings)?;
     let file = &template.document.file;
-    match (write, file.encoding) {
-        (true, _) if migration.text == file.text => {}
-        (true, encoding) => files::write_atomically(&path, &encoding.encode(&migration.text)).map_err(|error| {
-            CommandError::cannot_run(
-                format!("cannot write {}: {error}", path.display()),
-                "leave --write out to print it",
-            )
-        })?,
-        (false, encoding) => io::print_template(&migration.text, encoding)?,
+    if !write {
+        io::print_template(&migration.text, file.encoding)?;
+    } else if migration.text != file.text {
+        files::write_atomically(&path, &file.encoding.encode(&migration.text)).map_err(|error| {
+            let message = format!("cannot write {}: {error}", path.display());
+            CommandError::cannot_run(message, "leave --write out to print it")
+        })?;
     }
-    summary(&migration).iter().for_each(|line| io::tell(printable(line)));
+    for line in summary(&migration) {
+        io::tell(printable(&line));
+    }
     Ok(Status::Passed)
 }
 
-fn summary(Migration { shortened, kept, uses_source, notes, .. }: &Migration) -> Vec<String> {
-    let mut lines: Vec<_> =
-        shortened.iter().map(|name| format!("{name}: shortened, and expands to the same block")).collect();
-    lines.extend(kept.iter().map(|(name, reason)| format!("{name}: stays native: {reason}")));
+/// A line for each node group that had a native block, then the notes.
+fn summary(migration: &Migration) -> Vec<String> {
+    let mut lines = Vec::new();
+    for name in &migration.shortened {
+        lines.push(format!("{name}: shortened, and expands to the same block"));
+    }
+    for (name, reason) in &migration.kept {
+        lines.push(format!("{name}: stays native: {reason}"));
+    }
     if lines.is_empty() {
         lines.push("no node group has a native block, so nothing changes".into());
     }
-    let advice = [
-        (true, "deploy the macro first, or deploy what `pcs-lifecycle expand` prints"),
-        (*uses_source, "the macro needs the source published: run `pcs-lifecycle publish` before the next update"),
-        (true, "`Pin: None` keeps the blocks as they are; removing it pins the scripts, and drains each group once"),
-    ];
-    let advice = advice.into_iter().filter(|(applies, _)| *applies && !shortened.is_empty()).map(|(_, text)| text);
-    lines.extend(advice.chain(notes.iter().map(String::as_str)).map(|note| format!("note: {note}")));
+    let mut notes = Vec::new();
+    if !migration.shortened.is_empty() {
+        notes.push("deploy the macro first, or deploy what `pcs-lifecycle expand` prints");
+        if migration.uses_source {
+            notes.push("the macro needs the source published: run `pcs-lifecycle publish` before the next update");
+        }
+        notes
+            .push("`Pin: None` keeps the blocks as they are; removing it pins the scripts, and drains each group once");
+    }
+    notes.extend(migration.notes.iter().map(String::as_str));
+    lines.extend(notes.iter().map(|note| format!("note: {note}")));
     lines
 }

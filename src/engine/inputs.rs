@@ -58,7 +58,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn overrides(&self) -> Overrides<'_> {
+    pub fn overrides(&self) -> Overrides<'_> {
         Overrides { local: self.local.as_deref(), fail_on: self.fail_on }
     }
 }

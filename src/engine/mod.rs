@@ -13,5 +13,5 @@ mod template;
 pub use check::{Checked, check, check_manifest};
 pub use inputs::{Engine, NetworkMode};
 pub use run::{Expansion, expand};
-pub use steps::resolve;
+pub use steps::{Examined, Resolution, examine, resolve};
 pub use template::Template;

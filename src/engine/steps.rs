@@ -56,7 +56,7 @@ async fn resolve_with_manifests(engine: &Engine, template: &Template, scope: &Sc
 }
 
 /// A template in one deployment, before any finding has been suppressed.
-pub(super) struct Examined {
+pub struct Examined {
     pub resolution: Resolution,
     /// `None` if something blocks the expansion.
     pub output: Option<Node>,
@@ -69,13 +69,7 @@ impl Examined {
     }
 }
 
-pub(super) async fn examine(
-    engine: &Engine,
-    template: &Template,
-    scope: &Scope,
-    style: PinStyle,
-    rules: RuleSet,
-) -> Examined {
+pub async fn examine(engine: &Engine, template: &Template, scope: &Scope, style: PinStyle, rules: RuleSet) -> Examined {
     let resolution = resolve(engine, template, scope).await;
     let (resolved, pins) = (&resolution.resolved, Pins { objects: &resolution.objects, style });
     let (output, blockers) = match resolution.emit(scope, style) {

@@ -3,98 +3,126 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::Group;
-use super::layout::Layout;
-use super::native::Block;
+use super::block::Block;
+use super::group::NativeGroup;
+use super::rewrite::Rewrite;
 use crate::native::PROPERTY;
 use crate::template::{Document, File, Node};
 
-/// The comments of each action, by where the action starts.
+/// Comments by the offset in the original text of the action that they belong to.
 #[derive(Default)]
 pub struct Comments<'a>(HashMap<usize, Vec<&'a str>>);
 
 impl<'a> Comments<'a> {
-    pub fn of(document: &'a Document, groups: &[Group]) -> Self {
+    /// The comments in the blocks that are shortened.
+    pub fn of(document: &'a Document, groups: &[NativeGroup]) -> Self {
         let mut comments = Self::default();
-        for (group, block) in groups.iter().filter_map(|group| Some((group, group.block()?))) {
-            let key = group.resource.at.get("Properties").map(|properties| properties.key_site(PROPERTY).span);
-            comments.gather(&document.file.text, key.map_or(block.at.span.start, |key| key.end), block);
+        for group in groups {
+            if let Some(block) = group.block()
+                && let Some(key) = group.resource.property_site(PROPERTY)
+            {
+                comments.add_block(&document.file.text, key.span.end, block);
+            }
         }
         comments
     }
 
-    /// A comment goes with the action on whose lines it stands, or else with the next one.
-    fn gather(&mut self, text: &'a str, start: usize, block: &Block) {
+    /// Adds the comments from `start` to the block's end. Each goes with the action on whose lines it stands, or
+    /// else with the next one.
+    fn add_block(&mut self, text: &'a str, start: usize, block: &Block) {
         let mut actions: Vec<_> = block.actions.iter().map(|action| &action.at.span).collect();
         actions.sort_by_key(|span| span.start);
-        for comment in comments_in(text, start..block.at.span.end, &block.at) {
-            let line_start = text[..comment.start].rfind('\n').map_or(0, |end| end + 1);
+        for comment in find_comments(text, start..block.at.span.end, &block.at) {
+            let line_start = start_of_line(text, comment.start);
             if let Some(action) = actions.iter().find(|span| span.end > line_start).or(actions.last()) {
                 self.0.entry(action.start).or_default().push(text[comment].trim_end());
             }
         }
     }
 
-    /// Puts them above the items in `text`, which holds the layout's tree.
-    pub fn restore(&self, mut text: String, layout: &Layout) -> String {
-        let Ok(written) = Document::parse(File::new("", text.as_str())) else { return text };
-        let by_item = layout.origins.iter().filter_map(|starts| Some((*starts.first()?, self.merged(starts))));
-        let mut places = Vec::new();
-        find(&layout.tree, &written.root, &by_item.collect(), &mut places);
-        places.sort_by_key(|(at, _)| *at);
-        for (at, comments) in places.into_iter().rev() {
-            let line_start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    /// Puts the comments above their items in `text`, which is the rewritten tree as it was written out.
+    pub fn restore(&self, mut text: String, rewrite: &Rewrite) -> String {
+        let Ok(parsed) = Document::parse(File::new("", text.as_str())) else { return text };
+        let mut by_item = Self::default();
+        for offsets in &rewrite.action_offsets {
+            if let Some(first) = offsets.first() {
+                by_item.0.insert(*first, self.of_copies(offsets));
+            }
+        }
+        let mut insertions = Vec::new();
+        by_item.find_items(&rewrite.tree, &parsed.root, &mut insertions);
+        // Inserting from the end keeps the earlier offsets valid.
+        insertions.sort_by_key(|(offset, _)| *offset);
+        for (offset, comments) in insertions.into_iter().rev() {
+            let line_start = start_of_line(&text, offset);
             let indent = " ".repeat(text[line_start..].bytes().take_while(|byte| *byte == b' ').count());
-            let lines = comments.iter().map(|comment| [&indent, *comment, written.file.line_end()].concat());
+            let lines = comments.iter().map(|comment| [&indent, *comment, parsed.file.line_end()].concat());
             text.insert_str(line_start, &lines.collect::<String>());
         }
         text
     }
 
-    /// Those of the first copy of an action, then what the other copies add.
-    fn merged(&self, starts: &[usize]) -> Vec<&'a str> {
-        starts.iter().filter_map(|start| self.0.get(start)).fold(Vec::new(), |mut all, more| {
-            let new: Vec<_> = more.iter().filter(|comment| !all.contains(*comment)).copied().collect();
+    /// The comments of the first copy of an action, then what the other copies add.
+    fn of_copies(&self, offsets: &[usize]) -> Vec<&'a str> {
+        let mut all = Vec::new();
+        for comments in offsets.iter().filter_map(|offset| self.0.get(offset)) {
+            let new: Vec<_> = comments.iter().copied().filter(|comment| !all.contains(comment)).collect();
             all.extend(new);
-            all
-        })
+        }
+        all
     }
-}
 
-type ByStart<'a> = HashMap<usize, Vec<&'a str>>;
-
-/// Walks the tree beside the one that was read from its text, to learn where the items went.
-fn find<'a>(made: &Node, read: &Node, by_item: &ByStart<'a>, places: &mut Vec<(usize, Vec<&'a str>)>) {
-    for (made, read) in made.as_list().unwrap_or_default().iter().zip(read.as_list().unwrap_or_default()) {
-        match by_item.get(&made.span.start) {
-            Some(comments) => places.push((read.span.start, comments.clone())),
-            None => find(made, read, by_item, places),
+    /// Finds each item's offset in the new text, by walking the rewritten tree beside the one parsed from that text.
+    fn find_items(&self, rewritten: &Node, parsed: &Node, insertions: &mut Vec<(usize, Vec<&'a str>)>) {
+        if let (Some(items), Some(parsed_items)) = (rewritten.as_list(), parsed.as_list()) {
+            for (item, parsed_item) in items.iter().zip(parsed_items) {
+                match self.0.get(&item.span.start) {
+                    Some(comments) => insertions.push((parsed_item.span.start, comments.clone())),
+                    None => self.find_items(item, parsed_item, insertions),
+                }
+            }
+        } else if let Some(entries) = rewritten.as_map() {
+            for (key, entry) in entries {
+                if let Some(parsed_value) = parsed.get(key) {
+                    self.find_items(&entry.value, parsed_value, insertions);
+                }
+            }
         }
     }
-    for (key, entry) in made.as_map().into_iter().flatten() {
-        read.get(key).into_iter().for_each(|read| find(&entry.value, read, by_item, places));
-    }
 }
 
-/// Outside keys and scalars, a `#` after white space starts a comment.
-fn comments_in(text: &str, range: Range<usize>, node: &Node) -> Vec<Range<usize>> {
+fn start_of_line(text: &str, offset: usize) -> usize {
+    text[..offset].rfind('\n').map_or(0, |newline| newline + 1)
+}
+
+/// The comments in the range that holds `node`. Outside keys and scalars, a `#` after white space starts one.
+fn find_comments(text: &str, range: Range<usize>, node: &Node) -> Vec<Range<usize>> {
     let mut scalars = Vec::new();
     collect_scalars(node, &mut scalars);
     let mut comments: Vec<Range<usize>> = Vec::new();
-    for at in text.get(range.clone()).unwrap_or_default().match_indices('#').map(|(at, _)| range.start + at) {
-        let is_taken = scalars.iter().chain(comments.last()).any(|taken| taken.contains(&at));
-        if !is_taken && text[..at].ends_with(char::is_whitespace) {
-            comments.push(at..text[at..].find('\n').map_or(text.len(), |length| at + length));
+    for (offset, _) in text.get(range.clone()).unwrap_or_default().match_indices('#') {
+        let start = range.start + offset;
+        let is_inside_other_text = scalars.iter().chain(comments.last()).any(|other| other.contains(&start));
+        if !is_inside_other_text && text[..start].ends_with(char::is_whitespace) {
+            let end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+            comments.push(start..end);
         }
     }
     comments
 }
 
-fn collect_scalars(node: &Node, found: &mut Vec<Range<usize>>) {
-    found.extend(node.spelling().map(|_| node.span.start..node.span.end));
-    node.as_list().into_iter().flatten().for_each(|item| collect_scalars(item, found));
-    for entry in node.as_map().into_iter().flat_map(|map| map.values()) {
-        found.push(entry.key.start..entry.key.end);
-        collect_scalars(&entry.value, found);
+/// Collects the ranges of all keys and scalars.
+fn collect_scalars(node: &Node, ranges: &mut Vec<Range<usize>>) {
+    if let Some(items) = node.as_list() {
+        for item in items {
+            collect_scalars(item, ranges);
+        }
+    } else if let Some(entries) = node.as_map() {
+        for entry in entries.values() {
+            ranges.push(entry.key.start..entry.key.end);
+            collect_scalars(&entry.value, ranges);
+        }
+    } else if node.spelling().is_some() {
+        ranges.push(node.span.start..node.span.end);
     }
 }

@@ -1,12 +1,15 @@
-//! Native blocks into shorthand that expands to the same blocks.
+//! Rewrites native blocks as shorthand that expands to the same blocks.
 
 mod arguments;
+mod block;
 mod comments;
+mod edit;
+mod equivalence;
+mod group;
 mod item;
-mod layout;
-mod native;
+mod item_by_item;
 mod proof;
-mod same;
+mod rewrite;
 mod script;
 mod share;
 mod user_data;
@@ -15,12 +18,11 @@ use std::rc::Rc;
 
 use crate::engine::{Engine, Template};
 use crate::model::Report;
-use crate::native::PROPERTY;
-use crate::template::{NODE_GROUP, Resource, Scope};
+use crate::template::Scope;
 use comments::Comments;
-use layout::Layout;
-use native::Block;
-use proof::Baseline;
+use group::{NativeGroup, Plan};
+use proof::{Objections, Original};
+use rewrite::Rewrite;
 
 pub struct Migration {
     /// The template's text, which is unchanged if nothing could be shortened.
@@ -33,79 +35,55 @@ pub struct Migration {
     pub notes: Vec<String>,
 }
 
-/// A node group with a native block.
-struct Group {
-    resource: Resource,
-    form: Form,
-}
-
-/// The forms to try for a group, from the shortest.
-enum Form {
-    Names(Block),
-    Locations(Block),
-    Native(String),
-}
-
-impl Group {
-    fn block(&self) -> Option<&Block> {
-        match &self.form {
-            Form::Names(block) | Form::Locations(block) => Some(block),
-            Form::Native(_) => None,
-        }
-    }
-
-    fn give_way(&mut self, reason: &str) {
-        self.form = match std::mem::replace(&mut self.form, Form::Native(reason.into())) {
-            Form::Names(block) => Form::Locations(block),
-            Form::Locations(_) => Form::Native(reason.into()),
-            native => native,
-        };
-    }
-}
-
-/// The error is a fault of the template that no node group can be blamed for.
+/// Shortens each node group as far as can be proved to change nothing.
+/// The error is an outage, or a problem of the template that is in no node group.
 pub async fn migrate(engine: &Engine, template: &Template) -> Result<Migration, Report> {
     let scope = Scope::new(&template.document.root, &engine.deployment);
-    let baseline = Baseline::of(engine, template, &scope).await?;
-    let mut groups: Vec<_> = scope.written_node_groups().into_iter().filter_map(|it| group(it, &baseline)).collect();
-    let layout = loop {
-        let layout = Layout::of(&scope, &groups, engine.local.as_deref());
-        let objections = baseline.objections(&layout.tree).await?;
-        if objections.is_empty() {
-            break layout;
-        }
-        // What a native group or the template objects to comes from the settings, which all the others share.
-        let own =
-            |group: &Group| objections.get(&Some(group.resource.name.clone())).filter(|_| group.block().is_some());
-        let general = objections.values().next().filter(|_| !groups.iter().any(|group| own(group).is_some()));
+    let original = Original::expand(engine, template, &scope).await?;
+    let mut groups = Vec::new();
+    for resource in scope.written_node_groups() {
+        let obstacle = original.obstacle(&resource.name);
+        groups.extend(NativeGroup::read(resource, obstacle));
+    }
+    // Each round moves at least one group to a plainer form, so this ends at the latest with all of them native.
+    let rewrite = loop {
+        let rewrite = Rewrite::of(&scope, &groups, engine.local.as_deref());
         if groups.iter().all(|group| group.block().is_none()) {
-            break layout;
+            break rewrite;
         }
-        for group in &mut groups {
-            if let Some(reason) = own(group).or(general) {
-                group.give_way(reason);
-            }
+        let objections = original.objections_to(&rewrite.tree).await?;
+        if objections.is_empty() {
+            break rewrite;
         }
+        fall_back(&mut groups, &objections);
     };
-    let mut migration = Migration {
-        text: Comments::of(&template.document, &groups).restore(template.text_of(&layout.tree), &layout),
-        shortened: Vec::new(),
-        kept: Vec::new(),
-        uses_source: layout.uses_source,
-        notes: [baseline.notes(&layout.tree), layout.notes, user_data::notes(&scope)].concat(),
-    };
-    for Group { resource, form } in groups {
-        match form {
-            Form::Native(reason) => migration.kept.push((resource.name, reason)),
-            _ => migration.shortened.push(resource.name),
+
+    let comments = Comments::of(&template.document, &groups);
+    let text = comments.restore(template.text_of(&rewrite.tree), &rewrite);
+    let notes = [original.notes(&rewrite.tree), rewrite.notes, user_data::notes(&scope)].concat();
+    let (mut shortened, mut kept) = (Vec::new(), Vec::new());
+    for NativeGroup { resource, plan } in groups {
+        match plan {
+            Plan::Keep { reason } => kept.push((resource.name, reason)),
+            Plan::ByName(_) | Plan::ByLocation(_) => shortened.push(resource.name),
         }
     }
-    Ok(migration)
+    Ok(Migration { text, shortened, kept, uses_source: rewrite.uses_source, notes })
 }
 
-fn group(resource: Resource, baseline: &Baseline) -> Option<Group> {
-    let at = resource.property(PROPERTY).filter(|_| resource.kind() == NODE_GROUP)?;
-    at.leaves().iter().find(|value| value.as_map().is_some() && !value.is_no_value())?;
-    let block = baseline.obstacle(&resource.name).map_or_else(|| Block::read(&at), Err);
-    Some(Group { resource, form: block.map_or_else(Form::Native, Form::Names) })
+/// Moves the groups that are objected to on to their next form.
+fn fall_back(groups: &mut [NativeGroup], objections: &Objections) {
+    let mut has_moved = false;
+    for group in groups.iter_mut().filter(|group| group.block().is_some()) {
+        if let Some(reason) = objections.get(&Some(group.resource.name.clone())) {
+            group.fall_back(reason);
+            has_moved = true;
+        }
+    }
+    // An objection to anything else comes from the new settings, which all the shortened groups share.
+    if !has_moved && let Some(reason) = objections.values().next() {
+        for group in groups {
+            group.fall_back(reason);
+        }
+    }
 }

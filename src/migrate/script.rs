@@ -1,81 +1,85 @@
-//! The shortest way to name the script of a native action.
+//! Finds the shortest way to name the script of a native action.
 
 use std::rc::Rc;
 
-use super::native::{Action, POLICIES};
 use crate::manifest::{AwsScript, GAP, KeyStatus, LocalManifest};
 use crate::model::{Contract, Keyword, Name, PublishedScript, Stage, encode_key, file_name};
+use crate::native::{CHECKSUM, LOCATION, NativeAction};
 use crate::template::{Cursor, Node, Scope, Text, Value, sub};
 
-/// How an item says what to run, and what follows from that without being stated.
+/// How an item says what to run, and the defaults that follow from that.
 #[derive(Default)]
-pub struct Script {
-    /// Nothing for an action that keeps its `ScriptSource`.
-    pub reference: Option<Node>,
-    pub name: Option<Name>,
+pub struct ScriptReference {
+    /// A name or a location. `None` for an action that keeps its `ScriptSource`.
+    pub written: Option<Node>,
+    pub default_name: Option<Name>,
     pub contract: Option<Rc<Contract>>,
-    /// Where its defaults come from.
-    pub listing: Option<Rc<PublishedScript>>,
+    /// The manifest's entry, if the script goes by its name there.
+    pub published: Option<Rc<PublishedScript>>,
 }
 
-pub struct Namer<'a> {
+impl ScriptReference {
+    pub fn default_stage(&self) -> Stage {
+        self.published.as_ref().and_then(|script| script.stage).unwrap_or(Stage::Bootstrapped)
+    }
+
+    pub fn default_on_error(&self) -> Option<&'static str> {
+        self.published.as_ref()?.on_error.map(Keyword::word)
+    }
+
+    pub fn default_execution_policy(&self) -> Option<&'static str> {
+        self.published.as_ref()?.execution_policy.map(Keyword::word)
+    }
+}
+
+/// Finds references for the scripts of one node group.
+pub struct ScriptNamer<'a> {
     pub scope: &'a Scope,
     pub local: Option<&'a LocalManifest>,
 }
 
-impl Script {
-    pub fn stage(&self) -> Stage {
-        self.listing.as_ref().and_then(|listing| listing.stage).unwrap_or(Stage::Bootstrapped)
-    }
-
-    pub fn policy(&self, key: &str) -> Option<Node> {
-        policy(self.listing.as_ref()?, key).map(Node::text)
-    }
-}
-
-fn policy(listing: &PublishedScript, key: &str) -> Option<&'static str> {
-    if key == "OnError" { listing.on_error.map(Keyword::word) } else { listing.execution_policy.map(Keyword::word) }
-}
-
-impl Namer<'_> {
-    /// `source` is the template's `Source`. Without `by_name`, every script goes by its location.
-    pub fn script(&self, action: &Action, source: Option<&Node>, by_name: bool) -> Script {
-        let Some(location) = location(action) else { return Script::default() };
-        if let Some(script) = maintained(&location).filter(|_| by_name) {
+impl ScriptNamer<'_> {
+    /// The shortest reference, given the template's `Source`. Without `by_name`, no script goes by a name.
+    pub fn script(&self, action: &NativeAction, source: Option<&Node>, by_name: bool) -> ScriptReference {
+        let Some(location) = location(action) else { return ScriptReference::default() };
+        if by_name && let Some(script) = aws_script(&location) {
             return script;
         }
-        let located =
-            Script { reference: Some(location.node.clone()), name: self.file_name(&location), ..Script::default() };
-        let Some(listing) = self.listing(&location) else { return located };
-        let adds_policy = POLICIES.iter().any(|key| policy(&listing, key).is_some() && !action.always_states(key));
-        let is_in_source = source.is_some() && self.folder(action).as_ref() == source;
-        match source {
-            _ if by_name && is_in_source && !adds_policy && action.source.get("Checksum").is_none() => Script {
-                reference: Some(Node::text(&*listing.name)),
-                name: Some(listing.name.clone()),
-                contract: listing.contract.clone().filter(|contract| !contract.inferred),
-                listing: Some(listing),
-            },
-            // Under a source, a location would take on the manifest's name and defaults too.
-            Some(_) => Script::default(),
-            None => located,
+        let (Some(source), Some(published)) = (source, self.published_at(&location)) else {
+            let default_name = self.name_from_file(&location);
+            return ScriptReference { written: Some(location.node), default_name, ..ScriptReference::default() };
+        };
+        let is_in_source = self.folder(action).as_ref() == Some(source);
+        let states_checksum = action.source.get(CHECKSUM).is_some();
+        if !by_name || !is_in_source || states_checksum || would_gain_a_policy(action, &published) {
+            // Under a source its location would take on the manifest's name and defaults too, so it stays native.
+            return ScriptReference::default();
+        }
+        ScriptReference {
+            written: Some(Node::text(&*published.name)),
+            default_name: Some(published.name.clone()),
+            contract: published.contract.clone().filter(|contract| !contract.inferred),
+            published: Some(published),
         }
     }
 
     /// The expression for the project's folder, if the action's script has a name of its own there.
-    pub fn folder(&self, action: &Action) -> Option<Node> {
+    pub fn folder(&self, action: &NativeAction) -> Option<Node> {
         let location = location(action)?;
-        let listing = self.listing(&location)?;
-        (self.local?.catalog().named(&listing.name).len() == 1).then_some(())?;
+        let published = self.published_at(&location)?;
+        if self.local?.catalog().named(&published.name).len() != 1 {
+            return None;
+        }
         let is_https = self.text(&location)?.with_gaps(|_| GAP.into()).starts_with("https://");
-        without_end(&location, &if is_https { encode_key(&listing.key) } else { listing.key.to_string() })
+        let key = if is_https { encode_key(&published.key) } else { published.key.to_string() };
+        strip_suffix(&location, &key)
     }
 
-    pub fn is_listed(&self, action: &Action) -> bool {
-        location(action).is_some_and(|location| self.listing(&location).is_some())
+    pub fn is_in_manifest(&self, action: &NativeAction) -> bool {
+        location(action).is_some_and(|location| self.published_at(&location).is_some())
     }
 
-    fn listing(&self, location: &Cursor) -> Option<Rc<PublishedScript>> {
+    fn published_at(&self, location: &Cursor) -> Option<Rc<PublishedScript>> {
         let local = self.local?;
         let KeyStatus::Listed(key) = local.inventory.place(&self.text(location)?.with_gaps(|_| GAP.into())) else {
             return None;
@@ -83,13 +87,17 @@ impl Namer<'_> {
         local.catalog().at_key(local.entry(&key)?.relative.as_ref()?).cloned()
     }
 
-    /// The name that a location gives, if no parameter has a say in it.
-    fn file_name(&self, location: &Cursor) -> Option<Name> {
+    /// The name that a location gives an action, if no parameter has a say in it.
+    fn name_from_file(&self, location: &Cursor) -> Option<Name> {
         let url = self.text(location)?.to_string();
         let file = file_name(url.split(['?', '#']).next()?);
-        (!file.contains(['$', '}']) && AwsScript::at(&url).is_none()).then(|| Name::of_file(file))
+        if file.contains(['$', '}']) || AwsScript::at(&url).is_some() {
+            return None;
+        }
+        Some(Name::of_file(file))
     }
 
+    /// The expression as a string, unless conditions choose among several.
     fn text(&self, at: &Cursor) -> Option<Text> {
         match &self.scope.evaluate(at).0[..] {
             [case] if let Value::Text(text) = &case.value => Some(text.clone()),
@@ -98,34 +106,53 @@ impl Namer<'_> {
     }
 }
 
-/// The location, if the rest of the `ScriptSource` fits among an item's options.
-fn location(action: &Action) -> Option<Cursor> {
-    let fits = action.source.entries().iter().all(|(key, _)| matches!(&**key, "ScriptLocation" | "Checksum"));
-    action.source.get("ScriptLocation").filter(|_| fits)
+/// Whether a manifest's default would fill in a policy that the action can be without.
+fn would_gain_a_policy(action: &NativeAction, published: &PublishedScript) -> bool {
+    let can_be_absent =
+        |policy: &Option<Cursor>| policy.as_ref().is_none_or(|at| at.leaves().iter().any(|leaf| leaf.is_no_value()));
+    (published.on_error.is_some() && can_be_absent(&action.on_error))
+        || (published.execution_policy.is_some() && can_be_absent(&action.execution_policy))
 }
 
-fn maintained(location: &Node) -> Option<Script> {
-    let url = location.as_call().filter(|(function, _)| *function == "Fn::Sub")?.1.as_str()?;
-    let script = AwsScript::at(url).filter(|script| script.location() == url)?;
-    AwsScript::version(&script.version).filter(|_| AwsScript::names().any(|name| name == &*script.name))?;
+/// The location, if the rest of the `ScriptSource` fits among an item's options.
+fn location(action: &NativeAction) -> Option<Cursor> {
+    let has_other_keys = action.source.entries().iter().any(|(key, _)| !matches!(&**key, LOCATION | CHECKSUM));
+    if has_other_keys { None } else { action.source.get(LOCATION) }
+}
+
+/// `aws/NAME:VERSION`, if the location is written exactly as that expands.
+fn aws_script(location: &Node) -> Option<ScriptReference> {
+    let url = location.get("Fn::Sub")?.as_str()?;
+    let script = AwsScript::at(url)?;
+    let is_known =
+        AwsScript::names().any(|name| name == &*script.name) && AwsScript::version(&script.version).is_some();
+    if !is_known || script.location() != url {
+        return None;
+    }
     let version = if script.is_fixed() { script.version.trim_start_matches('v') } else { &script.version };
-    Some(Script {
-        reference: Some(Node::text(format!("aws/{}:{version}", script.name))),
+    Some(ScriptReference {
+        written: Some(Node::text(format!("aws/{}:{version}", script.name))),
         contract: script.contract().map(Rc::new),
-        name: Some(script.name),
-        listing: None,
+        default_name: Some(script.name),
+        published: None,
     })
 }
 
 /// The expression that is left when literal text is taken off its end.
-fn without_end(whole: &Node, end: &str) -> Option<Node> {
-    let Some((function, argument)) = whole.as_call() else { return whole.as_str()?.strip_suffix(end).map(Node::text) };
+fn strip_suffix(whole: &Node, suffix: &str) -> Option<Node> {
+    let Some((function, argument)) = whole.as_call() else {
+        return whole.as_str()?.strip_suffix(suffix).map(Node::text);
+    };
     let shorter = match (function, argument.as_list()) {
-        ("Fn::Sub", None) => without_end(argument, &sub::escape(end))?,
-        ("Fn::Sub", Some([text, own])) => Node::list([without_end(text, &sub::escape(end))?, own.clone()]),
+        ("Fn::Sub", None) => strip_suffix(argument, &sub::escape(suffix))?,
+        ("Fn::Sub", Some([text, variables])) => {
+            Node::list([strip_suffix(text, &sub::escape(suffix))?, variables.clone()])
+        }
         ("Fn::Join", Some([separator, parts])) => {
-            let (last, others) = parts.as_list()?.split_last()?;
-            Node::list([separator.clone(), Node::list(others.iter().cloned().chain([without_end(last, end)?]))])
+            let mut parts = parts.as_list()?.to_vec();
+            let last = parts.last_mut()?;
+            *last = strip_suffix(last, suffix)?;
+            Node::list([separator.clone(), Node::list(parts)])
         }
         _ => return None,
     };

@@ -1,36 +1,39 @@
 //! Finds what node groups have in common, so that it is written once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+/// An item or a spec, by its index. Equal actions are the same item.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Entry {
-    /// Equal actions have the same index.
-    Action(usize),
+pub enum ListEntry {
+    Item(usize),
     Spec(usize),
 }
 
 #[derive(Default)]
-pub struct Shared {
-    pub defaults: Vec<Entry>,
-    pub specs: Vec<Vec<Entry>>,
+pub struct SharedLists {
+    /// What every group starts its stages with.
+    pub defaults: Vec<ListEntry>,
+    /// The other runs of items that several groups have.
+    pub specs: Vec<Vec<ListEntry>>,
     /// What is left to each group.
-    pub lists: Vec<Vec<Entry>>,
+    pub by_group: Vec<Vec<ListEntry>>,
 }
 
-impl Shared {
-    /// Each group gives the actions of each stage.
-    pub fn among(mut groups: Vec<[Vec<Entry>; 2]>) -> Self {
+impl SharedLists {
+    /// Takes for each group the items of its two stages.
+    pub fn of(mut groups: Vec<[Vec<ListEntry>; 2]>) -> Self {
         let mut shared = Self::default();
         if groups.len() > 1 {
             for stage in 0..2 {
-                shared.defaults.extend(take_common_start(groups.iter_mut().map(|stages| &mut stages[stage]).collect()));
+                let lists = groups.iter_mut().map(|stages| &mut stages[stage]).collect();
+                shared.defaults.extend(remove_common_prefix(lists));
             }
         }
-        shared.lists = groups.iter().map(|stages| stages.concat()).collect();
-        while let Some(run) = best_run(&shared.lists) {
-            for list in &mut shared.lists {
+        shared.by_group = groups.iter().map(|stages| stages.concat()).collect();
+        while let Some(run) = most_repeated_run(&shared.by_group) {
+            for list in &mut shared.by_group {
                 if let Some(start) = list.windows(run.len()).position(|window| window == run) {
-                    list.splice(start..start + run.len(), [Entry::Spec(shared.specs.len())]);
+                    list.splice(start..start + run.len(), [ListEntry::Spec(shared.specs.len())]);
                 }
             }
             shared.specs.push(run);
@@ -39,26 +42,30 @@ impl Shared {
     }
 }
 
-fn take_common_start(mut lists: Vec<&mut Vec<Entry>>) -> Vec<Entry> {
-    let mut start = lists.first().map(|first| first.to_vec()).unwrap_or_default();
+/// Removes what all the lists start with, and returns it.
+fn remove_common_prefix(lists: Vec<&mut Vec<ListEntry>>) -> Vec<ListEntry> {
+    let mut prefix = lists.first().map(|first| first.to_vec()).unwrap_or_default();
     for list in &lists {
-        start.truncate(start.iter().zip(list.iter()).take_while(|(a, b)| a == b).count());
+        let agreeing = prefix.iter().zip(list.iter()).take_while(|(a, b)| a == b).count();
+        prefix.truncate(agreeing);
     }
-    lists.iter_mut().for_each(|list| drop(list.drain(..start.len())));
-    start
+    for list in lists {
+        list.drain(..prefix.len());
+    }
+    prefix
 }
 
-/// The run of two or more actions that a spec would save the most copies of.
-fn best_run(lists: &[Vec<Entry>]) -> Option<Vec<Entry>> {
-    let mut users = BTreeMap::<&[Entry], Vec<usize>>::new();
+/// The run of two or more items that, as a spec, would save the most copies of items.
+fn most_repeated_run(lists: &[Vec<ListEntry>]) -> Option<Vec<ListEntry>> {
+    let mut lists_by_run = BTreeMap::<&[ListEntry], BTreeSet<usize>>::new();
     for (index, list) in lists.iter().enumerate() {
-        for actions in list.split(|entry| matches!(entry, Entry::Spec(_))) {
-            for run in (2..=actions.len()).flat_map(|length| actions.windows(length)) {
-                let users = users.entry(run).or_default();
-                users.extend((users.last() != Some(&index)).then_some(index));
+        for items in list.split(|entry| matches!(entry, ListEntry::Spec(_))) {
+            for run in (2..=items.len()).flat_map(|length| items.windows(length)) {
+                lists_by_run.entry(run).or_default().insert(index);
             }
         }
     }
-    let savings = users.into_iter().map(|(run, users)| (run.len() * (users.len() - 1), run));
-    savings.filter(|(saving, _)| *saving > 0).max().map(|(_, run)| run.to_vec())
+    let repeated = lists_by_run.into_iter().filter(|(_, lists)| lists.len() > 1);
+    let (run, _) = repeated.max_by_key(|(run, lists)| run.len() * (lists.len() - 1))?;
+    Some(run.to_vec())
 }

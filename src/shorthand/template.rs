@@ -4,6 +4,7 @@
 //! Unrolled, it gives the groups that are analysed.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use super::budget::Budget;
 use super::cache::Cache;
@@ -37,6 +38,16 @@ impl Resolved {
     /// The groups as the template has them, which is how they are expanded.
     pub fn written_groups(&self) -> impl Iterator<Item = &Group> + Clone {
         self.groups.iter().filter(|group| !group.resource.has_loop).chain(&self.written_in_loops)
+    }
+
+    /// Leaves out some groups and what was found in them, so that the others can be expanded.
+    pub fn leave_out_groups(&mut self, is_left_out: impl Fn(&Rc<str>) -> bool) {
+        for groups in [&mut self.groups, &mut self.written_in_loops] {
+            groups.retain(|group| !is_left_out(&group.resource.name));
+        }
+        for findings in [&mut self.findings, &mut self.not_given] {
+            findings.retain(|finding| !finding.group.as_ref().is_some_and(&is_left_out));
+        }
     }
 
     /// Gives up on every group. A part of an expansion would only give findings that mislead.

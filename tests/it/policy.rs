@@ -3,6 +3,7 @@
 mod built_in;
 mod cases;
 mod deployer;
+mod unseen;
 mod unusable;
 
 use crate::support::cli::{Finding, Run};

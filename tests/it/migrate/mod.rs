@@ -2,6 +2,7 @@
 
 mod evaluate;
 mod generated;
+mod loops;
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -93,7 +94,8 @@ fn what_cannot_be_shortened_stays_native_beside_what_can() {
     let groups =
         [group("Short", &action("a")), group("Newer", &(action("a") + "  Retries: 3")), group("Empty", can_be_empty)];
     let run = project(conditions, &groups).run("migrate native.yaml").exits(0).says("Short: shortened");
-    let run = run.says("Newer: stays native: the shorthand has no `Retries`").says("Empty: stays native");
+    let run =
+        run.says("Newer: stays native: line 20: a native action has no key `Retries`").says("Empty: stays native");
     assert!(run.stdout.ends_with(&groups[1..].concat()), "{run}");
 }
 
@@ -120,6 +122,71 @@ fn groups_that_are_shorthand_already_keep_their_pins() {
     let expanded = project.run("expand both.yaml").exits(0).stdout;
     project.write("expanded.yaml", expanded).run("migrate both.yaml --write").exits(0).says("Second: shortened");
     assert_same_blocks(&project, "expanded.yaml", "both.yaml");
+}
+
+#[test]
+fn a_script_that_is_added_later_keeps_its_manifests_policies() {
+    let manifest = "bucket: case\nprefix: p/\nentries:\n  - {source: vital.sh, key: vital.sh, on_error: TERMINATE, execution_policy: FIRST_BOOT_ONLY}\n";
+    let actions = ["a", "b", "c"].map(|name| action(name) + "  OnError: CONTINUE\n  ExecutionPolicy: EVERY_BOOT\n");
+    // With a `Pin` on the template, the new settings go on the node group.
+    for settings in ["Source: 's3://case/p/'", "Source: 's3://case/p/', Pin: None"] {
+        let project =
+            project(&format!("Metadata: {{PcsLifecycle: {{{settings}}}}}\n"), &[group("G", &actions.concat())]);
+        project.write("publish-manifest.yml", manifest).write("vital.sh", "#!/bin/bash\nset -e\necho v\n");
+        round_trip(&project).says("G: shortened");
+        project.edit("short.yaml", "NodeLifecycleActions:\n", "NodeLifecycleActions:\n        - vital\n");
+
+        let expanded = project.run("expand short.yaml --format json").exits(0).json();
+        let vital = &expanded["Resources"]["G"]["Properties"]["NodeLifecycleActions"]["Stages"]["NodeBootstrapped"][0];
+        assert_eq!(
+            [&vital["Name"], &vital["OnError"], &vital["ExecutionPolicy"]],
+            ["vital", "TERMINATE", "FIRST_BOOT_ONLY"]
+        );
+    }
+}
+
+#[test]
+fn a_group_that_does_not_expand_is_left_alone_beside_one_that_is_shortened() {
+    let broken = "  Broken: {Type: AWS::PCS::ComputeNodeGroup, Properties: {NodeLifecycleActions: [no-such-script]}}\n";
+    let run = project("", &[group("One", &action("a")), broken.into()]).run("migrate native.yaml").exits(0);
+    let run = run.says("One: shortened").says("had errors before");
+    assert!(run.stdout.ends_with(broken), "{run}");
+}
+
+#[test]
+fn a_group_whose_properties_are_conditional_stays_native_and_whole() {
+    let conditions = "Parameters: {P: {Type: String}}\nConditions: {C: !Equals [!Ref P, a]}\n";
+    let block = "{Stages: {NodeReady: [{Name: a, ScriptSource: {ScriptLocation: 'https://example.org/a.sh'}}]}}";
+    let either = format!(
+        "  Either:\n    Type: AWS::PCS::ComputeNodeGroup\n    Properties: !If [C, {{Name: x, NodeLifecycleActions: {block}}}, {{Name: z}}]\n"
+    );
+    let run = round_trip(&project(conditions, &[group("One", &action("a")), either.clone()])).says("One: shortened");
+    let run = run.says("Either: stays native: `Fn::If` chooses the whole of `Properties`");
+    assert!(run.stdout.ends_with(&either), "{run}");
+}
+
+#[test]
+fn no_setting_is_shared_with_a_group_that_an_include_may_give_shorthand() {
+    let included = "  Included:\n    Type: AWS::PCS::ComputeNodeGroup\n    Properties:\n      Fn::Transform: {Name: AWS::Include, Parameters: {Location: 's3://example/p.yaml'}}\n";
+    let groups = [group("One", &action("a")), group("Two", &action("a")), included.into()];
+    let run = round_trip(&project("", &groups)).says("One: shortened").says("Two: shortened");
+    assert!(!run.stdout.contains("\nMetadata:") && !run.stdout.contains("Defaults"), "{run}");
+}
+
+#[test]
+fn a_block_with_more_conditions_than_the_solver_takes_is_shortened() {
+    let (mut parameters, mut conditions, mut actions) = (String::new(), String::new(), action("first"));
+    for index in 0..24 {
+        parameters += &format!("  P{index}: {{Type: String}}\n");
+        conditions += &format!("  C{index}: !Equals [!Ref P{index}, a]\n");
+        // The shorthand drops the empty field, so that the two blocks are not simply written alike.
+        let fields = format!(
+            "Name: a{index}, ScriptSource: {{ScriptLocation: 'https://example.org/a'}}, OnError: !Ref AWS::NoValue"
+        );
+        actions += &format!("- !If [C{index}, {{{fields}}}, !Ref AWS::NoValue]\n");
+    }
+    let project = project(&format!("Parameters:\n{parameters}Conditions:\n{conditions}"), &[group("G", &actions)]);
+    project.run("migrate native.yaml").exits(0).says("G: shortened").says("If: C23");
 }
 
 #[test]

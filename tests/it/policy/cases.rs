@@ -6,7 +6,7 @@ use crate::support::project::Project;
 const RULES: &str = "--rules site.guard";
 
 /// A template of node groups, each with these many actions behind conditions of their own.
-fn conditional_groups(project: &Project, groups: usize, actions: usize) {
+pub fn conditional_groups(project: &Project, groups: usize, actions: usize) {
     let (mut parameters, mut conditions, mut resources) = (String::new(), String::new(), String::new());
     for group in 0..groups {
         resources += &format!("  G{group}:\n    Type: AWS::PCS::ComputeNodeGroup\n    Properties:\n");
