@@ -2,6 +2,7 @@
 
 use super::block::Block;
 use crate::native::PROPERTY;
+use crate::shorthand::is_shorthand;
 use crate::template::Resource;
 
 const CONDITIONAL_PROPERTIES: &str =
@@ -35,6 +36,8 @@ impl NativeGroup {
             Plan::Keep { reason }
         } else if resource.has_conditional_properties() {
             Plan::Keep { reason: CONDITIONAL_PROPERTIES.into() }
+        } else if is_shorthand(&at) {
+            Plan::Keep { reason: "another branch of its `Fn::If` is shorthand already".into() }
         } else {
             match Block::read(&at) {
                 Ok(block) => Plan::ByName(block),

@@ -27,6 +27,18 @@ fn loops_that_spell_their_groups_alike_are_each_shortened() {
 }
 
 #[test]
+fn a_condition_that_is_named_after_the_item_becomes_an_option() {
+    let opening = format!(
+        "{TRANSFORM}Parameters: {{P: {{Type: String}}}}\nConditions: {{HasA: !Equals [!Ref P, a], HasB: !Equals [!Ref P, b]}}\n"
+    );
+    let optional =
+        "- !If ['Has${Id}', {Name: b, ScriptSource: {ScriptLocation: 'https://example.org/b.sh'}}, !Ref AWS::NoValue]";
+    let project = project(&opening, &[in_loop("Groups", "[A, B]", &(action("a") + optional))]);
+    let run = project.run("migrate native.yaml").exits(0).says("Group${Id}: shortened").says("If: Has${Id}");
+    project.write("short.yaml", &run.stdout).run("diff native.yaml short.yaml --parameter P=a").exits(0);
+}
+
+#[test]
 fn an_error_in_one_round_keeps_the_loop_native() {
     let groups = [in_loop("Groups", "[A, B]", &(action("a") + "  Arguments: [0770]"))];
     let project = project(TRANSFORM, &groups);

@@ -166,6 +166,17 @@ fn a_group_whose_properties_are_conditional_stays_native_and_whole() {
 }
 
 #[test]
+fn a_group_that_is_shorthand_in_one_branch_is_kept() {
+    let conditions = "Parameters: {P: {Type: String}}\nConditions: {C: !Equals [!Ref P, a]}\n";
+    let block = "{Stages: {NodeReady: [{Name: a, ScriptSource: {ScriptLocation: 'https://example.org/a.sh'}}]}}";
+    let properties = format!("{{NodeLifecycleActions: !If [C, ['https://example.org/b.sh'], {block}]}}");
+    let project =
+        project(conditions, &[format!("  G: {{Type: AWS::PCS::ComputeNodeGroup, Properties: {properties}}}\n")]);
+    let run = project.run("migrate native.yaml").exits(0).says("another branch of its `Fn::If` is shorthand");
+    assert_eq!(run.stdout, project.read("native.yaml"));
+}
+
+#[test]
 fn no_setting_is_shared_with_a_group_that_an_include_may_give_shorthand() {
     let included = "  Included:\n    Type: AWS::PCS::ComputeNodeGroup\n    Properties:\n      Fn::Transform: {Name: AWS::Include, Parameters: {Location: 's3://example/p.yaml'}}\n";
     let groups = [group("One", &action("a")), group("Two", &action("a")), included.into()];
