@@ -43,6 +43,7 @@ pub async fn check_manifest(engine: &Engine, further: &[Template]) -> Checked {
     if let Some(local) = &engine.local {
         let findings = [rules::lint_manifest(local), rules::lint_all_scripts(local)].concat();
         checked.report = report_outside_templates(engine, findings);
+        checked.report.unchecked.extend(rules::unread_scripts(local));
         let templates = || local.entries.iter().filter(|entry| entry.role == Role::Template);
         engine.children.expect(templates().map(|entry| entry.path.as_path()));
         for (name, spec) in local.specs() {

@@ -1,4 +1,4 @@
-//! Follows a template's nested stacks, and takes each child through the stages with what its parent passes.
+//! Follows a template's nested stacks, and takes each child through the steps with what its parent passes.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -10,28 +10,31 @@ use super::template::Template;
 use crate::expand::PinStyle;
 use crate::limits;
 use crate::model::{Finding, Report, Rule, Severity, Unchecked};
-use crate::rules::nested::{self, Address, File, Nesting};
+use crate::rules::nested::{self, Nesting, TemplatePath};
 use crate::rules::{self, Linted, RuleSet};
 use crate::template::{Condition, Cursor, Resource, Scope};
 
-/// The way down from one template.
+const UNREADABLE: &str = "its template cannot be read";
+
+/// A walk through all the stacks below one template.
 struct Walk<'a> {
     engine: &'a Engine,
     /// The stacks that are being followed, outermost first: each one's file and logical id.
-    trail: Vec<(String, Rc<str>)>,
+    ancestors: Vec<(String, Rc<str>)>,
     /// How much has been examined.
     stacks: usize,
     bytes: usize,
     is_stopped: bool,
+    /// The children whose numbers are in the report.
     counted: HashSet<*const Child>,
     /// Which of the children's own findings have been reported.
-    said: HashSet<(*const Child, usize)>,
+    reported: HashSet<(*const Child, usize)>,
     /// The children's numbers, and the findings that belong to no one level.
     report: Report,
 }
 
 /// A template that a stack can be made from.
-struct Choice {
+struct Candidate {
     child: Rc<Child>,
     at: Cursor,
     when: Condition,
@@ -40,7 +43,7 @@ struct Choice {
 /// Adds what is found in a template's nested stacks, at any depth. Returns how much was looked at in them.
 pub(super) async fn check(engine: &Engine, template: &Template, scope: &Scope, linted: &mut Linted) -> Report {
     let mut walk = Walk::new(engine);
-    linted.add_findings(walk.stacks_of(template, scope).await);
+    walk.stacks_of(template, scope, linted).await;
     linted.add_findings(std::mem::take(&mut walk.report.findings));
     linted.add_unchecked(std::mem::take(&mut walk.report.unchecked));
     walk.report
@@ -48,87 +51,91 @@ pub(super) async fn check(engine: &Engine, template: &Template, scope: &Scope, l
 
 impl<'a> Walk<'a> {
     fn new(engine: &'a Engine) -> Self {
-        let (trail, counted, said, report) = Default::default();
-        Self { engine, trail, stacks: 0, bytes: 0, is_stopped: false, counted, said, report }
+        let (ancestors, counted, reported, report) = Default::default();
+        Self { engine, ancestors, stacks: 0, bytes: 0, is_stopped: false, counted, reported, report }
     }
 
-    async fn stacks_of(&mut self, parent: &Template, scope: &Scope) -> Vec<Finding> {
-        let mut findings = Vec::new();
+    /// Follows each nested stack of a template, and adds what is found to the template's own results.
+    async fn stacks_of(&mut self, parent: &Template, scope: &Scope, linted: &mut Linted) {
+        const STOPPED: &str = "the stacks nest without end or past a limit";
         for stack in scope.nested_stacks() {
             if self.is_stopped {
-                break;
+                linted.add_unchecked([nested::not_followed(&stack, STOPPED)]);
+                continue;
             }
-            for choice in self.choices(parent, &stack, &mut findings) {
-                let step = (choice.at.span.file_name().to_owned(), stack.name.clone());
-                if self.may_enter(&step, &choice) {
-                    self.trail.push(step);
-                    findings.extend(Box::pin(self.follow(&stack, &choice)).await);
-                    self.trail.pop();
+            for candidate in self.candidates(parent, &stack, linted) {
+                let step = (candidate.at.span.file_name().to_owned(), stack.name.clone());
+                if self.may_enter(&step, &candidate) {
+                    self.ancestors.push(step);
+                    Box::pin(self.follow(&stack, &candidate, linted)).await;
+                    self.ancestors.pop();
+                } else {
+                    linted.add_unchecked([nested::not_followed(&stack, STOPPED)]);
                 }
             }
         }
-        findings
     }
 
-    /// Branches that lead to one file are one choice.
-    fn choices(&self, parent: &Template, stack: &Resource, findings: &mut Vec<Finding>) -> Vec<Choice> {
+    /// The templates that a stack can be made from. Branches that lead to the same file are one candidate.
+    fn candidates(&self, parent: &Template, stack: &Resource, linted: &mut Linted) -> Vec<Candidate> {
         let local = self.engine.local.as_deref();
-        let addresses = nested::addresses(stack, local);
-        let (count, mut choices, mut lost) = (addresses.len(), Vec::<Choice>::new(), Vec::new());
-        let mut reached = 0;
-        for Address { at, when, file, finding } in addresses {
-            findings.extend(finding);
-            let path = match file {
-                Some(File::Relative(path)) => parent.folder().join(path),
-                Some(File::Listed(path)) => path,
-                None => continue,
+        let (mut candidates, mut unreadable) = (Vec::<Candidate>::new(), Vec::new());
+        let mut are_all_read = true;
+        for address in nested::addresses(stack, local, linted) {
+            let path = match &address.path {
+                Some(TemplatePath::Relative(path)) => parent.folder().join(path),
+                Some(TemplatePath::Listed(path)) => path.clone(),
+                None => {
+                    are_all_read = false;
+                    continue;
+                }
             };
             match self.engine.children.get(&path, local) {
-                Ok(child) => {
-                    reached += 1;
-                    match choices.iter_mut().find(|choice| Rc::ptr_eq(&choice.child, &child)) {
-                        Some(same) => same.when = Condition::any([same.when.clone(), when]),
-                        None => choices.push(Choice { child, at, when }),
-                    }
-                }
+                Ok(child) => match candidates.iter_mut().find(|candidate| Rc::ptr_eq(&candidate.child, &child)) {
+                    Some(same) => same.when = Condition::any([same.when.clone(), address.when]),
+                    None => candidates.push(Candidate { child, at: address.at, when: address.when }),
+                },
                 Err(error) => {
+                    are_all_read = false;
+                    linted.add_unchecked([nested::not_followed(stack, UNREADABLE)]);
                     let fault = format!("cannot be read from {}: {error}", path.display());
-                    let finding = nested::unknown_template(
-                        stack,
-                        &at,
-                        &fault,
-                        "give a path from the parent's folder, or an S3 URL",
-                    );
+                    let help = "give a path from the parent's folder, or an S3 URL";
+                    let finding = nested::unknown_template(stack, &address.at, &fault, help);
                     // A path in a branch is often for a tree that only a build step makes.
-                    let is_certain = matches!(when, Condition::Constant(true)) && parent.path.is_some();
-                    lost.push(if is_certain { finding } else { finding.severity(Severity::Note) });
+                    let is_certain = matches!(address.when, Condition::Constant(true)) && parent.path.is_some();
+                    unreadable.push(if is_certain {
+                        address.soften(finding, stack)
+                    } else {
+                        finding.severity(Severity::Note)
+                    });
                 }
             }
         }
-        match &mut choices[..] {
-            [] => findings.extend(lost),
-            [only] if reached == count => only.when = Condition::TRUE,
+        match &mut candidates[..] {
+            [] => linted.add_findings(unreadable),
+            [only] if are_all_read => only.when = Condition::TRUE,
             _ => {}
         }
-        choices
+        candidates
     }
 
-    /// A template may nest itself as long as the same stack does not come round again.
-    fn may_enter(&mut self, step: &(String, Rc<str>), choice: &Choice) -> bool {
+    /// Whether a stack is within the limits. A template may nest itself unless the same stack comes round again.
+    fn may_enter(&mut self, step: &(String, Rc<str>), candidate: &Candidate) -> bool {
         if self.is_stopped {
             return false;
         }
         self.stacks += 1;
-        self.bytes += choice.child.size;
-        let refusal = if let Some(start) = self.trail.iter().position(|earlier| earlier == step) {
-            let files: Vec<_> = self.trail.iter().skip(start).chain([step]).map(|(file, _)| file.as_str()).collect();
+        self.bytes += candidate.child.size;
+        let refusal = if let Some(start) = self.ancestors.iter().position(|earlier| earlier == step) {
+            let files: Vec<_> =
+                self.ancestors.iter().skip(start).chain([step]).map(|(file, _)| file.as_str()).collect();
             let message = format!("the stacks nest without end: {}", files.join(" -> "));
-            Finding::new(Rule::InvalidTemplate, &choice.at, message, "correct one of these templates' `TemplateURL`")
+            Finding::new(Rule::InvalidTemplate, &candidate.at, message, "correct one of these templates' `TemplateURL`")
         } else if let Some(limit) = self.passed_limit() {
             let message = format!("the nested stacks are past the limit of {limit}, so the rest were not checked");
             Finding::new(
                 Rule::LimitExceeded,
-                &choice.at,
+                &candidate.at,
                 message,
                 "check the children by themselves, or nest fewer stacks",
             )
@@ -144,16 +151,22 @@ impl<'a> Walk<'a> {
         let limits = [
             (self.stacks > limits::NESTED_STACKS, limits::NESTED_STACKS, "stacks"),
             (self.bytes > limits::NESTED_BYTES, limits::NESTED_BYTES >> 20, "MiB of templates"),
-            (self.trail.len() >= limits::NESTING_DEPTH, limits::NESTING_DEPTH, "levels"),
+            (self.ancestors.len() >= limits::NESTING_DEPTH, limits::NESTING_DEPTH, "levels"),
         ];
         limits.iter().find(|(is_passed, ..)| *is_passed).map(|(_, most, unit)| format!("{most} {unit}"))
     }
 
-    async fn follow(&mut self, stack: &Resource, Choice { child, at, when }: &Choice) -> Vec<Finding> {
+    /// Checks one stack with one template, and moves the child's findings to the parent.
+    async fn follow(&mut self, stack: &Resource, Candidate { child, at, when }: &Candidate, linted: &mut Linted) {
         let template = match &child.template {
             Ok(template) => template,
-            Err(_) if child.is_checked_alone => return Vec::new(),
-            Err(fault) => return vec![unreadable(at, fault)],
+            Err(fault) => {
+                linted.add_unchecked([nested::not_followed(stack, UNREADABLE)]);
+                if !child.is_checked_alone {
+                    linted.add_findings([unreadable(at, fault)]);
+                }
+                return;
+            }
         };
         let nesting = Nesting::new(stack, stack.when().and(when), &template.document.root);
         let (examined, inner) = self.examine(template, &nesting.child).await;
@@ -162,16 +175,17 @@ impl<'a> Walk<'a> {
             self.report.actions += examined.action_count();
             self.report.objects += examined.resolution.objects.count();
         }
-        let mut findings = nesting.check(&examined.resolution.resolved);
+        nested::check(&nesting, &examined.resolution.resolved, linted);
         let own = if inner.is_empty() { Rc::default() } else { self.own_findings(child, template).await };
         for finding in inner {
             let position = position_among(&own, &finding);
-            let is_first = |position| !child.is_checked_alone && self.said.insert((Rc::as_ptr(child), position));
-            if position.is_none_or(is_first) {
-                findings.push(nesting.at_parent(finding, position.is_some()));
+            if let Some(position) = position
+                && (child.is_checked_alone || !self.reported.insert((Rc::as_ptr(child), position)))
+            {
+                continue;
             }
+            linted.add_findings([nesting.at_parent(finding, position.is_some())]);
         }
-        findings
     }
 
     /// Examines a child and the stacks below it. Also returns their findings, less those that the child suppresses.
@@ -180,7 +194,7 @@ impl<'a> Walk<'a> {
         let mut examined = Box::pin(examine(engine, template, scope, style, RuleSet::TemplateAndFiles)).await;
         Box::pin(apply_policy(engine, scope, style, &mut examined)).await;
         let mut linted = std::mem::take(&mut examined.linted);
-        linted.add_findings(self.stacks_of(template, scope).await);
+        self.stacks_of(template, scope, &mut linted).await;
         let mut report = rules::suppress(linted, &examined.resolution.resolved.suppressions, engine.overrides());
         // An `Ignore` that this parent's values do not need may be there for another parent.
         report.findings.retain(|finding| finding.rule != Rule::UnusedIgnore);
@@ -192,7 +206,7 @@ impl<'a> Walk<'a> {
         (examined, report.findings)
     }
 
-    /// The faults that a child has whatever its parent passes, which are said only once.
+    /// The faults that a child has whatever its parent passes, which are reported only once.
     async fn own_findings(&self, child: &Child, template: &Template) -> Rc<[Finding]> {
         if self.is_stopped || child.own_findings.borrow().is_some() {
             return child.own_findings.borrow().clone().unwrap_or_default();
@@ -205,6 +219,8 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// Finds a finding among a child's own.
+///
 /// The example in a warning about an action depends on the parent's constraints, and is still the same fault.
 fn position_among(own: &[Finding], nested: &Finding) -> Option<usize> {
     let identity = |Finding { rule, severity, site, group, action, .. }: &Finding| {
@@ -218,6 +234,8 @@ fn position_among(own: &[Finding], nested: &Finding) -> Option<usize> {
         .map(|(position, _)| position)
 }
 
+/// The finding for a child that cannot be parsed.
+///
 /// The file is not quoted: a `TemplateURL` can name any file on the machine, and a report may be public.
 fn unreadable(at: &Cursor, fault: &Finding) -> Finding {
     let message = format!("{}, line {}: {}", fault.site.span.file_name(), fault.site.span.position().0, fault.message);

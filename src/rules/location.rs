@@ -1,7 +1,7 @@
 //! `invalid-action`: a location that is well formed, and that the pattern of the PCS API still refuses.
 
 use super::context::RuleContext;
-use super::settled::shown;
+use super::known_values::shown;
 use crate::model::{Finding, Location, Rule, Severity, Target};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {

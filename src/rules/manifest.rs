@@ -1,6 +1,6 @@
 //! Holds the manifest's entries against each other and against what their scripts fetch.
 
-use super::scripts::ScriptText;
+use super::script_text::ScriptText;
 use crate::manifest::{AwsScript, KeyStatus, LocalManifest, ManifestEntry, Role, is_script_name};
 use crate::model::{Finding, Rule, Severity, file_name};
 use crate::shell::{Fetch, Piece};

@@ -7,6 +7,7 @@ mod bucket;
 mod condition_names;
 mod context;
 mod empty_stage;
+mod known_values;
 mod lint;
 mod location;
 mod manifest;
@@ -19,15 +20,17 @@ mod parameters;
 mod pins;
 mod proof;
 mod route;
+mod script_text;
 mod scripts;
-mod settled;
 mod suppress;
 mod template_rules;
 #[cfg(test)]
 mod tests;
+mod undecided;
 mod unquoted;
 mod unseen;
 
 pub use context::RuleContext;
 pub use lint::{Linted, RuleSet, lint, lint_all_scripts, lint_manifest};
+pub use scripts::unread_scripts;
 pub use suppress::{Overrides, suppress};

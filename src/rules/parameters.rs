@@ -1,75 +1,93 @@
-//! Each parameter against its own constraints: the pattern, the default and the value that was given.
+//! Checks each parameter's pattern, and its default and given value against its constraints.
 
-use super::RuleContext;
+use super::context::RuleContext;
 use super::proof::quoted;
-use crate::model::{Finding, Rule};
-use crate::template::{Deployment, Parameter, Site};
+use super::undecided::{KNOWN_AT_DEPLOYMENT, SECRET};
+use crate::model::{Family, Finding, Rule, Unchecked};
+use crate::template::{Parameter, Site};
 
-pub fn check(subject: &RuleContext) -> Vec<Finding> {
-    let of_parameter = |parameter: &Parameter| {
-        let values = values(parameter, subject.scope.deployment());
-        let findings = invalid_pattern(parameter).into_iter().chain(values.iter().filter_map(Held::mismatch));
-        findings.map(|finding| finding.parameter(&parameter.name)).collect::<Vec<_>>()
-    };
-    subject.scope.parameters().flat_map(|parameter| of_parameter(parameter)).collect()
+const HIDES: &[Family] = &[Family::Patterns];
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for parameter in context.scope.parameters() {
+        let found = [invalid_pattern(parameter), check_default(context, parameter), check_given(context, parameter)];
+        findings.extend(found.into_iter().flatten().map(|finding| finding.parameter(&parameter.name)));
+    }
+    findings
 }
 
 fn invalid_pattern(parameter: &Parameter) -> Option<Finding> {
-    let fault = parameter.pattern()?.as_ref().err()?;
-    let message = format!("the AllowedPattern of `{}` is not valid: {fault}", parameter.name);
+    let Some(Err(error)) = parameter.pattern() else { return None };
+    let message = format!("the AllowedPattern of `{}` is not valid: {error}", parameter.name);
     let help = "write it in Java's syntax, which CloudFormation uses; a backslash makes a sign literal";
     Some(Finding::new(Rule::InvalidPattern, &parameter.at.get("AllowedPattern")?, message, help))
 }
 
-/// A value that CloudFormation will hold against a parameter's constraints.
-struct Held<'a> {
-    parameter: &'a Parameter,
-    value: &'a str,
-    /// As in "the ... `Name`".
-    role: &'static str,
-    site: Site,
-    help: &'static str,
-}
-
-fn values<'a>(parameter: &'a Parameter, deployment: &'a Deployment) -> Vec<Held<'a>> {
+fn check_default(context: &RuleContext, parameter: &Parameter) -> Option<Finding> {
+    let (value, at) = (parameter.default()?, parameter.at.get("Default")?);
+    let what = format!("the default of `{}`", parameter.name);
     if parameter.is_secret() {
-        return Vec::new();
+        note_if_constrained(context, parameter, &what, SECRET);
+        return None;
     }
-    let default = parameter.default().zip(parameter.at.get("Default")).map(|(value, at)| {
-        let help = "correct or remove the default: CloudFormation checks it even when a value is given";
-        Held { parameter, value, role: "default of", site: at.site(), help }
-    });
-    // Constraints are on a Parameter Store key, and CloudFormation hands a macro what the key holds.
-    let is_looked_up = parameter.is_stored() && deployment.from_cloudformation;
-    let given = deployment.given(parameter).filter(|value| !is_looked_up && Some(*value) != parameter.default());
-    let given = given.map(|value| {
-        let help = "give a value that the constraint admits, or change the constraint";
-        Held { parameter, value, role: "value given for", site: parameter.site.clone(), help }
-    });
-    default.into_iter().chain(given).collect()
+    let help = "correct or remove the default: CloudFormation checks it even when a value is given";
+    mismatch(parameter, value, &what, &at.site(), help)
 }
 
-impl Held<'_> {
-    fn mismatch(&self) -> Option<Finding> {
-        let is_list = self.parameter.is_list() && !self.parameter.is_stored();
-        let items = if is_list { self.parameter.split(self.value) } else { vec![self.value.into()] };
-        let whole = format!("the {} `{}`", self.role, self.parameter.name);
-        items.iter().find_map(|item| match self.parameter.breach(item).transpose()? {
-            Ok(_) if item.contains("{{resolve:") => Some(self.unchecked(&whole, "it is a dynamic reference")),
-            Ok(breach) => {
-                let subject = if is_list { format!("an item of {whole}") } else { whole.clone() };
-                let message = format!("{subject}, {}, {}", quoted(item), breach.reason);
-                let finding = Finding::new(Rule::PatternMismatch, &self.site, message, self.help);
-                Some(
-                    finding.related(&breach.constraint, "the constraint").note("CloudFormation would refuse the stack"),
-                )
-            }
-            Err(reason) => Some(self.unchecked(&whole, &reason.to_string())),
-        })
+fn check_given(context: &RuleContext, parameter: &Parameter) -> Option<Finding> {
+    let deployment = context.scope.deployment();
+    if !deployment.parameters.contains_key(&*parameter.name) {
+        return None;
     }
+    let what = format!("the value given for `{}`", parameter.name);
+    let why = match deployment.given(parameter) {
+        None if parameter.is_secret() => SECRET,
+        None => KNOWN_AT_DEPLOYMENT,
+        Some(value) if Some(value) == parameter.default() => return None,
+        // The constraints are on the name in Parameter Store.
+        Some(_) if parameter.is_stored() && deployment.from_cloudformation => "it may be a stored value, not its name",
+        Some(value) => {
+            let help = "give a value that the constraint admits, or change the constraint";
+            return mismatch(parameter, value, &what, &parameter.site, help);
+        }
+    };
+    note_if_constrained(context, parameter, &what, why);
+    None
+}
 
-    fn unchecked(&self, subject: &str, reason: &str) -> Finding {
-        let message = format!("{subject} was not checked against its constraints: {reason}");
-        Finding::new(Rule::UncheckedPattern, &self.site, message, "CloudFormation checks it when the stack is deployed")
+/// Names a value in the summary, unless there is nothing to check it against.
+fn note_if_constrained(context: &RuleContext, parameter: &Parameter, what: &str, why: &str) {
+    if parameter.constraints().next().is_some() || parameter.is_number() {
+        context.not_checked(Unchecked::new(what, why, HIDES));
     }
+}
+
+/// Checks a value against the constraints. `what` says which value it is.
+fn mismatch(parameter: &Parameter, value: &str, what: &str, site: &Site, help: &str) -> Option<Finding> {
+    let is_list = parameter.is_list() && !parameter.is_stored();
+    let items = if is_list { parameter.split(value) } else { vec![value.into()] };
+    for item in items {
+        let breach = match parameter.breach(&item) {
+            Ok(None) => continue,
+            Ok(Some(_)) if item.contains("{{resolve:") => {
+                return Some(unchecked(what, site, "it is a dynamic reference"));
+            }
+            Ok(Some(breach)) => breach,
+            Err(reason) => return Some(unchecked(what, site, &reason.to_string())),
+        };
+        let start = if is_list { "an item of " } else { "" };
+        let message = format!("{start}{what}, {}, {}", quoted(&item), breach.reason);
+        let finding = Finding::new(Rule::PatternMismatch, site, message, help);
+        return Some(
+            finding.related(&breach.constraint, "the constraint").note("CloudFormation would refuse the stack"),
+        );
+    }
+    None
+}
+
+fn unchecked(what: &str, site: &Site, why: &str) -> Finding {
+    let message = format!("{what} was not checked against its constraints: {why}");
+    Finding::new(Rule::UncheckedPattern, site, message, "CloudFormation checks it when the stack is deployed")
+        .not_checked(Unchecked::new(what, why, HIDES))
 }

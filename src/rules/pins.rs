@@ -1,69 +1,120 @@
-//! `wrong-pin` and `fragile-pin`: the pins that a template states for itself, and those that cannot be held.
+//! `wrong-pin` and `fragile-pin`: the pins that a template states for itself, and those that an update can undo.
 
-use super::RuleContext;
-use super::settled;
+use super::context::RuleContext;
+use super::known_values::known_values;
+use super::undecided;
 use crate::expand::{self, PinStyle, Pins};
-use crate::model::{Action, Content, Digest, Finding, Route, Rule, Target};
-use crate::template::Scope;
+use crate::model::{Action, Content, Digest, Family, Finding, Route, Rule, Target, Unchecked};
+use crate::template::{PartialText, Scope, Undecided};
+
+const HIDES: &[Family] = &[Family::Bucket];
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    let mut findings = parameters_not_held(context);
-    for (action, scope) in
-        context.actions().filter(|(action, _)| action.checksum.is_some() || action.version_id.is_some())
-    {
-        let wrong: Vec<_> =
-            version_on_https(action, scope).into_iter().chain(wrong_checksums(context, action, scope)).collect();
-        let fragile = wrong.is_empty().then(|| fragile(action, scope)).flatten();
-        let wrong = wrong.into_iter().map(|finding| finding.note(action.consequence(scope)));
-        findings.extend(wrong.chain(fragile).map(|finding| finding.about(action)));
+    let mut findings = frozen_parameters(context);
+    for (action, scope) in context.actions() {
+        if action.checksum.is_none() && action.version_id.is_none() {
+            continue;
+        }
+        let location = StatedLocation::of(action, scope);
+        let mut found = Vec::from_iter(version_on_https(action, scope, &location));
+        found.extend(wrong_checksums(context, action, scope, &location));
+        if found.is_empty() {
+            found.extend(fragile(action, scope, &location));
+        }
+        findings.extend(found.into_iter().map(|finding| finding.about(action)));
     }
     findings
 }
 
-/// The location as far as the template spells it.
-fn url(action: &Action, scope: &Scope) -> String {
-    let cases = action.script.written.as_ref().map(|at| scope.evaluate(at));
-    let text = cases.iter().flat_map(|cases| cases.texts()).find(|(case, _)| case.when.known() != Some(false));
-    text.map(|(_, text)| text.with_gaps(|_| "?".into())).unwrap_or_default()
+/// An action's location, as far as the template states it.
+#[derive(Default)]
+struct StatedLocation {
+    url: PartialText,
+    /// Why this deployment may have another.
+    doubt: Option<Undecided>,
 }
 
-fn version_on_https(action: &Action, scope: &Scope) -> Option<Finding> {
-    let at = action.version_id.as_ref().filter(|_| url(action, scope).starts_with("https://"))?;
-    Some(Finding::new(
-        Rule::WrongPin,
-        at,
-        "`S3VersionId` works only with an s3:// location",
-        "remove it, or write the location as s3://",
-    ))
+impl StatedLocation {
+    fn of(action: &Action, scope: &Scope) -> Self {
+        let Some(at) = &action.script.written else { return Self::default() };
+        for (case, text) in scope.evaluate(at).texts() {
+            let doubt = match case.when.known() {
+                Some(true) => None,
+                Some(false) => continue,
+                None => Some(Undecided::Unknown("the condition that chooses the location".into())),
+            };
+            return Self { url: text.partial(), doubt };
+        }
+        Self::default()
+    }
+
+    fn content(&self) -> Option<Content> {
+        Content::of_content_key(&self.url.to_string())
+    }
 }
 
-fn wrong_checksums(context: &RuleContext, action: &Action, scope: &Scope) -> Vec<Finding> {
-    let read = expand::object_of(action, scope).and_then(|request| Some(context.pins.objects.found(&request)?.digest));
+fn pin_of(action: &Action) -> String {
+    format!("the pin of `{}`", action.label)
+}
+
+fn version_on_https(action: &Action, scope: &Scope, location: &StatedLocation) -> Option<Finding> {
+    let at = action.version_id.as_ref()?;
+    if !location.url.starts_with("https://") {
+        return None;
+    }
+    let message = "`S3VersionId` works only with an s3:// location";
+    let finding = Finding::new(Rule::WrongPin, at, message, "remove it, or write the location as s3://");
+    Some(undecided::soften(finding.note(action.consequence(scope)), location.doubt.as_ref(), pin_of(action), HIDES))
+}
+
+fn wrong_checksums(context: &RuleContext, action: &Action, scope: &Scope, location: &StatedLocation) -> Vec<Finding> {
+    let Some(checksum) = &action.checksum else { return Vec::new() };
+    let Some(actual) = actual_digest(context, action, scope, location) else {
+        context.not_checked(Unchecked::new(pin_of(action), "the script was not read", HIDES));
+        return Vec::new();
+    };
+    let cases = scope.evaluate(checksum);
+    if cases.texts().any(|(case, text)| text.known().is_none() && case.when.known() != Some(false)) {
+        context.not_checked(Unchecked::new(pin_of(action), undecided::KNOWN_AT_DEPLOYMENT, HIDES));
+    }
+    let mut findings = Vec::new();
+    for stated in known_values(checksum, action, scope) {
+        if Digest::parse(&stated.text).is_some_and(|digest| digest != actual) {
+            let message = format!("the `Checksum` of `{}` is not its script's", action.label);
+            let help = format!("if the script is the one that you want, write {actual}");
+            let finding = Finding::new(Rule::WrongPin, &stated.at, message, help).note(action.consequence(scope));
+            let doubt = stated.doubt.as_ref().or(location.doubt.as_ref());
+            findings.push(undecided::soften(finding, doubt, pin_of(action), HIDES));
+        }
+    }
+    findings
+}
+
+/// The script's digest: as it was read, or else as the manifest lists it, or else as its content key says.
+fn actual_digest(context: &RuleContext, action: &Action, scope: &Scope, location: &StatedLocation) -> Option<Digest> {
+    if let Some(request) = expand::object_of(action, scope)
+        && let Some(object) = context.pins.objects.found(&request)
+    {
+        return Some(object.digest);
+    }
     // An older version of a key may well have other bytes than the manifest lists.
-    let listed = action.script.publication().filter(|_| action.version_id.is_none()).map(|it| it.content);
-    let expected = listed.or_else(|| Content::of_content_key(&url(action, scope))).map(|content| content.sha256);
-    let Some(actual) = read.or(expected) else { return Vec::new() };
-    let stated = action.checksum.iter().flat_map(|at| settled::values(at, action, scope));
-    let wrong = stated.filter(|(_, text)| Digest::parse(text).is_some_and(|stated| stated != actual));
-    let message = format!("the `Checksum` of `{}` is not its script's", action.label);
-    wrong
-        .map(|(at, _)| {
-            Finding::new(
-                Rule::WrongPin,
-                &at,
-                &message,
-                format!("if the script is the one that you want, write {actual}"),
-            )
-        })
-        .collect()
+    if let Some(publication) = action.script.publication()
+        && action.version_id.is_none()
+    {
+        return Some(publication.content.sha256);
+    }
+    Some(location.content()?.sha256)
 }
 
-fn fragile(action: &Action, scope: &Scope) -> Option<Finding> {
-    let url = url(action, scope);
-    let at = action.checksum.as_ref().filter(|_| action.version_id.is_none() && !action.is_by_content())?;
-    let is_alias = url.to_lowercase().split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == "latest");
+/// Reports a `Checksum` on a location whose bytes are meant to change.
+fn fragile(action: &Action, scope: &Scope, location: &StatedLocation) -> Option<Finding> {
+    let at = action.checksum.as_ref()?;
+    if action.version_id.is_some() || action.is_by_content() || location.content().is_some() {
+        return None;
+    }
+    let mut words = location.url.known_parts().flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric()));
+    let is_alias = words.any(|word| word.eq_ignore_ascii_case("latest"));
     let (why, help) = match &action.script.target {
-        _ if Content::of_content_key(&url).is_some() => return None,
         Target::Listed { .. } => (
             "each publish overwrites this key",
             "remove the `Checksum` and state `Pin: Content`, which pins a key that never changes",
@@ -76,8 +127,8 @@ fn fragile(action: &Action, scope: &Scope) -> Option<Finding> {
     Some(finding.note(format!("once the bytes change the download fails, and {}", action.consequence(scope))))
 }
 
-/// The parameters that are frozen in the expansion, and that the added rule cannot keep from changing.
-fn parameters_not_held(context: &RuleContext) -> Vec<Finding> {
+/// Reports the parameters that are frozen in the expansion, and that the added rule cannot keep from changing.
+fn frozen_parameters(context: &RuleContext) -> Vec<Finding> {
     let is_expanded_first = context.route == Route::Expand;
     let pins = if is_expanded_first { Pins { style: PinStyle::Portable, ..context.pins } } else { context.pins };
     let mut findings = Vec::new();

@@ -49,6 +49,11 @@ pub fn analyse(bytes: &[u8]) -> Analysis {
     analysis
 }
 
+/// Whether a script is in a language that is analysed. Of any other, only the encoding and the secrets are checked.
+pub fn is_shell(bytes: &[u8]) -> bool {
+    bytes::language(&String::from_utf8_lossy(bytes)) == bytes::ScriptLanguage::Bash
+}
+
 /// The ranges of any text that look like credentials. Nothing is parsed.
 pub fn credentials(text: &str) -> Vec<Range<usize>> {
     secrets::observe(text).into_iter().map(|secret| secret.span).collect()

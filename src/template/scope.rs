@@ -194,7 +194,7 @@ impl Scope {
     }
 
     /// What the `Rules` of this template and of its parents assert.
-    fn assumptions(&self) -> &[Condition] {
+    pub fn assumptions(&self) -> &[Condition] {
         self.stack.assumptions.get_or_init(|| {
             let own = self.assertions().into_iter().map(|assertion| assertion.holds.given_fixed_values());
             self.stack.inherited.iter().cloned().chain(own).collect()

@@ -4,6 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::parameter::Parameter;
+use super::partial::PartialText;
 use super::variable::Variable;
 
 #[derive(Clone)]
@@ -72,6 +73,26 @@ impl Text {
             Part::Variable(variable) => variable.known(),
         });
         parts.collect()
+    }
+
+    /// As much of the text as is known in this deployment.
+    pub fn partial(&self) -> PartialText {
+        self.partial_with(Variable::known)
+    }
+
+    /// As [`Self::partial`], for a caller that has its own idea of which values are known.
+    pub fn partial_with(&self, value_of: impl Fn(&Variable) -> Option<&str>) -> PartialText {
+        let mut partial = PartialText::default();
+        for part in &self.0 {
+            match part {
+                Part::Literal(text) => partial.push_known(text),
+                Part::Variable(variable) => match value_of(variable) {
+                    Some(value) => partial.push_known(value),
+                    None => partial.push_unknown(&variable.id),
+                },
+            }
+        }
+        partial
     }
 
     /// The text in this deployment, with `gap` in place of each part that is not known.

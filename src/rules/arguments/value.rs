@@ -1,16 +1,17 @@
-//! The value of each argument against its contract: an error if it is wrong, a warning if it can be.
+//! Checks the value of each argument against its contract: an error if it is wrong, a warning if it can be.
 
 use indexmap::IndexMap;
 
-use super::reading::ParsedArguments;
-use super::shape::Form;
-use super::{Call, title};
+use super::invocation::{HIDES, Invocation, title};
+use super::parse::ParsedArguments;
+use super::variants::Alternative;
 use crate::model::{Argument, Finding, Rule, Severity};
 use crate::pattern::{self, Language, Unchecked};
-use crate::rules::proof::{self, Question, Witness, quoted};
+use crate::rules::proof::{self, Question, Witness, prove, quoted};
+use crate::rules::undecided::{self, KNOWN_AT_DEPLOYMENT, SECRET};
 use crate::template::{Answer, Condition, Text, Undecided, Unknown};
 
-/// A way in which a value can be wrong. Only the first that applies is reported, and its remedy mends all.
+/// A way in which a value can be wrong. Only the first that applies is reported, and its remedy fixes all.
 #[derive(Clone, Copy, PartialEq)]
 enum Flaw {
     Empty,
@@ -32,104 +33,162 @@ impl Flaw {
     }
 }
 
-/// One form of a word, as the value of one of the contract's arguments.
-struct Use<'a> {
-    call: &'a Call<'a>,
+/// One alternative of a word, as the value of one of the contract's arguments.
+struct BoundValue<'a> {
+    invocation: &'a Invocation<'a>,
     argument: &'a Argument,
-    form: &'a Form,
+    alternative: &'a Alternative,
     when: Condition,
 }
 
-impl Call<'_> {
-    pub(super) fn values(&self, readings: &[ParsedArguments]) -> Vec<Finding> {
-        let mut uses = IndexMap::<_, (&Form, &Argument, Vec<Condition>)>::new();
-        for reading in readings {
-            for (word, argument) in &reading.bound {
-                for form in word.forms.iter().filter(|form| !form.is_secret()) {
-                    let key = (std::ptr::from_ref(form), &argument.name);
-                    uses.entry(key).or_insert((form, argument, Vec::new())).2.push(reading.shape.when.clone());
-                }
+pub fn check(invocation: &Invocation, all_parsed: &[ParsedArguments]) -> Vec<Finding> {
+    // Many variants bind the same text to the same argument, and it is checked once for all of them.
+    let mut bindings = IndexMap::<_, (&Alternative, &Argument, Vec<Condition>)>::new();
+    for parsed in all_parsed {
+        for (word, argument) in &parsed.bound {
+            for alternative in word.alternatives.iter() {
+                let key = (std::ptr::from_ref(alternative), &argument.name);
+                let (_, _, conditions) = bindings.entry(key).or_insert((alternative, argument, Vec::new()));
+                conditions.push(parsed.variant.when.clone());
             }
         }
-        let judged = uses.into_values().filter_map(|(form, argument, shapes)| {
-            Use { call: self, argument, form, when: Condition::any(shapes).and(&form.when) }.judge()
-        });
-        judged.collect()
     }
+    let mut findings = Vec::new();
+    for (alternative, argument, conditions) in bindings.into_values() {
+        let when = Condition::any(conditions).and(&alternative.when);
+        findings.extend(BoundValue { invocation, argument, alternative, when }.check());
+    }
+    findings
 }
 
-impl Use<'_> {
-    fn judge(&self) -> Option<Finding> {
-        let Argument { path, pattern, values, .. } = self.argument;
-        let flaws = [
-            (!self.argument.accepts_empty()).then_some(Flaw::Empty),
-            (pattern.is_some() || values.is_some()).then_some(Flaw::Refused),
-            path.then_some(Flaw::Traversal),
-        ];
-        let flaws: Vec<_> = flaws.into_iter().flatten().collect();
+impl BoundValue<'_> {
+    fn check(&self) -> Option<Finding> {
+        let flaws = self.possible_flaws();
+        if flaws.is_empty() {
+            return None;
+        }
+        if self.alternative.is_secret() {
+            self.invocation.not_checked(&self.describe(), SECRET);
+            return None;
+        }
         self.is_wrong(&flaws).or_else(|| self.can_be_wrong(&flaws))
     }
 
-    /// The value is a literal that can be passed, or is known in this deployment.
+    /// What messages call the argument.
+    fn describe(&self) -> String {
+        format!("the {}", title(self.argument))
+    }
+
+    /// The flaws that the contract rules out.
+    fn possible_flaws(&self) -> Vec<Flaw> {
+        let mut flaws = Vec::new();
+        if !self.may_be_empty() {
+            flaws.push(Flaw::Empty);
+        }
+        if self.argument.pattern.is_some() || self.argument.values.is_some() {
+            flaws.push(Flaw::Refused);
+        }
+        if self.argument.path {
+            flaws.push(Flaw::Traversal);
+        }
+        flaws
+    }
+
+    /// Whether the contract accepts an empty value, or has a pattern that is not analysed and may accept one.
+    fn may_be_empty(&self) -> bool {
+        if let (Err(_), Some(Ok(pattern))) = (self.argument.language(), self.argument.compiled())
+            && self.invocation.solver.matches(pattern, "") != Ok(false)
+        {
+            return true;
+        }
+        self.argument.accepts_empty()
+    }
+
+    /// Reports a wrong value that is a literal, or is known in this deployment.
+    ///
+    /// Where this finds nothing for want of an answer, [`Self::can_be_wrong`] meets the same question and says so.
     fn is_wrong(&self, flaws: &[Flaw]) -> Option<Finding> {
-        let (text, scope) = (&self.form.text, self.call.scope);
+        let (text, scope) = (&self.alternative.text, self.invocation.scope);
         let value = text.known()?;
         let flaw = *flaws.iter().find(|flaw| self.has(**flaw, &value) == Ok(true))?;
-        match text.as_literal() {
-            Some(_) => matches!(scope.can_hold(&self.when), Answer::Yes).then_some(())?,
-            None => proof::deployed(scope, &self.when, text).map(drop)?,
-        }
-        let help = self.guard(flaw).unwrap_or_else(|| self.advice(flaw));
+        let is_literal = text.as_literal().is_some();
+        let is_passed =
+            if is_literal { scope.can_hold(&self.when) } else { proof::is_deployed(scope, &self.when, text) };
+        let doubt = match is_passed {
+            Answer::Yes => None,
+            Answer::No => return None,
+            Answer::Unknown(_) if is_literal => return None,
+            Answer::Unknown(reason) => Some(reason),
+        };
+        let help = self.suggest_condition(flaw).unwrap_or_else(|| self.advice(flaw));
         let mut finding = self.finding(flaw.when_certain(), flaw, "is", &value, help);
         for variable in text.variables() {
-            if let Some((parameter, value)) = variable.parameters().next().zip(variable.known()) {
-                let label = if variable.declarations.is_empty() {
-                    "comes from this".into()
-                } else {
-                    format!("is {}", quoted(value))
-                };
+            if let (Some(parameter), Some(value)) = (variable.parameters().next(), variable.known()) {
+                let is_computed = variable.declarations.is_empty();
+                let label = if is_computed { "comes from this".into() } else { format!("is {}", quoted(value)) };
                 finding = finding.related(&parameter.site, label);
             }
-            finding = variable.parameters().fold(finding, |finding, parameter| finding.parameter(&parameter.name));
+            for parameter in variable.parameters() {
+                finding = finding.parameter(&parameter.name);
+            }
+        }
+        Some(undecided::soften(finding, doubt.as_ref(), self.invocation.describe(&self.describe()), HIDES))
+    }
+
+    /// Reports a wrong value that some deployment can pass, or that this is undecided.
+    fn can_be_wrong(&self, flaws: &[Flaw]) -> Option<Finding> {
+        let mut doubt = None;
+        for &flaw in flaws {
+            match self.find_witness(flaw) {
+                Ok(Some(witness)) => return Some(self.admitted(flaw, flaws, &witness)),
+                Ok(None) => {}
+                Err(Undecided::Unknown(_)) if flaw == Flaw::Empty && is_looked_up(&self.alternative.text) => {
+                    self.invocation.not_checked(&self.describe(), KNOWN_AT_DEPLOYMENT);
+                }
+                Err(reason) => doubt = doubt.or(Some(reason)),
+            }
+        }
+        let mut finding = self.invocation.unchecked(&self.alternative.at, &self.describe(), &doubt?);
+        for parameter in self.alternative.text.parameters() {
+            finding = finding.parameter(&parameter.name);
         }
         Some(finding)
     }
 
-    fn can_be_wrong(&self, flaws: &[Flaw]) -> Option<Finding> {
-        let mut doubt = None;
-        for &flaw in flaws {
-            let answer =
-                self.bad(flaw).map_err(Undecided::from).and_then(|bad| self.call.prover.prove(self.question(&bad)));
-            match answer {
-                Ok(Some(witness)) => return Some(self.admitted(flaw, flaws, &witness)),
-                Ok(None) => {}
-                Err(Undecided::Unknown(_)) if flaw == Flaw::Empty && is_looked_up(&self.form.text) => {}
-                Err(reason) => doubt = doubt.or(Some(reason)),
-            }
-        }
-        let finding = self.call.unchecked(&self.form.at, &format!("the {}", title(self.argument)), doubt?);
-        Some(self.form.text.parameters().iter().fold(finding, |finding, parameter| finding.parameter(&parameter.name)))
+    fn find_witness(&self, flaw: Flaw) -> Result<Option<Witness>, Undecided> {
+        prove(self.invocation.solver, self.question(&self.bad_values(flaw)?))
     }
 
-    fn admitted(&self, flaw: Flaw, flaws: &[Flaw], witness: &Witness) -> Finding {
-        let any_flaw =
-            flaws.iter().try_fold(Language::one_of([""; 0]), |all, flaw| Some(all.or(&self.bad(*flaw).ok()?)));
-        if any_flaw.as_ref().is_some_and(|bad| self.is_always(bad)) {
-            let finding = self.finding(flaw.when_certain(), flaw, "can be", &witness.text, self.advice(flaw));
-            let message = format!("{}, and never one that it accepts", finding.message);
-            return witness.cite(Finding { message, ..finding });
+    /// The values that have any of the flaws.
+    fn all_bad_values(&self, flaws: &[Flaw]) -> Result<Language, Unchecked> {
+        let mut all = Language::one_of([""; 0]);
+        for flaw in flaws {
+            all = all.or(&self.bad_values(*flaw)?);
         }
-        let mend = any_flaw.and_then(|bad| self.mend(&bad, witness));
-        let help = mend.or_else(|| self.guard(flaw)).unwrap_or_else(|| self.advice(flaw));
+        Ok(all)
+    }
+
+    /// The finding for a wrong value that the parameters admit.
+    fn admitted(&self, flaw: Flaw, flaws: &[Flaw], witness: &Witness) -> Finding {
+        let mut help = None;
+        if let Ok(bad) = self.all_bad_values(flaws) {
+            if self.is_always(&bad) {
+                let mut finding = self.finding(flaw.when_certain(), flaw, "can be", &witness.text, self.advice(flaw));
+                finding.message.push_str(", and never one that it accepts");
+                return witness.cite(finding);
+            }
+            help = self.suggest_pattern(&bad, witness);
+        }
+        let help = help.or_else(|| self.suggest_condition(flaw)).unwrap_or_else(|| self.advice(flaw));
         witness
             .cite(self.finding(flaw.when_possible(), flaw, "can be", &witness.text, help))
             .severity(Severity::Warning)
     }
 
-    /// No deployment passes a good value. A number has more spellings than proofs consider.
+    /// Whether it is proved that no deployment passes a good value. A number has more spellings than proofs consider.
     fn is_always(&self, bad: &Language) -> bool {
-        self.form.text.parameters().iter().all(|parameter| !parameter.is_number())
-            && matches!(self.call.prover.prove(self.question(&bad.complement())), Ok(None))
+        self.alternative.text.parameters().iter().all(|parameter| !parameter.is_number())
+            && matches!(prove(self.invocation.solver, self.question(&bad.complement())), Ok(None))
     }
 
     fn finding(&self, rule: Rule, flaw: Flaw, verb: &str, value: &str, help: String) -> Finding {
@@ -140,14 +199,14 @@ impl Use<'_> {
             Flaw::Refused => (given, format!("it must {}", self.argument.demand())),
             Flaw::Traversal => (given, "the script puts this in a path or URL, where `..` leads elsewhere".into()),
         };
-        self.call.failure(rule, &self.form.at, predicate, help).label(label)
+        self.invocation.failure(rule, &self.alternative.at, predicate, help).label(label)
     }
 
     fn question<'q>(&'q self, bad: &'q Language) -> Question<'q> {
-        Question { scope: self.call.scope, when: &self.when, text: &self.form.text, bad }
+        Question { scope: self.invocation.scope, when: &self.when, text: &self.alternative.text, bad }
     }
 
-    fn bad(&self, flaw: Flaw) -> Result<Language, Unchecked> {
+    fn bad_values(&self, flaw: Flaw) -> Result<Language, Unchecked> {
         Ok(match flaw {
             Flaw::Empty => Language::literal(""),
             Flaw::Refused => {
@@ -157,43 +216,46 @@ impl Use<'_> {
         })
     }
 
-    /// Some patterns can be matched against a value although nothing can be proved about them.
+    /// Whether a value has a flaw. Some patterns can be matched although nothing can be proved about them.
     fn has(&self, flaw: Flaw, value: &str) -> Result<bool, Unchecked> {
-        let solver = &self.call.prover.solver;
+        let solver = self.invocation.solver;
         match (flaw, self.argument.compiled()) {
             (Flaw::Refused, Some(Ok(pattern))) if !value.is_empty() && !solver.matches(pattern, value)? => Ok(true),
-            _ => solver.contains(&self.bad(flaw)?, value),
+            _ => solver.contains(&self.bad_values(flaw)?, value),
         }
     }
 
-    fn mend(&self, bad: &Language, witness: &Witness) -> Option<String> {
+    fn suggest_pattern(&self, bad: &Language, witness: &Witness) -> Option<String> {
         let quote =
             |values: &Vec<String>| values.iter().map(|value| pattern::quote(value)).collect::<Vec<_>>().join("|");
         let listed = self.argument.values.as_ref().map(quote);
         let hints: Vec<_> = self.argument.pattern.iter().chain(&listed).map(String::as_str).collect();
-        Some(self.call.prover.mend(self.question(bad), witness, &hints)?.to_string())
+        Some(proof::suggest_pattern(self.invocation.solver, self.question(bad), witness, &hints)?.to_string())
     }
 
-    fn guard(&self, flaw: Flaw) -> Option<String> {
-        let bad = self.bad(flaw).ok().filter(|_| flaw == Flaw::Empty)?;
-        let condition = self.call.prover.guard(self.question(&bad))?;
-        Some(match self.call.action.is_native() {
-            true => format!("put the action inside `!If [{condition}, ..., !Ref AWS::NoValue]`"),
-            false => format!("run the action only `If: {condition}`"),
-        })
+    fn suggest_condition(&self, flaw: Flaw) -> Option<String> {
+        if flaw != Flaw::Empty {
+            return None;
+        }
+        let condition = proof::guarding_condition(self.invocation.solver, self.question(&Language::literal("")))?;
+        if self.invocation.action.is_native() {
+            Some(format!("put the action inside `!If [{condition}, ..., !Ref AWS::NoValue]`"))
+        } else {
+            Some(format!("run the action only `If: {condition}`"))
+        }
     }
 
     fn advice(&self, flaw: Flaw) -> String {
         let name = title(self.argument);
         match flaw {
-            Flaw::Empty => match self.form.text.parameters().first() {
+            Flaw::Empty => match self.alternative.text.parameters().first() {
                 Some(parameter) => {
                     format!("give `{}` a value, or skip the action when it is empty", parameter.name)
                 }
                 None => format!("give the {name} a value"),
             },
             Flaw::Refused => {
-                let usage = self.call.contract().filter(|contract| contract.arguments.len() > 1);
+                let usage = self.invocation.contract().filter(|contract| contract.arguments.len() > 1);
                 let order =
                     usage.map(|contract| format!("; the script takes {}", contract.usage())).unwrap_or_default();
                 format!("the {name} must {}{order}", self.argument.demand())
@@ -203,7 +265,7 @@ impl Use<'_> {
     }
 }
 
-/// An id, an export or a stored value, which CloudFormation would not leave empty.
+/// Whether it holds an id, an export or a stored value, which CloudFormation would not leave empty.
 fn is_looked_up(text: &Text) -> bool {
     text.variables()
         .filter(|variable| variable.declarations.is_empty())

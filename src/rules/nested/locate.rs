@@ -1,81 +1,124 @@
-//! Which template a `TemplateURL` names: `unknown-template`, and `obsolete-key-in-use` for a template.
+//! Which template a nested stack is made from: `unknown-template`, and `obsolete-key-in-use` for a template.
 
 use std::path::PathBuf;
 
 use crate::manifest::{GAP, KeyStatus, LocalManifest};
-use crate::model::{Finding, Location, Rule, Severity};
-use crate::template::{Answer, Case, Condition, Cursor, Part, Pseudo, Resource, Text, Unknown, Variable};
+use crate::model::{Family, Finding, Location, Rule, Severity, Unchecked};
+use crate::rules::lint::Linted;
+use crate::rules::undecided;
+use crate::template::{Answer, Condition, Cursor, Part, Pseudo, Resource, Text, Undecided, Unknown, Value, Variable};
 
-/// One thing that a stack's `TemplateURL` can be.
+/// One thing that a stack's `TemplateURL` or `Location` can be.
 pub struct Address {
     pub at: Cursor,
     /// The branch of the URL alone, without the stack's condition.
     pub when: Condition,
-    pub file: Option<File>,
-    /// What there is to say about it.
-    pub finding: Option<Finding>,
+    /// `None` if it names no local file.
+    pub path: Option<TemplatePath>,
+    /// Why it is not certain that any deployment chooses it.
+    pub doubt: Option<Undecided>,
 }
 
-pub enum File {
+pub enum TemplatePath {
     /// From the parent's folder, as `aws cloudformation package` takes it.
     Relative(PathBuf),
     /// The `source` of a manifest entry.
     Listed(PathBuf),
 }
 
-/// Those that a deployment can choose. No deployment creates a stack that has none.
-pub fn addresses(stack: &Resource, local: Option<&LocalManifest>) -> Vec<Address> {
-    let Some(url) = stack.template_location() else { return Vec::new() };
-    let (cases, created) = (stack.scope.evaluate(&url), stack.when());
-    let possible =
-        cases.texts().filter(|(case, _)| !matches!(stack.scope.can_hold(&created.and(&case.when)), Answer::No));
-    let address = |(case, text): (&Case, &Text)| {
-        let (file, finding) = match text.as_literal().filter(|url| !url.contains("://")) {
-            Some(path) => (Some(File::Relative(path.into())), None),
-            None => in_manifest(stack, case, text, local),
-        };
-        Address { at: case.at.clone(), when: case.when.clone(), file, finding }
+/// The addresses that a deployment can choose. Each that leads to no local file is reported, or named as unchecked.
+pub fn addresses(stack: &Resource, local: Option<&LocalManifest>, linted: &mut Linted) -> Vec<Address> {
+    let Some(location) = stack.template_location() else {
+        linted.add_unchecked([not_followed(stack, "it does not say where its template is")]);
+        return Vec::new();
     };
-    possible.map(address).collect()
+    let mut addresses = Vec::new();
+    for case in stack.scope.evaluate(&location).0 {
+        let when = stack.when().and(&case.when);
+        let doubt = match stack.scope.can_hold(&when) {
+            Answer::Yes => None,
+            Answer::No => continue,
+            Answer::Unknown(reason) => Some(reason),
+        };
+        let mut address = Address { at: case.at, when: case.when, path: None, doubt };
+        match &case.value {
+            Value::Text(text) => match text.as_literal() {
+                Some(path) if !path.contains("://") => address.path = Some(TemplatePath::Relative(path.into())),
+                _ => address.path = in_manifest(stack, &address, text, local, linted).map(TemplatePath::Listed),
+            },
+            _ => linted.add_unchecked([not_followed(stack, "its location is not a path or a URL")]),
+        }
+        addresses.push(address);
+    }
+    addresses
 }
 
+impl Address {
+    /// Makes a finding about this address a warning at most, unless a deployment certainly chooses it.
+    pub fn soften(&self, finding: Finding, stack: &Resource) -> Finding {
+        undecided::soften(finding, self.doubt.as_ref(), format!("the nested stack `{}`", stack.name), Family::ALL)
+    }
+}
+
+/// The summary's item for a stack whose template was not examined.
+pub fn not_followed(stack: &Resource, why: &str) -> Unchecked {
+    Unchecked::new(format!("the nested stack `{}`", stack.name), why, Family::ALL)
+}
+
+/// The file that the local manifest publishes at a URL.
 fn in_manifest(
     stack: &Resource,
-    case: &Case,
+    address: &Address,
     text: &Text,
     local: Option<&LocalManifest>,
-) -> (Option<File>, Option<Finding>) {
-    let note = |fault: &str, help| Some(unknown_template(stack, &case.at, fault, help).severity(Severity::Note));
+    linted: &mut Linted,
+) -> Option<PathBuf> {
+    const NOT_PUBLISHED: &str = "the manifest does not publish its template";
+    let note = |fault: &str, help| unknown_template(stack, &address.at, fault, help).severity(Severity::Note);
     let Some(local) = local else {
-        return (None, note("was not checked: there is no manifest", "name the one that publishes it with --manifest"));
+        let finding = note("was not checked: there is no manifest", "name the one that publishes it with --manifest");
+        linted.add_findings([finding.not_checked(not_followed(stack, "there is no manifest"))]);
+        return None;
     };
-    let url = with_gaps(text, &stack.when().and(&case.when));
-    let file = |key: &str| Some(File::Listed(local.entry(key)?.path.clone()));
-    match local.inventory.place(&url) {
-        KeyStatus::Listed(key) => (file(&key), None),
+    let url = with_gaps(text, &stack.when().and(&address.when));
+    let (finding, why) = match local.inventory.place(&url) {
+        KeyStatus::Listed(key) if let Some(entry) = local.entry(&key) => return Some(entry.path.clone()),
+        KeyStatus::Listed(_) => {
+            linted.add_unchecked([not_followed(stack, NOT_PUBLISHED)]);
+            return None;
+        }
         KeyStatus::Obsolete(key) => {
             let message = format!("`{}` is made from `{key}`, which the manifest deletes as obsolete", stack.name);
             let help = "publish it again and take it out of `obsolete_keys`, or stop using it";
-            (None, Some(Finding::new(Rule::ObsoleteKeyInUse, &case.at, message, help)))
+            (address.soften(Finding::new(Rule::ObsoleteKeyInUse, &address.at, message, help), stack), NOT_PUBLISHED)
         }
         KeyStatus::Unlisted(key) => {
             let fault = format!("is `{key}`, which the manifest does not publish");
-            let finding = unknown_template(stack, &case.at, &fault, &local.inventory.advice(&key));
+            let mut finding = unknown_template(stack, &address.at, &fault, &local.inventory.advice(&key));
             // An unknown bucket may be another's.
-            let is_ours = [&local.base, &local.home].iter().any(|folder| url.contains(&folder.bucket));
-            (None, Some(if is_ours { finding } else { finding.severity(Severity::Warning) }))
+            if !url.contains(&local.base.bucket) && !url.contains(&local.home.bucket) {
+                finding = finding.severity(Severity::Warning);
+            }
+            (address.soften(finding, stack), NOT_PUBLISHED)
         }
-        KeyStatus::Elsewhere => match copied_key(text, &url, local).and_then(|key| file(&key)) {
-            Some(file) => {
+        KeyStatus::Elsewhere => {
+            if let Some(entry) = copied_key(text, &url, local).and_then(|key| local.entry(&key)) {
                 let fault = "is in another bucket, and the local manifest was taken to stand in for it";
-                (Some(file), note(fault, "make sure that the bucket holds a fresh copy"))
+                let what = format!("the published template of `{}`", stack.name);
+                let unchecked = Unchecked::new(what, "the local manifest stood in for it", &[]);
+                linted
+                    .add_findings([note(fault, "make sure that the bucket holds a fresh copy").not_checked(unchecked)]);
+                return Some(entry.path.clone());
             }
-            None => {
-                let fault = "was not checked: it is not known to be in the manifest's bucket";
-                (None, note(fault, "run `pcs-lifecycle check` on that template too"))
-            }
-        },
-    }
+            let fault = "was not checked: it is not known to be in the manifest's bucket";
+            (
+                note(fault, "run `pcs-lifecycle check` on that template too"),
+                "it is not known to be in the manifest's bucket",
+            )
+        }
+    };
+    linted.add_findings([finding.not_checked(not_followed(stack, why))]);
+    None
 }
 
 /// `fault` completes "the template of the stack ...".

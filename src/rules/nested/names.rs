@@ -1,57 +1,75 @@
-//! `undeclared-parameter` and `missing-parameter`: the names that a parent passes against those that its child has.
+//! `undeclared-parameter` and `missing-parameter`: checks the names that a parent passes against its child's.
 
-use super::{Nesting, is_open};
-use crate::model::{Finding, Rule, Severity};
+use std::rc::Rc;
+
+use super::nesting::{HIDES, Nesting, PassedValue, is_open};
+use crate::model::{Finding, Rule, Severity, Unchecked};
+use crate::rules::lint::Linted;
+use crate::rules::undecided;
 use crate::template::suggest::did_you_mean;
-use crate::template::{Cursor, Parameter, Value};
+use crate::template::{Cursor, Parameter, Undecided, Value};
 
 const NOTE: &str = "the parent would fail when it reaches this stack, after creating what the stack depends on";
+const OPEN: &str = "an include or a function makes them";
 
-impl Nesting<'_> {
-    pub(super) fn undeclared(&self) -> Vec<Finding> {
-        if self.child.template().get("Parameters").is_some_and(|declared| is_open(&declared)) {
-            return Vec::new();
+pub fn check(nesting: &Nesting, linted: &mut Linted) {
+    let has_open_declarations = nesting.child.template().get("Parameters").is_some_and(|declared| is_open(&declared));
+    if has_open_declarations {
+        linted.add_unchecked([Unchecked::new(format!("the parameters of {}", nesting.file), OPEN, HIDES)]);
+    }
+    for (_, mapping) in &nesting.mappings {
+        if is_open(mapping) {
+            let what = format!("the parameters that `{}` passes", nesting.stack.name);
+            linted.add_unchecked([Unchecked::new(what, OPEN, HIDES)]);
+        } else if !has_open_declarations && mapping.as_call().is_none() {
+            linted.add_findings(mapping.entries().iter().filter_map(|(name, _)| undeclared(nesting, mapping, name)));
         }
-        let of_form = |form: &Cursor| {
-            let names = form.entries().into_iter().map(|(name, _)| name);
-            let undeclared = names.filter(|name| {
-                self.child.parameter(name).is_none()
-                    && self
-                        .passed(name)
-                        .iter()
-                        .any(|case| matches!(case.value, Value::Text(_) | Value::Items(_) | Value::List(_)))
-            });
-            let findings = undeclared.map(|name| {
-                let message = format!("`{}` passes `{name}`, which {} does not declare", self.stack.name, self.file);
-                let declared = self.child.parameters().map(|parameter| &*parameter.name);
-                let help = did_you_mean(&name, declared, "remove it, or declare it in the child");
-                Finding::new(Rule::UndeclaredParameter, form.key_site(&name), message, help).note(NOTE).parameter(&name)
-            });
-            findings.collect::<Vec<_>>()
-        };
-        let stated = self.forms.iter().map(|(_, form)| form).filter(|form| form.as_call().is_none() && !is_open(form));
-        stated.flat_map(of_form).collect()
     }
+    linted.add_findings(nesting.child.parameters().filter_map(|parameter| missing(nesting, parameter)));
+}
 
-    pub(super) fn missing(&self) -> Vec<Finding> {
-        let is_required =
-            |parameter: &Parameter| parameter.at.get("Type").is_some() && parameter.at.get("Default").is_none();
-        let required = self.child.parameters().filter(|parameter| is_required(parameter));
-        required.filter_map(|parameter| self.left_out(parameter)).collect()
+fn undeclared(nesting: &Nesting, mapping: &Cursor, name: &Rc<str>) -> Option<Finding> {
+    if nesting.child.parameter(name).is_some() {
+        return None;
     }
+    let mut passed = nesting.passed(name);
+    passed.retain(|value| matches!(value.case.value, Value::Text(_) | Value::Items(_) | Value::List(_)));
+    if passed.is_empty() {
+        return None;
+    }
+    let message = format!("`{}` passes `{name}`, which {} does not declare", nesting.stack.name, nesting.file);
+    let declared = nesting.child.parameters().map(|parameter| &*parameter.name);
+    let help = did_you_mean(name, declared, "remove it, or declare it in the child");
+    let finding = Finding::new(Rule::UndeclaredParameter, mapping.key_site(name), message, help);
+    Some(undecided::soften(finding.note(NOTE).parameter(name), doubt_about_all(&passed), nesting.describe(name), HIDES))
+}
 
-    fn left_out(&self, parameter: &Parameter) -> Option<Finding> {
-        let (name, cases) = (&parameter.name, self.passed(&parameter.name));
-        let absent: Vec<_> = cases.iter().filter(|case| matches!(case.value, Value::Absent)).collect();
-        let first = absent.first()?;
-        let is_certain =
-            absent.len() == cases.len() || absent.iter().any(|case| self.when.and(&case.when).known() == Some(true));
-        let (verb, severity) =
-            if is_certain { ("does not pass", Severity::Error) } else { ("can leave out", Severity::Warning) };
-        let message = format!("`{}` {verb} `{name}`, which has no default in {}", self.stack.name, self.file);
-        let site = if absent.len() == cases.len() { self.parameters_site() } else { first.at.site() };
-        let help = format!("pass `{name}` under `Parameters`, or give it a default in the child");
-        let finding = Finding::new(Rule::MissingParameter, site, message, help).severity(severity).note(NOTE);
-        Some(finding.related(&parameter.site, "needs a value").parameter(name))
+fn missing(nesting: &Nesting, parameter: &Parameter) -> Option<Finding> {
+    if parameter.at.get("Type").is_none() || parameter.at.get("Default").is_some() {
+        return None;
     }
+    let name = &parameter.name;
+    let (absent, present): (Vec<_>, Vec<_>) =
+        nesting.passed(name).into_iter().partition(|value| matches!(value.case.value, Value::Absent));
+    let first = absent.first()?;
+    let is_absent_now = absent.iter().any(|value| nesting.when.and(&value.case.when).known() == Some(true));
+    let (verb, severity) = if present.is_empty() || is_absent_now {
+        ("does not pass", Severity::Error)
+    } else {
+        ("can leave out", Severity::Warning)
+    };
+    let message = format!("`{}` {verb} `{name}`, which has no default in {}", nesting.stack.name, nesting.file);
+    let site = if present.is_empty() { nesting.parameters_site() } else { first.case.at.site() };
+    let help = format!("pass `{name}` under `Parameters`, or give it a default in the child");
+    let finding = Finding::new(Rule::MissingParameter, site, message, help).severity(severity).note(NOTE);
+    let finding = finding.related(&parameter.site, "needs a value").parameter(name);
+    Some(undecided::soften(finding, doubt_about_all(&absent), nesting.describe(name), HIDES))
+}
+
+/// Why it is not certain that any of these values is ever passed.
+fn doubt_about_all(values: &[PassedValue]) -> Option<&Undecided> {
+    if values.iter().any(|value| value.doubt.is_none()) {
+        return None;
+    }
+    values.first()?.doubt.as_ref()
 }

@@ -1,72 +1,103 @@
-//! `pattern-mismatch` and `parent-looser`: what a parent passes against the constraints of its child.
+//! `pattern-mismatch` and `parent-looser`: checks what a parent passes against the constraints of its child.
 
-use super::Nesting;
-use crate::model::{Finding, Rule};
-use crate::pattern::{Language, Pattern, Unchecked};
-use crate::rules::proof::{self, Prover, Question, Witness, quoted};
-use crate::template::{Case, Condition, Cursor, Parameter, Text, Undecided, Value};
+use super::nesting::{HIDES, Nesting, PassedValue};
+use crate::model::{Finding, Rule, Unchecked};
+use crate::pattern::{self, Language, Pattern, RegexSolver};
+use crate::rules::lint::Linted;
+use crate::rules::proof::{self, Question, Witness, quoted};
+use crate::rules::undecided::{self, KNOWN_AT_DEPLOYMENT, SECRET};
+use crate::template::{Answer, Condition, Cursor, Parameter, Text, Undecided, Value};
 
 /// One value that can be passed to one of the child's parameters.
-struct Passing<'a> {
+struct PassedText<'a> {
     nesting: &'a Nesting<'a>,
-    prover: &'a Prover,
+    solver: &'a RegexSolver,
     parameter: &'a Parameter,
     at: &'a Cursor,
     text: &'a Text,
     when: Condition,
+    /// Why it is not certain that any deployment passes it.
+    doubt: Option<&'a Undecided>,
 }
 
-impl Nesting<'_> {
-    pub(super) fn values(&self) -> Vec<Finding> {
-        let (prover, mut findings) = (Prover::default(), Vec::new());
-        for parameter in self.child.parameters() {
-            for Case { when, value, at } in &self.passed(&parameter.name) {
-                if let Value::Text(text) = value {
-                    let passing =
-                        Passing { nesting: self, prover: &prover, parameter, at, text, when: self.when.and(when) };
-                    let finding = passing.is_refused().or_else(|| passing.can_be_refused());
-                    findings.extend(finding.map(|finding| finding.parameter(&parameter.name)));
+pub fn check(nesting: &Nesting, linted: &mut Linted) {
+    let solver = RegexSolver::default();
+    for parameter in nesting.child.parameters() {
+        for PassedValue { case, doubt } in &nesting.passed(&parameter.name) {
+            match &case.value {
+                Value::Text(text) => {
+                    let (at, when, doubt) = (&case.at, nesting.when.and(&case.when), doubt.as_ref());
+                    PassedText { nesting, solver: &solver, parameter, at, text, when, doubt }.check(linted);
                 }
+                Value::Items(_) | Value::List(_) if has_constraints(parameter) => {
+                    let what = nesting.describe(&parameter.name);
+                    linted.add_unchecked([Unchecked::new(what, "it is a list, not a string", HIDES)]);
+                }
+                _ => {}
             }
         }
-        findings
     }
 }
 
-impl Passing<'_> {
+fn has_constraints(parameter: &Parameter) -> bool {
+    parameter.constraints().next().is_some()
+}
+
+impl PassedText<'_> {
+    fn check(&self, linted: &mut Linted) {
+        let name = &self.parameter.name;
+        if let Some(finding) = self.is_refused() {
+            return linted.add_findings([finding.parameter(name)]);
+        }
+        if !has_constraints(self.parameter) {
+            return;
+        }
+        let not_checked = |why| [Unchecked::new(self.nesting.describe(name), why, HIDES)];
+        // The literal parts of a secret would show in an example.
+        if self.parameter.is_secret() && self.text.as_variable().is_none() {
+            return linted.add_unchecked(not_checked(SECRET));
+        }
+        if self.text.as_literal().is_some() {
+            return;
+        }
+        match self.can_be_refused() {
+            Ok(finding) => linted.add_findings(finding.map(|finding| finding.parameter(name))),
+            // An output or an attribute gets no note, since CloudFormation checks it before any node boots.
+            Err(Undecided::Unknown(_)) => linted.add_unchecked(not_checked(KNOWN_AT_DEPLOYMENT)),
+            Err(reason) => linted.add_findings([self.unchecked(&reason).parameter(name)]),
+        }
+    }
+
+    /// Reports a refused value that is a literal, or is known in this deployment.
     fn is_refused(&self) -> Option<Finding> {
-        let value = match self.text.as_literal() {
-            _ if self.parameter.is_secret() => None,
-            Some(literal) => Some(literal.into()),
-            None => proof::deployed(&self.nesting.stack.scope, &self.when, self.text),
-        }?;
+        if self.parameter.is_secret() {
+            return None;
+        }
+        let value = self.text.known()?;
+        let mut doubt = self.doubt.cloned();
+        if self.text.as_literal().is_none() {
+            match proof::is_deployed(&self.nesting.stack.scope, &self.when, self.text) {
+                Answer::Yes => {}
+                Answer::No => return None,
+                Answer::Unknown(reason) => doubt = Some(reason),
+            }
+        }
         let help = "pass a value that the constraint admits, or change the constraint";
-        let finding = match self.refusal(Rule::PatternMismatch, "passes", &value, help.into()) {
+        let mut finding = match self.refusal(Rule::PatternMismatch, "passes", &value, help.into()) {
             Ok(finding) => finding?,
             Err(reason) => return Some(self.unchecked(&reason.into())),
         };
-        let from = self.text.parameters().into_iter();
-        Some(from.fold(finding, |finding, own| finding.related(&own.site, "comes from this").parameter(&own.name)))
+        for own in self.text.parameters() {
+            finding = finding.related(&own.site, "comes from this").parameter(&own.name);
+        }
+        Some(undecided::soften(finding, doubt.as_ref(), self.nesting.describe(&self.parameter.name), HIDES))
     }
 
-    fn can_be_refused(&self) -> Option<Finding> {
-        // The literal parts of a secret would show in the example.
-        let is_hidden = self.parameter.is_secret() && self.text.as_variable().is_none();
-        if self.text.as_literal().is_some() || is_hidden || self.parameter.constraints().next().is_none() {
-            return None;
-        }
-        match self.example() {
-            Ok(finding) => finding,
-            // An output or an attribute. CloudFormation holds it against the child's constraints before any node boots.
-            Err(Undecided::Unknown(_)) => None,
-            Err(reason) => Some(self.unchecked(&reason)),
-        }
-    }
-
-    fn example(&self) -> Result<Option<Finding>, Undecided> {
+    /// Reports a refused value that some deployment can pass.
+    fn can_be_refused(&self) -> Result<Option<Finding>, Undecided> {
         let bad = self.refused()?;
         let question = Question { scope: &self.nesting.stack.scope, when: &self.when, text: self.text, bad: &bad };
-        let Some(witness) = self.prover.prove(question)? else { return Ok(None) };
+        let Some(witness) = proof::prove(self.solver, question)? else { return Ok(None) };
         if let Some(own) = self.text.parameters().iter().find(|own| names_something_in_the_account(own)) {
             return Err(Undecided::Unknown(format!("`{}`", own.name)));
         }
@@ -76,10 +107,10 @@ impl Passing<'_> {
     }
 
     /// Strings that the child refuses. For a list they have one item, and for a range they lie at its ends.
-    fn refused(&self) -> Result<Language, Unchecked> {
+    fn refused(&self) -> Result<Language, pattern::Unchecked> {
         if self.parameter.kind().contains("Number") && self.parameter.allowed_values().is_none() {
             let is_refused = |value: &String| matches!(self.parameter.breach(value), Ok(Some(_)));
-            return Ok(Language::one_of(self.telling_numbers().into_iter().filter(is_refused)));
+            return Ok(Language::one_of(self.boundary_numbers().into_iter().filter(is_refused)));
         }
         let refused = self.parameter.language()?.complement();
         Ok(match Pattern::parse(r"[^,\s]*") {
@@ -89,7 +120,7 @@ impl Passing<'_> {
     }
 
     /// Each number that a constraint on either side names, and its neighbours.
-    fn telling_numbers(&self) -> Vec<String> {
+    fn boundary_numbers(&self) -> Vec<String> {
         let parents = self.text.parameters();
         let constraints = parents.iter().map(|own| &**own).chain([self.parameter]).flat_map(Parameter::constraints);
         let named = constraints.flat_map(|at| [at.items(), vec![at]].concat());
@@ -97,15 +128,21 @@ impl Passing<'_> {
         numbers.flat_map(|number| [number - 1.0, number, number + 1.0]).map(|number| number.to_string()).collect()
     }
 
-    fn refusal(&self, rule: Rule, verb: &str, value: &str, help: String) -> Result<Option<Finding>, Unchecked> {
+    fn refusal(
+        &self,
+        rule: Rule,
+        verb: &str,
+        value: &str,
+        help: String,
+    ) -> Result<Option<Finding>, pattern::Unchecked> {
         let (Self { nesting, parameter, .. }, is_split) = (self, !self.parameter.is_stored());
         let items = if is_split { parameter.split(value) } else { vec![value.into()] };
         let breach = items.iter().find_map(|item| parameter.breach(item).transpose()).transpose()?;
         Ok(breach.map(|breach| {
-            let subject = if items.len() > 1 { "an item" } else { "it" };
+            let part = if items.len() > 1 { "an item" } else { "it" };
             let (stack, name, value) = (&nesting.stack.name, &parameter.name, quoted(value));
             let message =
-                format!("`{stack}` {verb} {value} as `{name}`, and in {} {subject} {}", nesting.file, breach.reason);
+                format!("`{stack}` {verb} {value} as `{name}`, and in {} {part} {}", nesting.file, breach.reason);
             let finding = Finding::new(rule, self.at, message, help).note(
                 "CloudFormation would refuse it only on reaching this stack, after creating what the stack depends on",
             );
@@ -114,26 +151,33 @@ impl Passing<'_> {
         }))
     }
 
+    /// Suggests a pattern for the parent's parameter, or a copy of the child's constraints.
     fn remedy(&self, question: Question, witness: &Witness) -> String {
-        let pattern = self.parameter.pattern_text().filter(|_| !self.parameter.is_list());
-        let own = self.text.as_variable().and_then(|variable| variable.declarations.first());
-        let mend = || self.prover.mend(question, witness, pattern.as_slice()).map(|mend| mend.to_string());
-        let copy = own.filter(|_| !self.parameter.is_list()).map(|own| {
-            let stated = self
-                .parameter
-                .constraints()
-                .filter_map(|at| Some(format!("{}: {}", at.path.to_string().rsplit('/').next()?, at.to_json())));
-            format!("give `{}` {}", own.name, stated.collect::<Vec<_>>().join(" and "))
-        });
-        let remedy = if pattern.is_some() { mend().or(copy) } else { copy.or_else(mend) };
+        let pattern = if self.parameter.is_list() { None } else { self.parameter.pattern_text() };
+        let new_pattern =
+            || Some(proof::suggest_pattern(self.solver, question, witness, pattern.as_slice())?.to_string());
+        let copy = self.copy_of_constraints();
+        let remedy = if pattern.is_some() { new_pattern().or(copy) } else { copy.or_else(new_pattern) };
         remedy.unwrap_or_else(|| "constrain the parent's parameters so that the child accepts every value".into())
     }
 
+    fn copy_of_constraints(&self) -> Option<String> {
+        if self.parameter.is_list() {
+            return None;
+        }
+        let own = self.text.as_variable()?.declarations.first()?;
+        let mut constraints = Vec::new();
+        for at in self.parameter.constraints() {
+            constraints.push(format!("{}: {}", at.path.to_string().rsplit('/').next()?, at.to_json()));
+        }
+        Some(format!("give `{}` {}", own.name, constraints.join(" and ")))
+    }
+
     fn unchecked(&self, reason: &Undecided) -> Finding {
-        let (stack, name) = (&self.nesting.stack.name, &self.parameter.name);
-        let message =
-            format!("what `{stack}` passes as `{name}` was not checked against the child's constraints: {reason}");
+        let what = self.nesting.describe(&self.parameter.name);
+        let message = format!("{what} was not checked against the child's constraints: {reason}");
         Finding::new(Rule::UncheckedPattern, self.at, message, "CloudFormation checks it when it reaches this stack")
+            .not_checked(undecided::unchecked(what, reason, HIDES))
     }
 }
 

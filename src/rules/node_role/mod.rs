@@ -1,140 +1,164 @@
 //! `node-cannot-read`: an instance role in the template that does not let its nodes fetch their scripts.
 
 mod arn;
+mod download;
 mod policy;
 mod role;
+mod wildcard;
 
-use super::RuleContext;
-use crate::expand;
-use crate::model::{Action, Finding, Group, Pin, Rule};
-use crate::template::{Answer, Condition, Cursor, Scope, Value, Variable};
-use arn::ArnEncoder;
+use std::rc::Rc;
+
+use super::context::RuleContext;
+use super::undecided;
+use crate::model::{Action, Family, Finding, Pin, Rule, Unchecked};
+use crate::pattern::RegexSolver;
+use crate::template::{Answer, Condition, Cursor, Scope, Variable};
+use arn::ArnResolver;
+use download::Download;
+use policy::Request;
 use role::Role;
 
 const GET: &str = "s3:GetObject";
 const GET_VERSION: &str = "s3:GetObjectVersion";
-
-/// An object that a node fetches with its role.
-struct Fetch {
-    /// `BUCKET/KEY` and the folder to allow, as a [`ArnEncoder`] spells them.
-    object: String,
-    folder: String,
-    what: &'static str,
-    by_version: bool,
-}
+const HIDES: &[Family] = &[Family::Bucket];
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     if context.resolved.groups.is_empty() {
         return Vec::new();
     }
     let resources: Vec<_> = context.scope.resources().collect();
-    let encoder = ArnEncoder::new(&resources);
-    let of_group = |group: &Group| {
-        let (roles, scope) = (role::of(&group.resource, &resources), &group.resource.scope);
-        let judge = |action| Node { context, encoder: &encoder, action, scope }.judge(&roles);
-        group.actions.iter().filter(|_| !roles.is_empty()).filter_map(judge).collect::<Vec<_>>()
-    };
-    context.resolved.groups.iter().flat_map(of_group).collect()
+    let (arns, solver) = (&ArnResolver::new(&resources), &RegexSolver::default());
+    let mut findings = Vec::new();
+    for group in &context.resolved.groups {
+        let (roles, scope) = (role::roles_of(&group.resource, &resources), &group.resource.scope);
+        if roles.found.is_empty() && roles.unchecked.is_none() {
+            continue;
+        }
+        for action in &group.actions {
+            let downloads = download::downloads(context, action, scope, arns);
+            if downloads.as_ref().is_some_and(Vec::is_empty) {
+                continue;
+            }
+            if let Some(why) = roles.unchecked {
+                context.not_checked(Unchecked::new(format!("the node role of `{}`", action.group), why, HIDES));
+            }
+            for role in &roles.found {
+                let access = Access { context, action, scope, role, arns, solver };
+                if let Some(finding) = access.check(downloads.as_deref()) {
+                    findings.push(finding);
+                    break;
+                }
+            }
+        }
+    }
+    findings
 }
 
-/// A node that is about to run one action.
-struct Node<'a> {
+/// One role's access to the objects of one action.
+struct Access<'a> {
     context: &'a RuleContext<'a>,
-    encoder: &'a ArnEncoder,
     action: &'a Action,
     scope: &'a Scope,
+    role: &'a Role,
+    arns: &'a ArnResolver,
+    solver: &'a RegexSolver,
 }
 
-impl Node<'_> {
-    fn judge(&self, roles: &[Role]) -> Option<Finding> {
-        let fetches = self.fetches()?;
-        roles.iter().find_map(|role| fetches.iter().find_map(|fetch| self.refusal(role, fetch)))
-    }
-
-    /// The expression that says where the script is: its source, or its own location.
-    fn place(&self) -> Option<(&Cursor, bool)> {
-        let script = &self.action.script;
-        let is_in_source = self.action.is_by_content() || script.written.is_none();
-        let source = script.written_source().filter(|_| is_in_source);
-        source.map(|at| (at, true)).or(script.written.as_ref().map(|at| (at, false)))
-    }
-
-    /// Nothing for an `https://` location, which a node reads without its role.
-    fn fetches(&self) -> Option<Vec<Fetch>> {
-        let (script, (at, is_source)) = (&self.action.script, self.place()?);
-        let cases = self.scope.evaluate(at);
-        let Value::Text(text) = cases.current()? else { return None };
-        let place = self.encoder.spell(text).strip_prefix("s3://")?.to_owned();
-        let content = script.publication().map(|publication| publication.content);
-        let (object, project) = match content {
-            Some(content) if is_source && self.action.is_by_content() => {
-                (format!("{place}{}", content.content_key()), Some(&*place))
+impl Access<'_> {
+    /// Reports the first download that the role does not allow. `downloads` is `None` if they are not known.
+    fn check(&self, downloads: Option<&[Download]>) -> Option<Finding> {
+        if self.role.has_unseen_policy() {
+            self.not_checked("some of its policies cannot be seen");
+        }
+        let Some(downloads) = downloads else {
+            self.not_checked("the location of a script is not known");
+            return None;
+        };
+        for download in downloads {
+            for permission in permissions_for(download) {
+                if let Some(finding) = self.check_permission(permission, download) {
+                    return Some(finding);
+                }
             }
-            Some(content) if is_source => (format!("{place}{}", content.key), Some(&*place)),
-            content => (place.clone(), content.and_then(|content| place.strip_suffix(&*content.key))),
-        };
-        let folder = project.or_else(|| place.get(..=place.rfind('/')?))?;
-        let helpers = script.listing().filter(|_| project.is_some()).into_iter().flat_map(|listing| &listing.helpers);
-        let helpers = helpers.map(|helper| (format!("{folder}{}", helper.key), "a helper", false));
-        let all = [(object, "the script", self.is_by_version())].into_iter().chain(helpers);
-        Some(all.map(|(object, what, by_version)| Fetch { object, folder: folder.into(), what, by_version }).collect())
+        }
+        None
     }
 
-    /// An object that has not been read gets a version id from the macro, if its bucket keeps versions.
-    fn is_by_version(&self) -> bool {
-        if self.action.pin != Pin::Version || self.action.script.publication().is_none() {
-            let stated = self.action.version_id.as_ref().map(|at| self.scope.evaluate(at));
-            return stated.is_some_and(|cases| matches!(cases.current(), Some(Value::Text(_))));
+    fn check_permission(&self, permission: &str, download: &Download) -> Option<Finding> {
+        let request = Request { action: permission, object: &download.object, arns: self.arns, solver: self.solver };
+        let verdict = self.role.verdict(&request);
+        if let Some((_, denial)) = verdict.denials.iter().find(|(when, _)| self.certainly_runs_where(when)) {
+            return Some(self.finding(permission, download, Some(denial)));
         }
-        match expand::object_of(self.action, self.scope).and_then(|request| self.context.pins.objects.get(&request)) {
-            Some(reading) => reading.as_ref().is_ok_and(|reading| reading.version_id.is_some()),
-            None => self.context.names_transform,
+        if self.certainly_runs_where(&verdict.may_allow.negated()) {
+            return Some(self.finding(permission, download, None));
         }
+        if !self.role.has_unseen_policy() && self.certainly_runs_where(&verdict.must_allow.negated()) {
+            self.not_checked("a statement has a `Condition`, or parts that are not known");
+        }
+        None
     }
 
-    fn refusal(&self, role: &Role, fetch: &Fetch) -> Option<Finding> {
-        let needed = if fetch.by_version { &[GET, GET_VERSION][..] } else { &[GET] };
-        let (lacking, denial) = needed.iter().find_map(|&permission| {
-            let (allowed, denials) = role.verdict(permission, &fetch.object, self.encoder);
-            let denial = denials.into_iter().find(|(when, _)| self.happens(role, when)).map(|(_, at)| at);
-            (denial.is_some() || self.happens(role, &allowed.negated())).then_some((permission, denial))
-        })?;
-        let (object, label) = (self.encoder.show(&fetch.object), &self.action.label);
-        let verb = if denial.is_some() { "is denied" } else { "lacks" };
-        let message =
-            format!("the role `{}` {verb} {lacking} on {} of `{label}`, s3://{object}", role.name, fetch.what);
-        let mut help = match denial {
-            Some(_) => "take the object out of that `Deny`".into(),
-            None => self.statement(needed, fetch),
-        };
-        if lacking == GET_VERSION && self.action.pin == Pin::Version && self.action.version_id.is_none() {
-            help.push_str("; or set `Pin: Content`, which uses no version id even where the bucket keeps versions");
-        }
-        let finding = Finding::new(Rule::NodeCannotRead, &self.action.script.site, message, help);
-        let finding = match denial {
-            Some(statement) => finding.related(&statement, "denies it"),
-            None => finding.related(&role.site, "the node's role"),
-        };
-        Some(finding.note(self.action.consequence(self.scope)).about(self.action))
-    }
-
-    /// Whether the action can run where this holds. Only what switches the action or the role on may differ from this
-    /// deployment, since a policy often follows the same parameters as the location.
-    fn happens(&self, role: &Role, condition: &Condition) -> bool {
-        let runs = self.action.when.and(&role.when);
-        let location = self.place().map(|(at, _)| self.scope.evaluate(at).parameters()).unwrap_or_default();
+    /// Whether some deployment runs the action where a condition holds. If that is undecided, the summary says so.
+    ///
+    /// Only what switches the action or the role on may differ from this deployment, since a policy often follows the
+    /// same parameters as the location.
+    fn certainly_runs_where(&self, condition: &Condition) -> bool {
+        let runs = self.action.when.and(&self.role.when);
+        let location = download::location_of(self.action);
+        let in_location = location.map(|at| self.scope.evaluate(at).parameters()).unwrap_or_default();
         let switches = runs.variables();
         let is_switch = |variable: &Variable| {
             switches.iter().any(|switch| switch.id == variable.id)
-                && !variable.parameters().any(|own| location.iter().any(|other| std::rc::Rc::ptr_eq(own, other)))
+                && !variable.parameters().any(|own| in_location.iter().any(|other| Rc::ptr_eq(own, other)))
         };
-        let settled =
-            |variable: &Variable, value: &str| Some(variable.known().filter(|_| !is_switch(variable))? == value);
-        matches!(self.scope.can_hold(&runs.and(condition).given(&settled)), Answer::Yes)
+        let as_deployed = |variable: &Variable, value: &str| {
+            if is_switch(variable) { None } else { Some(variable.known()? == value) }
+        };
+        match self.scope.can_hold(&runs.and(condition).given(&as_deployed)) {
+            Answer::Yes => true,
+            Answer::No => false,
+            Answer::Unknown(reason) => {
+                self.context.not_checked(undecided::unchecked(self.describe_role(), &reason, HIDES));
+                false
+            }
+        }
     }
 
-    fn statement(&self, needed: &[&str], fetch: &Fetch) -> String {
-        let arn = format!("'arn:${{AWS::Partition}}:s3:::{}*'", self.encoder.show(&fetch.folder));
-        format!("give the role {{Effect: Allow, Action: [{}], Resource: !Sub {arn}}}", needed.join(", "))
+    fn describe_role(&self) -> String {
+        format!("the node role `{}`", self.role.name)
     }
+
+    fn not_checked(&self, why: &str) {
+        self.context.not_checked(Unchecked::new(self.describe_role(), why, HIDES));
+    }
+
+    /// The finding for a permission that the role lacks, or that a statement denies.
+    fn finding(&self, permission: &str, download: &Download, denial: Option<&Cursor>) -> Finding {
+        let Self { action, role, .. } = self;
+        let (verb, mut help, related, label) = match denial {
+            Some(statement) => {
+                ("is denied", "take the object out of that `Deny`".into(), statement.site(), "denies it")
+            }
+            None => ("lacks", suggested_statement(download), role.site.clone(), "the node's role"),
+        };
+        if permission == GET_VERSION && action.pin == Pin::Version && action.version_id.is_none() {
+            help.push_str("; or set `Pin: Content`, which uses no version id even where the bucket keeps versions");
+        }
+        let Download { what, object, .. } = download;
+        let message =
+            format!("the role `{}` {verb} {permission} on {what} of `{}`, s3://{object}", role.name, action.label);
+        let finding = Finding::new(Rule::NodeCannotRead, &action.script.site, message, help);
+        finding.related(related, label).note(action.consequence(self.scope)).about(action)
+    }
+}
+
+fn permissions_for(download: &Download) -> &'static [&'static str] {
+    if download.by_version { &[GET, GET_VERSION] } else { &[GET] }
+}
+
+fn suggested_statement(download: &Download) -> String {
+    let actions = permissions_for(download).join(", ");
+    let arn = format!("'arn:${{AWS::Partition}}:s3:::{}*'", download.folder);
+    format!("give the role {{Effect: Allow, Action: [{actions}], Resource: !Sub {arn}}}")
 }

@@ -1,8 +1,10 @@
 //! The statements of IAM policies, and what each says about a request.
 
-use super::arn::ArnEncoder;
+use super::arn::ArnResolver;
+use super::wildcard::{covers_action, covers_object};
 use crate::model::Gate;
-use crate::template::{Case, Condition, Cursor, Scope, Value};
+use crate::pattern::RegexSolver;
+use crate::template::{Condition, Cursor, PartialText, Scope, Value};
 
 /// AWS's policies that are common on nodes and let them read no script. Any other might.
 const WITHOUT_S3: [&str; 14] = [
@@ -25,13 +27,22 @@ const WITHOUT_S3: [&str; 14] = [
 pub struct Statement {
     /// When it applies to the role.
     pub when: Condition,
-    /// Nothing for what cannot be seen, which may allow anything.
+    /// `None` for a statement that cannot be seen, which may allow anything.
     pub at: Option<Cursor>,
     /// It may be about another principal, so its `Deny` proves nothing.
     pub is_doubtful: bool,
 }
 
-/// When something can be so, and when it must be.
+/// A node's request to S3, with what is needed to match statements against it.
+pub struct Request<'a> {
+    pub action: &'a str,
+    /// `BUCKET/KEY`.
+    pub object: &'a PartialText,
+    pub arns: &'a ArnResolver,
+    pub solver: &'a RegexSolver,
+}
+
+/// When a statement may be about a request, and when it must be.
 pub struct Match {
     pub may: Condition,
     pub must: Condition,
@@ -39,16 +50,14 @@ pub struct Match {
 
 /// Each value in a list, or the one value, with the `Fn::If`s around both taken off.
 pub fn members(at: &Cursor, scope: &Scope) -> Vec<(Condition, Cursor)> {
-    let in_branch = |(gate, value): (Gate, Cursor)| match value.as_list() {
-        Some(_) => value.items().iter().flat_map(|item| gate.values(item)).collect(),
-        None => vec![(gate, value)],
-    };
-    Gate::default()
-        .values(at)
-        .into_iter()
-        .flat_map(in_branch)
-        .map(|(gate, value)| (gate.formula(scope), value))
-        .collect()
+    let mut members = Vec::new();
+    for (gate, value) in Gate::default().values(at) {
+        let items = if value.as_list().is_some() { value.items() } else { vec![value] };
+        for (gate, member) in items.iter().flat_map(|item| gate.values(item)) {
+            members.push((gate.formula(scope), member));
+        }
+    }
+    members
 }
 
 impl Statement {
@@ -56,32 +65,38 @@ impl Statement {
         Self { when, at: None, is_doubtful: true }
     }
 
-    /// Those of `owner`, which has a `PolicyDocument`.
-    pub fn all(owner: &Cursor, when: &Condition, scope: &Scope) -> Vec<Self> {
-        let inside = |(when, at): (Condition, Option<Cursor>), key| match at.and_then(|at| at.get(key)) {
-            Some(inner) => members(&inner, scope).into_iter().map(|(also, at)| (when.and(&also), Some(at))).collect(),
-            None => vec![(when, None)],
-        };
-        let documents = inside((when.clone(), Some(owner.clone())), "PolicyDocument");
-        let statements = documents.into_iter().flat_map(|document| inside(document, "Statement"));
-        let read = |(when, at): (_, Option<Cursor>)| Self {
-            when,
-            at: at.filter(|at| at.get("Effect").is_some()),
-            is_doubtful: false,
-        };
-        statements.map(read).collect()
+    /// The statements of a `PolicyDocument`. If there is none, an include may supply it.
+    pub fn of_document(document: Option<Cursor>, when: &Condition, scope: &Scope) -> Vec<Self> {
+        let Some(document) = document else { return vec![Self::unseen(when.clone())] };
+        let mut statements = Vec::new();
+        for (in_branch, document) in members(&document, scope) {
+            let when = when.and(&in_branch);
+            let Some(list) = document.get("Statement") else {
+                statements.push(Self::unseen(when));
+                continue;
+            };
+            for (is_listed, at) in members(&list, scope) {
+                let when = when.and(&is_listed);
+                let is_written_out = at.get("Effect").is_some();
+                statements.push(if is_written_out {
+                    Self { when, at: Some(at), is_doubtful: false }
+                } else {
+                    Self::unseen(when)
+                });
+            }
+        }
+        statements
     }
 
     /// What a managed policy from outside the template amounts to.
-    pub fn outside(arn: &Cursor, when: &Condition, scope: &Scope) -> Vec<Self> {
-        let is_harmless = |case: &Case| {
-            let Value::Text(text) = &case.value else { return false };
-            let arn = text.with_gaps(|_| "?".into());
-            let name = arn.split_once(":iam::aws:policy/").and_then(|(_, path)| path.rsplit('/').next());
-            name.is_some_and(|name| WITHOUT_S3.contains(&name))
-        };
-        let others = scope.evaluate(arn).0.into_iter().filter(|case| !is_harmless(case));
-        others.map(|case| Self::unseen(when.and(&case.when))).collect()
+    pub fn of_outside_policy(arn: &Cursor, when: &Condition, scope: &Scope) -> Vec<Self> {
+        let mut statements = Vec::new();
+        for case in scope.evaluate(arn).0 {
+            if !matches!(&case.value, Value::Text(text) if is_without_s3(&text.partial())) {
+                statements.push(Self::unseen(when.and(&case.when)));
+            }
+        }
+        statements
     }
 
     pub fn denies(&self, scope: &Scope) -> bool {
@@ -89,14 +104,15 @@ impl Statement {
         effect.as_deref() == Some("Deny")
     }
 
-    /// Whether it is about this action on this object. Its `Condition` is taken as possible, never as certain.
-    pub fn matches(&self, action: &str, object: &str, encoder: &ArnEncoder, scope: &Scope) -> Match {
+    /// Whether it is about a request. Its `Condition` counts as possible, never as certain.
+    pub fn matches(&self, request: &Request, scope: &Scope) -> Match {
         let Some(at) = &self.at else { return Match { may: self.when.clone(), must: Condition::FALSE } };
-        let actions = element(at, "Action", scope, encoder, |wildcard| encoder.covers_action(wildcard, action));
+        let Request { action, object, arns, solver } = *request;
+        let actions = match_element(at, "Action", scope, arns, |wildcard| covers_action(solver, wildcard, action));
         if actions.may.is_false() {
             return actions;
         }
-        let objects = element(at, "Resource", scope, encoder, |wildcard| encoder.covers_object(wildcard, object));
+        let objects = match_element(at, "Resource", scope, arns, |wildcard| covers_object(solver, wildcard, object));
         let is_certain = Condition::Constant(!self.is_doubtful && at.get("Condition").is_none());
         Match {
             may: Condition::all([self.when.clone(), actions.may, objects.may]),
@@ -105,28 +121,39 @@ impl Statement {
     }
 }
 
-/// `Action` or `Resource`, or the same with `Not` before it.
-fn element(
-    at: &Cursor,
+fn is_without_s3(arn: &PartialText) -> bool {
+    let name = arn.known_end().rsplit_once('/').map(|(_, name)| name);
+    arn.contains(":iam::aws:policy/") && name.is_some_and(|name| WITHOUT_S3.contains(&name))
+}
+
+/// Matches a statement's `Action` or `Resource`, or the same with `Not` before it.
+fn match_element(
+    statement: &Cursor,
     key: &str,
     scope: &Scope,
-    encoder: &ArnEncoder,
-    covers: impl Fn(&str) -> Option<bool>,
+    arns: &ArnResolver,
+    covers: impl Fn(&PartialText) -> Option<bool>,
 ) -> Match {
-    let listed = |list: &Cursor| {
+    let match_list = |list: &Cursor| {
         let (mut may, mut must) = (Vec::new(), Vec::new());
-        for (when, member) in members(list, scope) {
+        for (is_listed, member) in members(list, scope) {
             for case in scope.evaluate(&member).0 {
-                let answer = if let Value::Text(text) = &case.value { covers(&encoder.spell(text)) } else { None };
-                may.extend((answer != Some(false)).then(|| when.and(&case.when)));
-                must.extend((answer == Some(true)).then(|| when.and(&case.when)));
+                let is_covered = if let Value::Text(text) = &case.value { covers(&arns.resolve(text)) } else { None };
+                if is_covered != Some(false) {
+                    may.push(is_listed.and(&case.when));
+                }
+                if is_covered == Some(true) {
+                    must.push(is_listed.and(&case.when));
+                }
             }
         }
         Match { may: Condition::any(may), must: Condition::any(must) }
     };
-    match (at.get(key), at.get(&format!("Not{key}")).as_ref().map(listed)) {
-        (Some(list), _) => listed(&list),
-        (None, Some(Match { may, must })) => Match { may: must.negated(), must: may.negated() },
-        (None, None) => Match { may: Condition::TRUE, must: Condition::FALSE },
+    if let Some(list) = statement.get(key) {
+        return match_list(&list);
+    }
+    match statement.get(&format!("Not{key}")).as_ref().map(match_list) {
+        Some(excluded) => Match { may: excluded.must.negated(), must: excluded.may.negated() },
+        None => Match { may: Condition::TRUE, must: Condition::FALSE },
     }
 }

@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use super::arn::ArnEncoder;
-use super::policy::{Statement, members};
-use crate::template::{Condition, Cursor, Resource, Scope, Site, names};
+use super::policy::{Request, Statement, members};
+use crate::template::{Condition, Cursor, INCLUDE, Resource, Scope, Site, names};
 
 const ROLE: &str = "AWS::IAM::Role";
 const MANAGED_POLICY: &str = "AWS::IAM::ManagedPolicy";
@@ -18,44 +17,93 @@ pub struct Role {
     statements: Vec<Statement>,
 }
 
-/// The roles in this template that the group's nodes can have.
-pub fn of(group: &Resource, resources: &[Resource]) -> Vec<Role> {
-    // A loop or a transform can attach policies in ways that are not followed.
-    let is_hidden = |resource: &Resource| {
-        &*resource.name == "Fn::Transform" || (resource.scope.in_loop() && resource.kind().starts_with("AWS::IAM::"))
+/// The roles that a group's nodes can have.
+#[derive(Default)]
+pub struct Roles {
+    /// Those in this template.
+    pub found: Vec<Role>,
+    /// Why there may be others, or why none was looked for.
+    pub unchecked: Option<&'static str>,
+}
+
+/// What the statements of a role say about a request.
+pub struct Verdict {
+    pub may_allow: Condition,
+    /// When it is allowed whatever the unknown values are.
+    pub must_allow: Condition,
+    /// Each statement that denies it, with when it does.
+    pub denials: Vec<(Condition, Cursor)>,
+}
+
+pub fn roles_of(group: &Resource, resources: &[Resource]) -> Roles {
+    const OUTSIDE: &str = "it is outside the template";
+    let mut roles = Roles::default();
+    let profiles = property_members(group, "IamInstanceProfileArn");
+    let may_attach_any_policy = |resource: &Resource| {
+        &*resource.name == INCLUDE || (resource.scope.in_loop() && resource.kind().starts_with("AWS::IAM::"))
     };
-    if resources.iter().any(is_hidden) {
-        return Vec::new();
+    if !profiles.is_empty() && resources.iter().any(may_attach_any_policy) {
+        roles.unchecked = Some("an include, or a loop with unknown items, may give it policies");
+        return roles;
     }
-    let follow = |from: &Resource, property: &str, kind: &str| {
-        let targets = from.property(property).map(|at| members(&at, &from.scope)).unwrap_or_default();
-        targets.into_iter().filter_map(|(when, at)| Some((when, named(&at, kind, resources)?))).collect::<Vec<_>>()
-    };
-    let mut roles = Vec::new();
-    for (has_profile, profile) in follow(group, "IamInstanceProfileArn", "AWS::IAM::InstanceProfile") {
-        for (has_role, role) in follow(profile, "Roles", ROLE) {
-            let (name, site, scope) = (role.name.clone(), role.site.clone(), role.scope.clone());
-            let when = Condition::all([has_profile.clone(), has_role, role.when()]);
-            let attached = resources.iter().flat_map(|other| attached(other, role, resources));
-            let statements = own(role, resources).into_iter().chain(attached).collect();
-            roles.push(Role { name, site, when, scope, statements });
+    for (has_profile, at) in profiles {
+        let Some(profile) = named(&at, "AWS::IAM::InstanceProfile", resources) else {
+            roles.unchecked = Some(OUTSIDE);
+            continue;
+        };
+        let listed = property_members(profile, "Roles");
+        if listed.is_empty() {
+            roles.unchecked = Some("its instance profile does not name it");
+        }
+        for (has_role, at) in listed {
+            match named(&at, ROLE, resources) {
+                Some(role) => roles.found.push(Role::new(role, &has_profile.and(&has_role), resources)),
+                None => roles.unchecked = Some(OUTSIDE),
+            }
         }
     }
     roles
 }
 
+fn property_members(resource: &Resource, property: &str) -> Vec<(Condition, Cursor)> {
+    resource.property(property).map(|at| members(&at, &resource.scope)).unwrap_or_default()
+}
+
+/// Whether an include may add to a resource's properties.
+fn has_include(resource: &Resource) -> bool {
+    resource.at.get(INCLUDE).is_some() || resource.property(INCLUDE).is_some()
+}
+
 impl Role {
-    /// When a request may be allowed, and each statement that denies it, with when it does.
-    pub fn verdict(&self, action: &str, object: &str, encoder: &ArnEncoder) -> (Condition, Vec<(Condition, Cursor)>) {
-        let (mut allowed, mut denials) = (Vec::new(), Vec::new());
+    fn new(role: &Resource, when: &Condition, resources: &[Resource]) -> Self {
+        let mut statements = own_statements(role, resources);
+        statements.extend(resources.iter().flat_map(|other| attached_statements(other, role, resources)));
+        let (name, site, scope) = (role.name.clone(), role.site.clone(), role.scope.clone());
+        Self { name, site, when: when.and(&role.when()), scope, statements }
+    }
+
+    pub fn has_unseen_policy(&self) -> bool {
+        self.statements.iter().any(|statement| statement.at.is_none())
+    }
+
+    pub fn verdict(&self, request: &Request) -> Verdict {
+        let (mut may_allow, mut must_allow, mut may_deny, mut denials) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for statement in &self.statements {
-            let found = statement.matches(action, object, encoder, &self.scope);
+            let found = statement.matches(request, &self.scope);
             match &statement.at {
-                Some(at) if statement.denies(&self.scope) => denials.push((found.must, at.clone())),
-                _ => allowed.push(found.may),
+                Some(at) if statement.denies(&self.scope) => {
+                    may_deny.push(found.may);
+                    denials.push((found.must, at.clone()));
+                }
+                _ => {
+                    may_allow.push(found.may);
+                    must_allow.push(found.must);
+                }
             }
         }
-        (Condition::any(allowed), denials)
+        let must_allow = Condition::any(must_allow).and(&Condition::any(may_deny).negated());
+        Verdict { may_allow: Condition::any(may_allow), must_allow, denials }
     }
 }
 
@@ -71,33 +119,37 @@ fn mentions(at: &Cursor, resource: &Resource) -> bool {
 }
 
 /// What the role's own properties give it.
-fn own(role: &Resource, resources: &[Resource]) -> Vec<Statement> {
+fn own_statements(role: &Resource, resources: &[Resource]) -> Vec<Statement> {
     let (scope, mut statements) = (&role.scope, Vec::new());
-    let listed = |property| role.property(property).map(|at| members(&at, scope)).unwrap_or_default();
-    for (when, policy) in listed("Policies") {
-        statements.extend(Statement::all(&policy, &when, scope));
+    for (when, policy) in property_members(role, "Policies") {
+        statements.extend(Statement::of_document(policy.get("PolicyDocument"), &when, scope));
     }
-    for (when, arn) in listed("ManagedPolicyArns") {
+    for (when, arn) in property_members(role, "ManagedPolicyArns") {
         statements.extend(match named(&arn, MANAGED_POLICY, resources) {
             Some(policy) => document(policy, &when),
-            None => Statement::outside(&arn, &when, scope),
+            None => Statement::of_outside_policy(&arn, &when, scope),
         });
     }
-    statements.extend(role.property("Fn::Transform").map(|_| Statement::unseen(Condition::TRUE)));
+    if has_include(role) {
+        statements.push(Statement::unseen(Condition::TRUE));
+    }
     statements
 }
 
+/// The statements of a policy that is a resource of its own.
 fn document(policy: &Resource, when: &Condition) -> Vec<Statement> {
-    let owner = policy.at.get("Properties").unwrap_or_else(|| policy.at.clone());
-    Statement::all(&owner, &when.and(&policy.when()), &policy.scope)
+    Statement::of_document(policy.property("PolicyDocument"), &when.and(&policy.when()), &policy.scope)
 }
 
 /// What another resource gives the role.
-fn attached(other: &Resource, role: &Resource, resources: &[Resource]) -> Vec<Statement> {
+fn attached_statements(other: &Resource, role: &Resource, resources: &[Resource]) -> Vec<Statement> {
     let can_attach = |kind: &str| {
         kind.starts_with("Custom::") || kind.starts_with("AWS::CloudFormation::") || kind.ends_with("::MODULE")
     };
     match other.kind() {
+        "AWS::IAM::Policy" | MANAGED_POLICY | "AWS::IAM::RolePolicy" if has_include(other) => {
+            vec![Statement::unseen(other.when())]
+        }
         "AWS::IAM::Policy" | MANAGED_POLICY => by_name(other, "Roles", role, resources),
         "AWS::IAM::RolePolicy" => by_name(other, "RoleName", role, resources),
         "AWS::S3::BucketPolicy" => {
@@ -109,16 +161,18 @@ fn attached(other: &Resource, role: &Resource, resources: &[Resource]) -> Vec<St
     }
 }
 
-/// A name that is no reference may be the role's, if the role states one.
+/// The statements of a policy whose `property` names the role.
 fn by_name(policy: &Resource, property: &str, role: &Resource, resources: &[Resource]) -> Vec<Statement> {
-    let of_member = |(when, at): (Condition, Cursor)| {
+    let mut statements = Vec::new();
+    for (when, at) in property_members(policy, property) {
         let is_doubtful = !mentions(&at, role);
+        // A name that is no reference may be the role's, if the role states one.
         if is_doubtful && (role.property("RoleName").is_none() || named(&at, ROLE, resources).is_some()) {
-            return Vec::new();
+            continue;
         }
-        document(policy, &when).into_iter().map(|statement| Statement { is_doubtful, ..statement }).collect()
-    };
-    policy.property(property).iter().flat_map(|at| members(at, &policy.scope)).flat_map(of_member).collect()
+        statements.extend(document(policy, &when).into_iter().map(|statement| Statement { is_doubtful, ..statement }));
+    }
+    statements
 }
 
 /// A bucket policy's statement, unless it is plainly for services or for another role.

@@ -1,30 +1,29 @@
 //! The Scripts rules: which scripts are read, and how each of them is run.
 
-mod text;
 mod wording;
 
 use std::collections::{HashMap, HashSet};
 
-pub(super) use text::ScriptText;
-
-use super::{RuleContext, mentions};
+use super::context::RuleContext;
+use super::script_text::ScriptText;
+use super::{manifest, mentions};
 use crate::limits;
 use crate::manifest::{KeyStatus, LocalManifest, ManifestEntry, Role};
-use crate::model::{Action, ExecutionPolicy, Finding, OnError, Stage, Target};
+use crate::model::{Action, ExecutionPolicy, Family, Finding, OnError, Stage, Target, Unchecked, file_name};
 use crate::shell::{self, Risk};
-use crate::template::Scope;
+use crate::template::{File, Scope};
 
 /// How a script is run.
 #[derive(Clone, Copy, Default)]
-struct Run {
-    /// Otherwise another script starts it, and may give it variables, options and files.
+struct Execution {
+    /// Whether PCS starts it. Otherwise another script does, and may give it variables, options and files.
     by_pcs: bool,
     before_ready: bool,
     terminates: bool,
     every_boot: bool,
 }
 
-impl Run {
+impl Execution {
     fn of_action(action: &Action, scope: &Scope) -> Self {
         Self {
             by_pcs: true,
@@ -34,7 +33,7 @@ impl Run {
         }
     }
 
-    /// What an entry leaves unsaid is judged where a template uses it, or else by the defaults of PCS.
+    /// What an entry leaves unsaid is checked where a template uses it, or else by the defaults of PCS.
     fn of_entry(entry: &ManifestEntry, is_used: bool) -> Self {
         let stated = &entry.stated;
         let by_pcs = stated.has_script_keys() || !is_used;
@@ -61,51 +60,90 @@ impl Run {
     }
 }
 
-/// Every script in the manifest.
+/// Checks every script in the manifest.
 pub fn all(local: &LocalManifest) -> Vec<Finding> {
-    let with_role = |role| local.entries.iter().filter(move |entry| entry.role == role);
-    let helpers: HashSet<_> =
-        with_role(Role::Script).flat_map(|entry| local.fetched_by(entry)).map(|helper| &helper.stated.key).collect();
-    let templates: Vec<_> = with_role(Role::Template).map(|entry| String::from_utf8_lossy(&entry.bytes)).collect();
-    let judged = with_role(Role::Script).flat_map(|entry| {
-        let names = [&*entry.name(), crate::model::file_name(&entry.stated.key)].map(String::from);
-        let in_template = templates.iter().any(|text| names.iter().any(|name| text.contains(name)));
-        judge_entry(entry, Run::of_entry(entry, in_template || helpers.contains(&entry.stated.key)))
-    });
-    judged.collect()
+    let (mut helpers, mut templates) = (HashSet::new(), Vec::new());
+    for entry in &local.entries {
+        if entry.role == Role::Script {
+            helpers.extend(local.fetched_by(entry).map(|helper| &helper.stated.key));
+        } else if entry.role == Role::Template {
+            // A template that cannot be decoded is reported where it is checked.
+            templates.extend(File::decode(&entry.file_name(), &entry.bytes));
+        }
+    }
+    let mut findings = Vec::new();
+    for entry in scripts_of(local) {
+        let (name, key) = (entry.name(), &entry.stated.key);
+        let is_named_in = |text: &str| text.contains(&*name) || text.contains(file_name(key));
+        let is_used = helpers.contains(key) || templates.iter().any(|template| is_named_in(&template.text));
+        findings.extend(check_text(&ScriptText::of_entry(entry), Execution::of_entry(entry, is_used)));
+    }
+    findings
 }
 
-/// The scripts that a template runs or names, and all that they fetch.
+/// The scripts in the manifest whose commands are not analysed.
+pub fn unread_scripts(local: &LocalManifest) -> Vec<Unchecked> {
+    scripts_of(local).filter_map(|entry| ScriptText::of_entry(entry).unchecked()).collect()
+}
+
+fn scripts_of(local: &LocalManifest) -> impl Iterator<Item = &ManifestEntry> {
+    local.entries.iter().filter(|entry| entry.role == Role::Script)
+}
+
+/// Checks the scripts that a template runs or names, and all that they fetch.
 pub fn used(context: &RuleContext) -> Vec<Finding> {
-    let (mut found, mut started, mut analyses) = (Vec::new(), Vec::new(), HashMap::new());
+    let (mut findings, mut started, mut analyses) = (Vec::new(), Vec::new(), HashMap::new());
     for (action, scope) in context.actions() {
-        let run = Run::of_action(action, scope);
+        let execution = Execution::of_action(action, scope);
         if let Target::Body { body, .. } = &action.script.target {
             let analysis = analyses
                 .entry(body.content.sha256)
                 .or_insert_with(|| (body.bytes.len() <= limits::SCRIPT_BYTES).then(|| shell::analyse(&body.bytes)));
             let text = ScriptText::of_body(body, analysis.as_ref(), action);
-            let fetches = context.local.map(|local| super::manifest::fetched_by(&text, local));
-            found.extend(judge(&text, run).into_iter().chain(fetches.into_iter().flatten()).map(|it| it.about(action)));
+            let mut found = check_used(context, &text, execution);
+            if let Some(local) = context.local {
+                found.extend(manifest::fetched_by(&text, local));
+            }
+            findings.extend(found.into_iter().map(|finding| finding.about(action)));
         } else if let Some(entry) = context.local.and_then(|local| entry_of(action, local)) {
             // The finding stays in the script, where it is the same for every action that runs it.
-            let name = |it: Finding| Finding { action: Some(action.label.clone()), ..it.in_group(&action.group) };
-            found.extend(judge_entry(entry, run).into_iter().map(name));
+            for finding in check_used(context, &ScriptText::of_entry(entry), execution) {
+                findings.push(Finding { action: Some(action.label.clone()), ..finding.in_group(&action.group) });
+            }
             started.push(entry);
+        } else {
+            let what = format!("the text of `{}`", action.label);
+            context.not_checked(Unchecked::new(what, "it is not among the local files", &[Family::Scripts]));
         }
     }
-    let Some(local) = context.local else { return found };
-    let mentioned =
-        mentions::all(context).into_iter().filter_map(|mention| match local.inventory.place(&mention.url) {
-            KeyStatus::Listed(key) => local.entry(&key),
-            _ => None,
-        });
+    if let Some(local) = context.local {
+        for entry in started_by_others(context, local, &started) {
+            findings.extend(check_used(context, &ScriptText::of_entry(entry), Execution::default()));
+        }
+    }
+    findings
+}
+
+/// The scripts that no action starts, and that the template names or another script fetches.
+fn started_by_others<'a>(
+    context: &RuleContext,
+    local: &'a LocalManifest,
+    started: &[&'a ManifestEntry],
+) -> Vec<&'a ManifestEntry> {
+    let mut roots = started.to_vec();
+    for mention in mentions::all(context) {
+        if let KeyStatus::Listed(key) = local.inventory.place(&mention.url) {
+            roots.extend(local.entry(&key));
+        }
+    }
     let mut seen: HashSet<_> = started.iter().map(|entry| &entry.stated.key).collect();
-    let reached =
-        started.iter().copied().chain(mentioned).flat_map(|entry| [entry].into_iter().chain(local.helpers(entry)));
-    let others = reached.filter(|entry| entry.role == Role::Script && seen.insert(&entry.stated.key));
-    found.extend(others.flat_map(|entry| judge_entry(entry, Run::default())));
-    found
+    let mut others = Vec::new();
+    for root in roots {
+        others.push(root);
+        others.extend(local.helpers(root));
+    }
+    others.retain(|entry| entry.role == Role::Script && seen.insert(&entry.stated.key));
+    others
 }
 
 /// The local file, if it holds the very bytes that the action runs.
@@ -114,12 +152,16 @@ fn entry_of<'a>(action: &Action, local: &'a LocalManifest) -> Option<&'a Manifes
     local.entry_in_project(&listing.key).filter(|entry| entry.digest == listing.sha256)
 }
 
-fn judge_entry(entry: &ManifestEntry, run: Run) -> Vec<Finding> {
-    judge(&ScriptText::of_entry(entry), run)
+/// Checks a script that the template uses, and names in the summary what of it could not be checked.
+fn check_used(context: &RuleContext, text: &ScriptText, execution: Execution) -> Vec<Finding> {
+    if let Some(unchecked) = text.unchecked() {
+        context.not_checked(unchecked);
+    }
+    check_text(text, execution)
 }
 
-fn judge(text: &ScriptText, run: Run) -> Vec<Finding> {
-    let Some(analysis) = text.analysis else { return vec![wording::too_large(text, run.by_pcs)] };
-    let harmful = analysis.observations.iter().filter(|observation| run.is_harmed_by(observation.risk));
+fn check_text(text: &ScriptText, execution: Execution) -> Vec<Finding> {
+    let Some(analysis) = text.analysis else { return vec![wording::too_large(text, execution.by_pcs)] };
+    let harmful = analysis.observations.iter().filter(|observation| execution.is_harmed_by(observation.risk));
     harmful.map(|observation| wording::finding(text, observation)).collect()
 }

@@ -1,16 +1,17 @@
 //! The rule, message and remedy for each risk in a script.
 
-use super::text::ScriptText;
 use crate::limits;
 use crate::model::{Finding, Rule, Severity};
+use crate::rules::script_text::ScriptText;
 use crate::shell::{Observation, Risk};
 
 pub fn too_large(text: &ScriptText, run_by_pcs: bool) -> Finding {
     let start = format!("`{}` is larger than {} MiB", text.name, limits::SCRIPT_BYTES >> 20);
     let finding = |end, help| Finding::new(Rule::ScriptSize, text.site(&(0..0)), format!("{start}, {end}"), help);
-    match run_by_pcs {
-        true => finding("the most that PCS runs", "move its data into a file that it fetches"),
-        false => finding("so its text was not checked", "check it with `bash -n`").severity(Severity::Note),
+    if run_by_pcs {
+        finding("the most that PCS runs", "move its data into a file that it fetches")
+    } else {
+        finding("so its text was not checked", "check it with `bash -n`").severity(Severity::Note)
     }
 }
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::manifest::ManifestEntry;
-use crate::model::{Action, Body, file_name};
-use crate::shell::{Analysis, Risk};
+use crate::model::{Action, Body, Family, Unchecked, file_name};
+use crate::shell::{self, Analysis, Risk};
 use crate::template::{File, Site, Span};
 
 pub struct ScriptText<'a> {
@@ -15,37 +15,51 @@ pub struct ScriptText<'a> {
     /// `None` if it is too large to be read.
     pub analysis: Option<&'a Analysis>,
     bytes: &'a [u8],
-    home: Home<'a>,
+    container: Container<'a>,
     masked: OnceCell<Rc<File>>,
 }
 
-enum Home<'a> {
+/// Where the text is written.
+enum Container<'a> {
     File(String),
     Template(&'a Site),
 }
 
 impl<'a> ScriptText<'a> {
     pub fn of_entry(entry: &'a ManifestEntry) -> Self {
-        let (name, home) = (file_name(&entry.stated.source), Home::File(entry.file_name()));
-        Self { name, analysis: entry.analysis(), bytes: &entry.bytes, home, masked: OnceCell::new() }
+        let (name, container) = (file_name(&entry.stated.source), Container::File(entry.file_name()));
+        Self { name, analysis: entry.analysis(), bytes: &entry.bytes, container, masked: OnceCell::new() }
     }
 
     pub fn of_body(body: &'a Body, analysis: Option<&'a Analysis>, action: &'a Action) -> Self {
-        let (name, home) = match &body.path {
-            Some(path) => (file_name(path), Home::File(path.clone())),
-            None => (&*action.label, Home::Template(&action.script.site)),
+        let (name, container) = match &body.path {
+            Some(path) => (file_name(path), Container::File(path.clone())),
+            None => (&*action.label, Container::Template(&action.script.site)),
         };
-        Self { name, analysis, bytes: &body.bytes, home, masked: OnceCell::new() }
+        Self { name, analysis, bytes: &body.bytes, container, masked: OnceCell::new() }
+    }
+
+    /// The summary's item for a script whose commands were not analysed.
+    pub fn unchecked(&self) -> Option<Unchecked> {
+        let why = match self.analysis {
+            None => "it is too large",
+            Some(_) if !shell::is_shell(self.bytes) => "it is not a shell script",
+            Some(analysis) if analysis.observations.iter().any(|found| found.risk == Risk::Unread) => {
+                "the shell parser gave up"
+            }
+            Some(_) => return None,
+        };
+        Some(Unchecked::new(format!("the text of `{}`", self.name), why, &[Family::Scripts, Family::Manifest]))
     }
 
     pub fn site(&self, range: &Range<usize>) -> Site {
-        match &self.home {
-            Home::File(name) if self.analysis.is_none() => Span::whole(name).into(),
-            Home::File(name) => {
+        match &self.container {
+            Container::File(name) if self.analysis.is_none() => Span::whole(name).into(),
+            Container::File(name) => {
                 let file = self.masked.get_or_init(|| File::new(name, self.masked_script()));
                 Span::new(file, range.clone()).into()
             }
-            Home::Template(site) => self.site_in_template(site, range),
+            Container::Template(site) => self.site_in_template(site, range),
         }
     }
 
@@ -86,7 +100,7 @@ impl<'a> ScriptText<'a> {
     }
 }
 
-/// Every byte keeps its place, and every line its end.
+/// Replaces a range with stars. Every byte keeps its offset, and every line its end.
 fn mask(text: &mut String, range: Range<usize>) {
     if let Some(secret) = text.get(range.clone()) {
         let stars: String = secret.bytes().map(|byte| if byte == b'\n' { '\n' } else { '*' }).collect();
