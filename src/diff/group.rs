@@ -225,7 +225,7 @@ fn explain(outcomes: &[Outcome], open: &str) -> Vec<String> {
 fn remarks_on_unpinned_scripts(update: &Update, group: &Resource) -> Vec<String> {
     let Some(at) = group.property(PROPERTY) else { return Vec::new() };
     let scope = &group.scope;
-    let term = |text: &Text| Term::text(&text.with_gaps(|variable| format!("${{{}}}", variable.id)));
+    let term = |text: &Text| Term::text(&text.partial().to_string());
     let mut reader = Reader::default();
     let mut remarks = IndexSet::new();
     for action in reader.stages(&at, &Gate::default()).into_iter().flat_map(|list| list.actions) {

@@ -21,7 +21,7 @@ impl Unread {
             for action in group.actions.iter().filter(|action| action.when.known() != Some(false)) {
                 let Some(field) = field_from_bucket(action) else { continue };
                 for (_, name) in group.resource.scope.evaluate(&action.name).texts() {
-                    let name = name.with_gaps(|variable| format!("${{{}}}", variable.id));
+                    let name = name.partial().to_string();
                     unread.entry(action.group.clone()).or_default().insert((name, field));
                 }
             }

@@ -27,7 +27,7 @@ fn unreadable(action: &Action, Request { location, version_id }: &Request, error
     let version = version_id.as_ref().map(|id| format!("version {id} of ")).unwrap_or_default();
     let finding =
         error.to_finding(&format!("{version}the script of `{}`", action.label), location, &action.script.site);
-    let publish = |url: &str| format!("run `pcs-lifecycle publish TEMPLATE --to {url}` with that folder's manifest");
+    let publish = |url| format!("run `pcs-lifecycle publish TEMPLATE --to {url}` with that folder's manifest");
     let help = match (error, &action.script.target) {
         (StoreError::Missing, Target::Body { source, .. }) => publish(&source.url),
         (StoreError::Denied { .. }, Target::Body { source, .. }) => {

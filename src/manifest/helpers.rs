@@ -3,32 +3,34 @@
 use std::collections::HashSet;
 
 use super::entry::ManifestEntry;
-use super::inventory::{GAP, KeyStatus};
+use super::inventory::KeyStatus;
 use super::local::LocalManifest;
 use crate::shell::{Fetch, Piece};
+use crate::template::PartialText;
 
 impl LocalManifest {
     /// Where a fetch leads: by what is certain if that names a key, or else by its variables' defaults.
-    pub fn place_of(&self, fetch: &Fetch) -> KeyStatus {
-        let place = |use_defaults: bool| {
-            let pieces = fetch.url.iter().map(|piece| match piece {
-                Piece::Text(text) => text.clone(),
-                Piece::Unknown { default } => {
-                    default.clone().filter(|text| use_defaults && !text.is_empty()).unwrap_or(GAP.into())
-                }
-            });
-            self.inventory.place(&pieces.collect::<String>())
-        };
-        match (place(false), place(true)) {
-            (certain @ (KeyStatus::Listed(_) | KeyStatus::Obsolete(_)), _) | (certain, KeyStatus::Elsewhere) => certain,
-            (_, likely) => likely,
+    pub fn status_of_fetch(&self, fetch: &Fetch) -> KeyStatus {
+        let certain = self.inventory.status_of(&url_of(fetch, Defaults::Ignored));
+        if matches!(certain, KeyStatus::Listed(_) | KeyStatus::Obsolete(_)) {
+            return certain;
         }
+        match self.inventory.status_of(&url_of(fetch, Defaults::Used)) {
+            KeyStatus::Elsewhere => certain,
+            likely => likely,
+        }
+    }
+
+    /// Whether a fetch may be from the bucket, and too little is known about it to tell which key it names.
+    pub fn is_undecided(&self, fetch: &Fetch) -> bool {
+        self.status_of_fetch(fetch) == KeyStatus::Elsewhere
+            && self.inventory.is_undecided(&url_of(fetch, Defaults::Used))
     }
 
     /// What an entry fetches itself, by its text or its `fetches`.
     pub fn fetched_by<'a>(&'a self, entry: &'a ManifestEntry) -> impl Iterator<Item = &'a ManifestEntry> {
         let fetches = entry.analysis().into_iter().flat_map(|analysis| &analysis.fetches);
-        let read = fetches.filter_map(|fetch| match self.place_of(fetch) {
+        let read = fetches.filter_map(|fetch| match self.status_of_fetch(fetch) {
             KeyStatus::Listed(key) => self.entry(&key),
             _ => None,
         });
@@ -44,4 +46,25 @@ impl LocalManifest {
         }
         found.split_off(1)
     }
+}
+
+/// Whether a variable in a URL counts as the default that the script gives it.
+#[derive(Clone, Copy, PartialEq)]
+enum Defaults {
+    Used,
+    Ignored,
+}
+
+fn url_of(fetch: &Fetch, defaults: Defaults) -> PartialText {
+    let mut url = PartialText::default();
+    for piece in &fetch.url {
+        match piece {
+            Piece::Text(text) => url.push_known(text),
+            Piece::Unknown { default: Some(text) } if defaults == Defaults::Used && !text.is_empty() => {
+                url.push_known(text)
+            }
+            Piece::Unknown { .. } => url.push_unknown(""),
+        }
+    }
+    url
 }

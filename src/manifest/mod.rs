@@ -17,7 +17,7 @@ pub use catalog::Catalog;
 pub use entry::{ManifestEntry, Role, is_script_name};
 pub use find::find;
 pub use infer::infer;
-pub use inventory::{GAP, Inventory, KeyStatus};
+pub use inventory::{Inventory, KeyStatus, PartialObject};
 pub use local::LocalManifest;
 pub use published::{OWN_FOLDER, Published, manifest_key, release_at};
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::manifest::{AwsScript, GAP, KeyStatus, LocalManifest};
+use crate::manifest::{AwsScript, KeyStatus, LocalManifest};
 use crate::model::{Contract, Keyword, Name, PublishedScript, Stage, encode_key, file_name};
 use crate::native::{CHECKSUM, LOCATION, NativeAction};
 use crate::template::{Cursor, Node, Scope, Text, Value, sub};
@@ -70,7 +70,7 @@ impl ScriptNamer<'_> {
         if self.local?.catalog().named(&published.name).len() != 1 {
             return None;
         }
-        let is_https = self.text(&location)?.with_gaps(|_| GAP.into()).starts_with("https://");
+        let is_https = self.text(&location)?.partial().starts_with("https://");
         let key = if is_https { encode_key(&published.key) } else { published.key.to_string() };
         strip_suffix(&location, &key)
     }
@@ -81,7 +81,7 @@ impl ScriptNamer<'_> {
 
     fn published_at(&self, location: &Cursor) -> Option<Rc<PublishedScript>> {
         let local = self.local?;
-        let KeyStatus::Listed(key) = local.inventory.place(&self.text(location)?.with_gaps(|_| GAP.into())) else {
+        let KeyStatus::Listed(key) = local.inventory.status_of(&self.text(location)?.partial()) else {
             return None;
         };
         local.catalog().at_key(local.entry(&key)?.relative.as_ref()?).cloned()

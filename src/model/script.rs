@@ -9,7 +9,7 @@ use super::digest::Digest;
 use super::location::{Folder, Key, Location, encode_key};
 use super::name::{Name, file_name};
 use super::options::{ExecutionPolicy, OnError, Stage};
-use crate::template::{Cursor, Parameter, Site};
+use crate::template::{Cursor, Parameter, PartialText, Site};
 
 /// A project's folder, as a template names it.
 pub struct Source {
@@ -17,8 +17,8 @@ pub struct Source {
     pub name: Option<Name>,
     /// The expression. A source that only the local manifest implies has none, and pins nothing.
     pub written: Option<Cursor>,
-    /// Its text, with `${Name}` for each part that is not known.
-    pub url: String,
+    /// As much of its text as is known.
+    pub url: PartialText,
     pub folder: Option<Folder>,
     /// The parameters that the folder depends on.
     pub parameters: Vec<Rc<Parameter>>,

@@ -1,4 +1,4 @@
-//! Holds the manifest's entries against each other and against what their scripts fetch.
+//! Checks the manifest's entries against each other and against what their scripts fetch.
 
 use super::script_text::ScriptText;
 use crate::manifest::{AwsScript, KeyStatus, LocalManifest, ManifestEntry, Role, is_script_name};
@@ -7,49 +7,64 @@ use crate::shell::{Fetch, Piece};
 use crate::template::suggest::did_you_mean;
 use crate::template::{Cursor, Site};
 
+/// Reports each file that is published under another name than its own.
 pub fn name_mismatch(local: &LocalManifest) -> Vec<Finding> {
-    let renamed = local.entries.iter().filter_map(|entry| {
+    let mut findings = Vec::new();
+    for entry in &local.entries {
         let (source, key) = (file_name(&entry.stated.source), file_name(&entry.stated.key));
-        let message = format!("the file `{source}` is published as `{key}`");
-        let help = "correct `source` or `key`; if the new name is meant, add this rule to the entry's `ignore`";
-        let finding = Finding::new(Rule::NameMismatch, &entry.at.get("source")?, message, help);
-        (source != key).then_some(finding.related(&entry.at.get("key")?, "its key"))
-    });
-    renamed.collect()
+        if source != key
+            && let (Some(source_at), Some(key_at)) = (entry.at.get("source"), entry.at.get("key"))
+        {
+            let message = format!("the file `{source}` is published as `{key}`");
+            let help = "correct `source` or `key`; if the new name is meant, add this rule to the entry's `ignore`";
+            findings.push(Finding::new(Rule::NameMismatch, &source_at, message, help).related(&key_at, "its key"));
+        }
+    }
+    findings
 }
 
+/// Reports each name under `needs` that no script has.
 pub fn unknown_needs(local: &LocalManifest) -> Vec<Finding> {
     let scripts = local.entries.iter().filter(|entry| entry.role == Role::Script);
-    let names: Vec<_> =
-        scripts.map(|entry| entry.name().to_string()).chain(AwsScript::names().map(String::from)).collect();
-    let needs = local.entries.iter().flat_map(|entry| entry.stated.needs.iter().zip(items(entry, "needs")));
-    let unknown = needs.filter(|(need, _)| !names.iter().any(|name| name == &***need)).map(|(need, at)| {
-        let help =
-            did_you_mean(need, names.iter().map(String::as_str), "name a script of this manifest, or one of AWS's");
-        Finding::new(Rule::InvalidManifest, &at, format!("`needs` names `{need}`, and no script has that name"), help)
-    });
-    unknown.collect()
+    let mut names: Vec<_> = scripts.map(|entry| entry.name().to_string()).collect();
+    names.extend(AwsScript::names().map(String::from));
+    let mut findings = Vec::new();
+    for entry in &local.entries {
+        for (need, at) in entry.stated.needs.iter().zip(items(entry, "needs")) {
+            if !names.contains(&need.to_string()) {
+                let message = format!("`needs` names `{need}`, and no script has that name");
+                let help = did_you_mean(
+                    need,
+                    names.iter().map(String::as_str),
+                    "name a script of this manifest, or one of AWS's",
+                );
+                findings.push(Finding::new(Rule::InvalidManifest, &at, message, help));
+            }
+        }
+    }
+    findings
 }
 
-/// Every script is read, so helpers are followed to any depth.
+/// Reports each helper that is not published. Every script is read, so this covers helpers at any depth.
 pub fn helpers(local: &LocalManifest) -> Vec<Finding> {
-    let of_entry = |entry| {
+    let mut findings = Vec::new();
+    for entry in &local.entries {
         let text = ScriptText::of_entry(entry);
-        let stated = entry.stated.fetches.iter().zip(items(entry, "fetches")).filter_map(|(key, at)| {
-            let place = local.inventory.find(key).unwrap_or_else(|| KeyStatus::Unlisted(key.to_string()));
-            unavailable(text.name, &place, at.site(), local)
-        });
-        stated.chain(fetched_by(&text, local)).collect::<Vec<_>>()
-    };
-    local.entries.iter().flat_map(of_entry).collect()
+        for (key, at) in entry.stated.fetches.iter().zip(items(entry, "fetches")) {
+            let status = local.inventory.find(key).unwrap_or_else(|| KeyStatus::Unlisted(key.to_string()));
+            findings.extend(unavailable(text.name, &status, at.site(), local));
+        }
+        findings.extend(fetched_by(&text, local));
+    }
+    findings
 }
 
-/// What a script's text fetches from the bucket, and will not find there.
+/// Reports what a script's text fetches from the bucket, and will not find there.
 pub fn fetched_by(text: &ScriptText, local: &LocalManifest) -> Vec<Finding> {
     let fetches = text.analysis.into_iter().flat_map(|analysis| &analysis.fetches);
-    let judged = fetches.filter_map(|fetch| {
-        let place = local.place_of(fetch);
-        let severity = match &place {
+    let findings = fetches.filter_map(|fetch| {
+        let status = local.status_of_fetch(fetch);
+        let severity = match &status {
             KeyStatus::Unlisted(key) if is_script_name(key) => Severity::Error,
             // Data may be put in the bucket by other means.
             KeyStatus::Unlisted(key) if key.starts_with(&local.base.prefix) || !is_whole(fetch) => Severity::Warning,
@@ -57,17 +72,18 @@ pub fn fetched_by(text: &ScriptText, local: &LocalManifest) -> Vec<Finding> {
             KeyStatus::Obsolete(_) => Severity::Warning,
             _ => return None,
         };
-        Some(unavailable(text.name, &place, text.site(&fetch.span), local)?.severity(severity))
+        Some(unavailable(text.name, &status, text.site(&fetch.span), local)?.severity(severity))
     });
-    judged.collect()
+    findings.collect()
 }
 
+/// Whether every part of the URL is known, or has a default.
 fn is_whole(fetch: &Fetch) -> bool {
     !fetch.url.contains(&Piece::Unknown { default: None })
 }
 
-fn unavailable(script: &str, place: &KeyStatus, site: Site, local: &LocalManifest) -> Option<Finding> {
-    match place {
+fn unavailable(script: &str, status: &KeyStatus, site: Site, local: &LocalManifest) -> Option<Finding> {
+    match status {
         KeyStatus::Unlisted(key) => {
             let message = format!("`{script}` fetches `{key}`, which the manifest does not publish");
             Some(Finding::new(Rule::UnpublishedHelper, site, message, local.inventory.advice(key)))

@@ -9,6 +9,8 @@ use crate::template::Undecided;
 pub const KNOWN_AT_DEPLOYMENT: &str = "the value is only known at deployment";
 /// Why a NoEcho value, or a reference to a secret, was not checked.
 pub const SECRET: &str = "the value is secret";
+/// Why it is not known whether the manifest publishes what a URL names.
+pub const PARTIAL_URL: &str = "too little of the URL is known";
 /// Why nothing is known about a script.
 pub const NO_MANIFEST: &str = "no manifest at hand lists the script";
 

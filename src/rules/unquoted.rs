@@ -1,6 +1,6 @@
 //! `unquoted-value`: YAML 1.1 retypes `0770` and `25.10` before a macro or a script sees them.
 
-use super::RuleContext;
+use super::context::RuleContext;
 use crate::model::{Action, Finding, Form, Rule, Severity};
 use crate::template::{Cases, Cursor, NodeKind, Scope, Value};
 
@@ -16,13 +16,15 @@ fn of_action(action: &Action, scope: &Scope) -> Vec<Finding> {
         each_literal(at, &mut |literal| findings.extend(retyped(literal, is_strict)));
         let cases = scope.evaluate(at);
         each_case(&cases, &mut |branch| findings.extend(retyped(branch, false)));
-        for parameter in
-            cases.ingredients().iter().filter(|parameter| !parameter.is_secret() && parameter.kind() != "Number")
-        {
-            let default = parameter.at.get("Default").and_then(|default| retyped(&default, false));
-            findings.extend(
-                default.map(|finding| finding.related(at, "reaches the script here").parameter(&parameter.name)),
-            );
+        for parameter in cases.ingredients() {
+            if parameter.is_secret() || parameter.kind() == "Number" {
+                continue;
+            }
+            if let Some(default) = parameter.at.get("Default")
+                && let Some(finding) = retyped(&default, false)
+            {
+                findings.push(finding.related(at, "reaches the script here").parameter(&parameter.name));
+            }
         }
     }
     findings.into_iter().map(|finding| finding.about(action)).collect()
@@ -39,7 +41,7 @@ fn each_literal(at: &Cursor, visit: &mut impl FnMut(&Cursor)) {
     children.iter().for_each(|child| each_literal(child, visit));
 }
 
-/// Where each value comes from, which may be an entry of `Mappings`.
+/// Visits the place that each value comes from, which may be an entry of `Mappings`.
 fn each_case(cases: &Cases, visit: &mut impl FnMut(&Cursor)) {
     for case in &cases.0 {
         match &case.value {
@@ -49,6 +51,7 @@ fn each_case(cases: &Cases, visit: &mut impl FnMut(&Cursor)) {
     }
 }
 
+/// Reports a scalar that YAML changes. If `is_strict`, any scalar that is not a string is reported.
 fn retyped(at: &Cursor, is_strict: bool) -> Option<Finding> {
     let finding = |message: String, help: String| Finding::new(Rule::UnquotedValue, at, message, help);
     match &at.kind {

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::error::ResolveError;
 use super::provider::OpenSource;
 use super::resolver::Resolver;
-use super::sources::{self, spell};
+use super::sources;
 use crate::limits;
-use crate::manifest::{AwsScript, GAP, KeyStatus, LocalManifest};
+use crate::manifest::{AwsScript, KeyStatus, LocalManifest};
 use crate::model::{Content, Finding, Gate, Location, Object, Rule, Script, Source, Target, file_name};
 use crate::template::suggest::closest;
-use crate::template::{Cursor, Node, Part, Text, Value};
+use crate::template::{Cursor, Node, Part, PartialText, Text, Value};
 
 const ADVICE: &str = "write s3://BUCKET/KEY or an https:// URL";
 
@@ -24,15 +24,15 @@ pub fn locate(resolver: &mut Resolver, at: &Cursor, gate: &Gate) -> Result<Scrip
         None => return Ok(script),
         Some(_) => return Err(refusal(at, &format!("is {}", at.describe()), ADVICE).into()),
     };
-    let url = spell(text);
+    let url = text.partial();
     if resolver.scope().in_loop() && url.contains("&{") {
         return Ok(script);
     }
     // A parameter is often left empty while its action is switched off.
     let is_off = resolver.trusted_when(gate).known() == Some(false);
     let parameters = text.parameters();
-    if let Some(known) = text.known() {
-        match parse(&known, at) {
+    if let Some(known) = url.as_known() {
+        match parse(known, at) {
             Ok(location) => script.location = Some(location),
             Err(_) if is_off && text.as_literal().is_none() => return Ok(script),
             // What the macro was sent may be the name in Parameter Store, which is no location.
@@ -41,7 +41,7 @@ pub fn locate(resolver: &mut Resolver, at: &Cursor, gate: &Gate) -> Result<Scrip
         }
     }
 
-    if let Some(aws) = AwsScript::at(&url) {
+    if let Some(aws) = AwsScript::at(&url.to_string()) {
         script.contract = aws.contract().map(Rc::new);
         script.target = Target::Aws { fixed: aws.is_fixed(), name: aws.name };
     } else {
@@ -84,9 +84,9 @@ fn in_manifest(
     text: &Text,
     location: Option<&Location>,
 ) -> Result<Option<Script>, ResolveError> {
-    let (url, object) = (spell(text), location.and_then(Location::object));
+    let (url, object) = (text.partial(), location.and_then(Location::object));
     let all_sources = sources::all(resolver, &at.site());
-    let by_content = Content::of_content_key(&url).is_some();
+    let by_content = Content::of_content_key(&url.to_string()).is_some();
 
     let containing = all_sources.iter().filter_map(|source| Some((source, key_in(source, &url, object)?)));
     if let Some((source, key)) = containing.min_by_key(|(_, key)| key.len()) {
@@ -94,7 +94,7 @@ fn in_manifest(
             return Ok(None);
         }
         let manifest = sources::open(resolver, source.clone(), None, &at.site())?;
-        return match manifest.catalog.at_key(key) {
+        return match manifest.catalog.at_key(&key) {
             Some(listing) => Ok(Some(with_scheme_of(resolver, &manifest, &url, text).script(listing, at.site()))),
             None if by_content => Ok(None),
             None => Err(unlisted(resolver, at, &url, &manifest).into()),
@@ -118,35 +118,42 @@ fn in_manifest(
 }
 
 /// A location's key relative to a source's folder, if it is inside. Unknown parts must be the source's own.
-fn key_in<'a>(source: &Source, url: &'a str, object: Option<&'a Object>) -> Option<&'a str> {
+fn key_in(source: &Source, url: &PartialText, object: Option<&Object>) -> Option<String> {
     match (&source.folder, object) {
-        (Some(folder), Some(object)) => folder.relative(object),
-        _ => url.strip_prefix(&source.url).filter(|key| !key.contains("${")),
+        (Some(folder), Some(object)) => Some(folder.relative(object)?.into()),
+        _ => Some(url.strip_prefix(&source.url)?.as_known()?.into()),
     }
 }
 
 /// The manifest with its source spelt as the location is. A pin keeps the location's scheme, since that
 /// decides whether the node signs its request.
-fn with_scheme_of(resolver: &mut Resolver, manifest: &OpenSource, url: &str, text: &Text) -> OpenSource {
+fn with_scheme_of(resolver: &mut Resolver, manifest: &OpenSource, url: &PartialText, text: &Text) -> OpenSource {
     let Source { name, folder, written, .. } = &*manifest.source;
     if manifest.source.is_https() == url.starts_with("https://") {
         return manifest.clone();
     }
+    let Some(url) = url.as_known() else { return manifest.clone() };
     let Ok(Location::S3(object) | Location::S3Https(object)) = Location::parse(url) else { return manifest.clone() };
     let folder_depth = folder.as_ref().map_or(0, |folder| folder.prefix.matches('/').count());
     let segments_in_key = object.key.matches('/').count() - folder_depth + 1;
     let url = format!("{}/", url.rsplitn(segments_in_key + 1, '/').last().unwrap_or_default());
     let written = written.as_ref().map(|at| at.holding(Node::text(url.as_str())));
     resolver.chosen_by.extend(text.parameters());
-    let source = Source { name: name.clone(), written, url, folder: folder.clone(), parameters: Vec::new() };
+    let source = Source {
+        name: name.clone(),
+        written,
+        url: url.as_str().into(),
+        folder: folder.clone(),
+        parameters: Vec::new(),
+    };
     OpenSource { source: Rc::new(source), ..manifest.clone() }
 }
 
-fn unlisted(resolver: &Resolver, at: &Cursor, url: &str, manifest: &OpenSource) -> Finding {
-    if let Some(KeyStatus::Obsolete(key)) = resolver.provider.local().map(|local| local.inventory.place(url)) {
+fn unlisted(resolver: &Resolver, at: &Cursor, url: &PartialText, manifest: &OpenSource) -> Finding {
+    if let Some(KeyStatus::Obsolete(key)) = resolver.provider.local().map(|local| local.inventory.status_of(url)) {
         return obsolete(at, &key);
     }
-    let file = closest(file_name(url), manifest.catalog.keys().map(|key| file_name(key)));
+    let file = closest(file_name(url.known_end()), manifest.catalog.keys().map(|key| file_name(key)));
     let add = "add an entry for it to the manifest, and publish";
     let help = match manifest.catalog.keys().filter(|key| Some(file_name(key)) == file).min() {
         Some(similar) => format!("did you mean `{}{similar}`? If not, {add}", manifest.source.url),
@@ -155,34 +162,39 @@ fn unlisted(resolver: &Resolver, at: &Cursor, url: &str, manifest: &OpenSource) 
     Finding::new(Rule::UnknownScript, at, format!("`{url}` is not a script in {}", manifest.describe()), help)
 }
 
-/// With no source in the settings, the local manifest still tells what is in its bucket.
+/// The script that the local manifest has at a location, where no source in the settings covers it.
 fn implied(
     resolver: &Resolver,
     local: &LocalManifest,
     at: &Cursor,
     text: &Text,
 ) -> Result<Option<Script>, ResolveError> {
-    let url = text.with_gaps(|_| GAP.into());
-    let key = match local.inventory.place(&url) {
+    let url = text.partial();
+    let key = match local.inventory.status_of(&url) {
         KeyStatus::Listed(key) => local.entry(&key).and_then(|entry| Some(entry.relative.as_ref()?.to_string())),
-        KeyStatus::Elsewhere => Content::of_content_key(&url).map(|content| content.content_key()),
+        KeyStatus::Elsewhere => Content::of_content_key(url.known_end()).map(|content| content.content_key()),
         KeyStatus::Obsolete(key) => return Err(obsolete(at, &key).into()),
         KeyStatus::Unlisted(key) => {
-            let message = format!("`{}` is not in the manifest", spell(text));
+            let message = format!("`{url}` is not in the manifest");
             return Err(Finding::new(Rule::UnknownScript, at, message, local.inventory.advice(&key)).into());
         }
     };
     let catalog = local.catalog();
     let Some(listing) = key.and_then(|key| catalog.at_key(&key)) else { return Ok(None) };
     let home = local.home.clone();
-    let source =
-        Source { name: None, written: None, url: home.to_string(), folder: Some(home), parameters: Vec::new() };
+    let source = Source {
+        name: None,
+        written: None,
+        url: home.to_string().as_str().into(),
+        folder: Some(home),
+        parameters: Vec::new(),
+    };
     let origin = resolver.provider.origin(&source);
     let target = Target::Listed { source: Rc::new(source), listing: listing.clone(), origin, released: false };
     Ok(Some(Script { site: at.site(), written: None, location: None, target, contract: listing.contract.clone() }))
 }
 
-/// `cause` completes "the location ...".
+/// The finding for a location that PCS refuses. `cause` completes "the location ...".
 fn refusal(at: &Cursor, cause: &str, help: &str) -> Finding {
     Finding::new(Rule::InvalidAction, at, format!("the location {cause}"), help)
 }

@@ -9,11 +9,11 @@ use super::provider::OpenSource;
 use super::reference::{AWS, Reference, is_location};
 use super::resolver::Resolver;
 use super::settings::SPECS;
-use super::sources::{self, spell};
+use super::sources;
 use crate::manifest::{AwsScript, LATEST};
 use crate::model::{Finding, Location, Name, Rule, Script, Target};
 use crate::template::suggest::{did_you_mean, one_of};
-use crate::template::{Cursor, Node, Scope, Value};
+use crate::template::{Cursor, Node, Scope, Text, Value};
 
 pub enum Found {
     Script(Script),
@@ -24,9 +24,11 @@ pub enum Found {
 
 pub fn look_up(resolver: &mut Resolver, at: &Cursor, context: &ItemContext) -> Result<Found, ResolveError> {
     let cases = resolver.trusted.scope.evaluate(at);
+    // An unknown part is shown as its expression, so a URL inside a function that is not followed counts too.
+    let has_scheme = |text: &Text| is_location(&text.partial().to_string());
     let is_url = match cases.current() {
-        Some(Value::Text(text)) => is_location(&spell(text)),
-        _ => cases.texts().any(|(_, text)| is_location(&spell(text))),
+        Some(Value::Text(text)) => has_scheme(text),
+        _ => cases.texts().any(|(_, text)| has_scheme(text)),
     };
     if is_url {
         return locate(resolver, at, &context.gate).map(Found::Script);

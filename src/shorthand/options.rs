@@ -7,7 +7,6 @@ use super::error::{ResolveError, invalid};
 use super::item::ListItem;
 use super::place::{Anchor, UnplacedAction};
 use super::resolver::{Resolver, check_depth};
-use super::sources::spell;
 use crate::model::{Action, Form, Keyword, Name, Pin, PublishedScript, Script, Stage, Target, file_name};
 use crate::native::ScriptSource;
 use crate::template::{Cursor, Node, Value};
@@ -157,7 +156,8 @@ fn default_name(resolver: &mut Resolver, script: &Script, item: &ListItem) -> Re
     let Some(written) = &script.written else { return needs_name("the location is not known") };
     let cases = resolver.trusted.scope.evaluate(written);
     let Some(Value::Text(text)) = cases.current() else { return needs_name("the location is not known") };
-    let url = spell(text);
+    // The name is cut from the location as `Fn::Sub` would show it. Any other way could rename a deployed action.
+    let url = text.partial().to_string();
     let path = url.split(['?', '#']).next().unwrap_or_default();
     if file_name(path).contains("${") {
         return needs_name("the script's file name is not known");

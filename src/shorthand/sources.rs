@@ -8,12 +8,7 @@ use super::resolver::Resolver;
 use super::settings::{SOURCE, SOURCES};
 use crate::model::{Finding, Folder, ManifestOrigin, Name, Rule, Source, Version};
 use crate::template::suggest::did_you_mean;
-use crate::template::{Cursor, Site, Text, Value};
-
-/// A URL with `${Name}` for each part that is not known.
-pub fn spell(text: &Text) -> String {
-    text.with_gaps(|variable| format!("${{{}}}", variable.id))
-}
+use crate::template::{Cursor, PartialText, Site, Value};
 
 /// The source of that name, or the default one. `site` is the place that asks for it.
 pub fn named(resolver: &mut Resolver, name: Option<&Name>, site: &Site) -> Result<Rc<Source>, ResolveError> {
@@ -77,6 +72,7 @@ fn read_manifest(
     }
 }
 
+/// Marks an error as one that every action of the source shares.
 fn shared(error: ResolveError) -> ResolveError {
     ResolveError::InSource(Rc::new(error))
 }
@@ -130,18 +126,18 @@ fn evaluate(resolver: &Resolver, name: Option<&Name>, written: &Cursor) -> Resul
         ResolveError::from(finding).made_from(&parameters)
     };
     let advice = "give a project's folder, such as s3://BUCKET/PREFIX/ with its final `/`";
-    let (url, known) = match cases.current() {
-        None => (written.to_json(), None),
-        Some(Value::Text(text)) => (spell(text), text.known()),
+    let url = match cases.current() {
+        None => PartialText::unknown(&written.to_json()),
+        Some(Value::Text(text)) => text.partial(),
         Some(_) => return Err(refuse(format!("the source is {}, not a string", written.describe()), advice)),
     };
     if written.as_str().is_some_and(|text| text.contains("${")) {
         return Err(refuse(format!("the source `{url}` holds `${{...}}` as plain text"), "put `!Sub` before it"));
     }
-    let folder = match known {
-        Some(known) => Folder::parse(&known).map(Some),
+    let folder = match url.as_known() {
+        Some(known) => Folder::parse(known).map(Some),
         // An unknown last part may well end in a slash.
-        None if url.ends_with(['/', '}']) => Ok(None),
+        None if url.ends_with_unknown() || url.known_end().ends_with('/') => Ok(None),
         None => Err("does not end in `/`"),
     };
     let folder = folder.map_err(|cause| refuse(format!("the source `{url}` {cause}"), advice))?;

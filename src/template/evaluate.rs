@@ -238,10 +238,11 @@ fn with_whole_dynamic_references(text: Text) -> Text {
     if !is_split {
         return text;
     }
-    let whole = text.with_gaps(|variable| match variable.kind {
-        Unknown::DynamicReference { .. } => variable.id.to_string(),
-        _ => format!("${{{}}}", variable.id),
+    let whole = text.partial_with(|variable| match variable.kind {
+        Unknown::DynamicReference { .. } => variable.known().or(Some(&variable.id)),
+        _ => variable.known(),
     });
+    let whole = whole.to_string();
     let kind = Unknown::dynamic_reference(&whole).unwrap_or(Unknown::Computed);
     Text::variable(Rc::new(Variable { inputs: distinct(text.parameters()), ..Variable::new(whole, kind) }))
 }

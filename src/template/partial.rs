@@ -16,6 +16,11 @@ pub enum Segment {
 }
 
 impl PartialText {
+    /// A string of which nothing is known.
+    pub fn unknown(name: &str) -> Self {
+        Self(vec![Segment::Unknown(name.into())])
+    }
+
     pub fn push_known(&mut self, text: &str) {
         match self.0.last_mut() {
             Some(Segment::Known(last)) => last.push_str(text),

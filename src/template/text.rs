@@ -95,15 +95,6 @@ impl Text {
         partial
     }
 
-    /// The text in this deployment, with `gap` in place of each part that is not known.
-    pub fn with_gaps(&self, gap: impl Fn(&Variable) -> String) -> String {
-        let parts = self.0.iter().map(|part| match part {
-            Part::Literal(text) => text.clone(),
-            Part::Variable(variable) => variable.known().map_or_else(|| gap(variable), String::from),
-        });
-        parts.collect()
-    }
-
     /// Roughly its size in bytes, once evaluated.
     pub(super) fn weight(&self) -> usize {
         let weights = self.0.iter().map(|part| match part {

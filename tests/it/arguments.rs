@@ -11,7 +11,7 @@ fn call(contract: &str, arguments: &str) -> Case {
 }
 
 #[test]
-fn the_count_is_held_against_a_stated_contract() {
+fn the_count_is_checked_against_a_stated_contract() {
     for (contract, arguments, expected) in [
         (TWO, "[a, b]", ""),
         (TWO, "[a]", "error argument-count"),
@@ -79,7 +79,7 @@ fn an_item_that_can_move_is_reported() {
 }
 
 #[test]
-fn a_script_with_no_stated_contract_is_held_to_what_its_text_makes_certain() {
+fn a_script_with_no_stated_contract_is_checked_by_what_its_text_makes_certain() {
     let flags = "while [ $# -gt 0 ]; do case \"$1\" in --path) P=\"$2\"; shift 2;; *) exit 2;; esac; done; echo \"$P\"";
     for (script, arguments, expected) in [
         ("echo \"${1:?} ${2:?}\"", "[a]", "error argument-count"),

@@ -35,5 +35,6 @@ mod soak;
 mod store;
 mod support;
 mod transform;
+mod unchecked;
 mod verify;
 mod watch;

@@ -265,3 +265,44 @@ fn stacks_that_fan_out_or_go_deep_meet_a_limit() {
 fn expanding_does_not_follow_children() {
     parent(&[(URL, "gone.yaml")]).run("expand parent.yaml").exits(0);
 }
+
+/// A parent with one stack, and a child that needs a value for `P`.
+fn one_stack(kind: &str, properties: &str) -> Project {
+    let project = Project::empty();
+    let head = "Parameters: {Flag: {Type: String, Default: a}}\nConditions: {IsA: !Equals [!Ref Flag, a]}";
+    project.write(PARENT, format!("{head}\nResources:\n  App:\n    Type: {kind}\n    Properties: {properties}\n"));
+    project.write("child.yaml", "Parameters: {P: {Type: String}}\nResources: {T: {Type: 'AWS::SNS::Topic'}}\n");
+    project
+}
+
+#[test]
+fn a_serverless_application_is_followed_like_a_stack() {
+    let application = |properties| one_stack("AWS::Serverless::Application", properties);
+    only(&application("{Location: child.yaml}"), "missing-parameter", "App:");
+    only(&application("{Location: child.yaml, Parameters: {P: a, Q: b}}"), "undeclared-parameter", "Q: b");
+    is_clean(&application("{Location: child.yaml, Parameters: {P: a}}"));
+}
+
+#[test]
+fn the_location_of_an_application_is_no_mention_of_a_script() {
+    let url = "s3://example-hpc-assets/templates/aws-pcs/scripts/gone.sh";
+    for (properties, rule) in [
+        (format!("Location: '{url}'"), "unknown-template"),
+        (format!("Location: {{ApplicationId: a}}, Parameters: {{Location: '{url}'}}"), "unknown-script"),
+    ] {
+        let project = Project::acceptance();
+        let application = format!("App: {{Type: 'AWS::Serverless::Application', Properties: {{{properties}}}}}");
+        only(project.write(PARENT, format!("Resources:\n  {application}\n")), rule, "gone.sh");
+    }
+}
+
+#[test]
+fn properties_under_a_condition_are_checked_in_each_branch() {
+    let with = |otherwise: &str| {
+        let then = "{TemplateURL: child.yaml, Parameters: {P: a}}";
+        one_stack("AWS::CloudFormation::Stack", &format!("!If [IsA, {then}, {{TemplateURL: child.yaml, {otherwise}}}]"))
+    };
+    is_clean(&with("Parameters: {P: b}"));
+    only(&with("Parameters: {P: b, Q: c}"), "undeclared-parameter", "Q: c");
+    assert_eq!(only(&with(""), "missing-parameter", "!If").severity, "warning");
+}

@@ -85,7 +85,7 @@ impl Case {
 }
 
 #[test]
-fn the_statement_in_the_help_mends_it() {
+fn the_statement_in_the_help_fixes_it() {
     let help = role("").fails("lacks s3:GetObject on").help.unwrap();
     assert!(help.contains("example-hpc-assets/boot/*"), "{help}");
     statements(help.strip_prefix("give the role ").unwrap()).passes();
@@ -176,4 +176,29 @@ fn a_policy_that_cannot_be_seen_raises_no_alarm() {
     role("Policies: [{PolicyName: p, PolicyDocument: {'Fn::Transform': {Name: 'AWS::Include'}}}]").passes();
     Case::beside("Custom::Grant", "Role: !Ref Role").passes();
     Case { edit: Some(("!GetAtt Profile.Arn", "!Ref Other")), ..role("") }.passes();
+}
+
+#[test]
+fn policies_that_a_loop_makes_are_followed() {
+    let in_loop = |role: &str| {
+        let properties = format!("RoleName: !Ref {role}, PolicyDocument: {{Statement: {ALL}}}");
+        let policy = format!("'Policy${{Name}}': {{Type: 'AWS::IAM::RolePolicy', Properties: {{{properties}}}}}");
+        Case { resource: format!("  'Fn::ForEach::Policies': [Name, [A, B], {{{policy}}}]\n"), ..self::role("") }
+    };
+    in_loop("Role").passes();
+    in_loop("Other").fails("lacks");
+}
+
+#[test]
+fn properties_under_a_condition_are_followed() {
+    let branch = |statements: &str| format!("{{Roles: [!Ref Role], PolicyDocument: {{Statement: [{statements}]}}}}");
+    let properties = format!("!If [IsOn, {}, {}]", branch(ALL), branch(""));
+    let resource = format!("  Beside: {{Type: 'AWS::IAM::Policy', Properties: {properties}}}\n");
+    Case { resource: resource.clone(), ..role("") }.fails("lacks");
+    Case { resource, flags: "--parameter Flag=on", ..role("") }.passes();
+
+    let own = "!If [IsOn, {ManagedPolicyArns: ['arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess']}, {}]";
+    let edit = Some(("{Path: /}", own));
+    Case { edit, ..role("Path: /") }.fails("lacks");
+    Case { edit, flags: "--parameter Flag=on", ..role("Path: /") }.passes();
 }

@@ -1,22 +1,40 @@
 //! Finds the URLs of scripts in text that may be shell, cloud-init or anything else. It parses none of them.
 
-use crate::manifest::{GAP, is_script_name};
+use crate::manifest::is_script_name;
+use crate::template::PartialText;
 
 const SCHEMES: [&str; 2] = ["s3://", "https://"];
 const PRINTERS: [&str; 3] = ["echo ", "printf ", "logger "];
 /// How far before a URL its command is looked for, and how long a URL can be.
-const REACH: usize = 2_048;
+const MOST_BYTES: usize = 2_048;
 
-pub fn of_scripts(text: &str) -> Vec<String> {
+pub fn of_scripts(text: &PartialText) -> Vec<PartialText> {
+    // While lines are scanned, each unknown part is a character that means nothing to a shell.
+    const UNKNOWN: &str = "\0";
     if !text.contains("://") {
         return Vec::new();
     }
-    let starts = code_lines(text).flat_map(|(_, line)| {
-        let starts = SCHEMES.iter().flat_map(move |scheme| line.match_indices(scheme));
-        starts.map(move |(at, _)| line.split_at(at))
-    });
-    let urls = starts.filter(|(before, _)| !is_only_shown(before)).map(|(_, rest)| url_at_start(rest));
-    urls.filter(|url| is_script_name(url) && !url.contains('*')).collect()
+    let mut urls = Vec::new();
+    for (_, line) in code_lines(&text.filled_with(UNKNOWN)) {
+        for (start, _) in SCHEMES.iter().flat_map(|scheme| line.match_indices(scheme)) {
+            if is_only_shown(&line[..start]) {
+                continue;
+            }
+            let written = pieces_of_url(&line[start..]).join(UNKNOWN);
+            if !is_script_name(&written) || written.contains('*') {
+                continue;
+            }
+            let mut url = PartialText::default();
+            for (index, known) in written.split(UNKNOWN).enumerate() {
+                if index > 0 {
+                    url.push_unknown("");
+                }
+                url.push_known(known);
+            }
+            urls.push(url);
+        }
+    }
+    urls
 }
 
 /// Where a file's name first stands outside comments.
@@ -41,6 +59,7 @@ fn code_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
+/// The word that ends the here-document which a line opens, unless that is fed to a shell.
 fn here_document(line: &str) -> Option<&str> {
     let (command, rest) = line.split_once("<<")?;
     let word = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
@@ -51,7 +70,7 @@ fn here_document(line: &str) -> Option<&str> {
 
 /// Whether what follows this much of a line is in a comment, or is printed.
 fn is_only_shown(before: &str) -> bool {
-    let near = &before[before.floor_char_boundary(before.len().saturating_sub(REACH))..];
+    let near = &before[before.floor_char_boundary(before.len().saturating_sub(MOST_BYTES))..];
     let mut quote = None;
     let mut command_start = 0;
     for (at, c) in near.char_indices() {
@@ -67,19 +86,27 @@ fn is_only_shown(before: &str) -> bool {
     PRINTERS.iter().any(|printer| near[command_start..].contains(printer))
 }
 
-/// A shell's variables become gaps.
-fn url_at_start(text: &str) -> String {
-    let (mut url, mut rest) = (String::new(), &text[..text.floor_char_boundary(REACH)]);
+/// The URL that a text starts with, as the pieces between its shell variables.
+fn pieces_of_url(text: &str) -> Vec<&str> {
+    let (mut pieces, mut rest) = (Vec::new(), &text[..text.floor_char_boundary(MOST_BYTES)]);
     loop {
         let end = rest.find(|c: char| c.is_whitespace() || "\"'`;,|&<>()[]\\?#${".contains(c)).unwrap_or(rest.len());
-        url.push_str(&rest[..end]);
-        let mut enclosed = [("${", "}"), ("$(", ")"), ("{{", "}}")].into_iter();
-        let after = enclosed.find_map(|(open, close)| Some(rest[end..].strip_prefix(open)?.split_once(close)?.1));
-        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let Some(after) = after.or_else(|| Some(rest[end..].strip_prefix('$')?.trim_start_matches(is_name))) else {
-            return url;
-        };
-        url.push(GAP);
-        rest = after;
+        pieces.push(&rest[..end]);
+        match after_variable(&rest[end..]) {
+            Some(after) => rest = after,
+            None => return pieces,
+        }
     }
+}
+
+/// What follows the variable or substitution that a text starts with, if it starts with one.
+fn after_variable(text: &str) -> Option<&str> {
+    for (open, close) in [("${", "}"), ("$(", ")"), ("{{", "}}")] {
+        if let Some(inside) = text.strip_prefix(open)
+            && let Some((_, after)) = inside.split_once(close)
+        {
+            return Some(after);
+        }
+    }
+    Some(text.strip_prefix('$')?.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_'))
 }

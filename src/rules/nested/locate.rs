@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::manifest::{GAP, KeyStatus, LocalManifest};
+use crate::manifest::{KeyStatus, LocalManifest};
 use crate::model::{Family, Finding, Location, Rule, Severity, Unchecked};
 use crate::rules::lint::Linted;
 use crate::rules::undecided;
-use crate::template::{Answer, Condition, Cursor, Part, Pseudo, Resource, Text, Undecided, Unknown, Value, Variable};
+use crate::template::{
+    Answer, Condition, Cursor, PartialText, Pseudo, Resource, Segment, Text, Undecided, Unknown, Value,
+};
 
 /// One thing that a stack's `TemplateURL` or `Location` can be.
 pub struct Address {
@@ -80,8 +82,8 @@ fn in_manifest(
         linted.add_findings([finding.not_checked(not_followed(stack, "there is no manifest"))]);
         return None;
     };
-    let url = with_gaps(text, &stack.when().and(&address.when));
-    let (finding, why) = match local.inventory.place(&url) {
+    let url = template_url(text, &stack.when().and(&address.when));
+    let (finding, why) = match local.inventory.status_of(&url) {
         KeyStatus::Listed(key) if let Some(entry) = local.entry(&key) => return Some(entry.path.clone()),
         KeyStatus::Listed(_) => {
             linted.add_unchecked([not_followed(stack, NOT_PUBLISHED)]);
@@ -121,30 +123,35 @@ fn in_manifest(
     None
 }
 
-/// `fault` completes "the template of the stack ...".
+/// A finding of `unknown-template`. `fault` completes "the template of the stack ...".
 pub fn unknown_template(stack: &Resource, at: &Cursor, fault: &str, help: &str) -> Finding {
     Finding::new(Rule::UnknownTemplate, at, format!("the template of `{}` {fault}", stack.name), help)
 }
 
-/// Where this deployment does not use the URL, the values that keep it from doing so say nothing about it.
-fn with_gaps(text: &Text, when: &Condition) -> String {
+/// As much as is known of a URL that is used where `when` holds.
+fn template_url(text: &Text, when: &Condition) -> PartialText {
+    // Where this deployment does not use the URL, the values that keep it from doing so say nothing about it.
     let switches = if when.known() == Some(false) { when.variables() } else { Vec::new() };
-    let spell = |variable: &Variable| match variable.known() {
-        Some(value) if switches.iter().all(|switch| switch.id != variable.id) => value.into(),
-        _ if variable.kind == Unknown::Pseudo(Pseudo::UrlSuffix) => "amazonaws.com".into(),
-        _ => GAP.to_string(),
-    };
-    let parts = text.parts().iter().map(|part| match part {
-        Part::Literal(text) => text.clone(),
-        Part::Variable(variable) => spell(variable),
+    let url = text.partial_with(|variable| match variable.known() {
+        Some(value) if switches.iter().all(|switch| switch.id != variable.id) => Some(value),
+        _ if variable.kind == Unknown::Pseudo(Pseudo::UrlSuffix) => Some("amazonaws.com"),
+        _ => None,
     });
-    // The Region of an endpoint makes no difference to the object.
-    parts.collect::<String>().replace(&format!("s3.{GAP}.amazonaws."), "s3.amazonaws.")
+    // The Region of an endpoint makes no difference to the object, so an unknown one is left out.
+    if let Some((start, rest)) = url.split_once(".amazonaws.")
+        && let Some((before_region, region)) = start.rsplit_once("s3.")
+        && let [Segment::Unknown(_)] = region.segments()
+    {
+        let mut without_region = before_region.join("s3.amazonaws.");
+        without_region.append(&rest);
+        return without_region;
+    }
+    url
 }
 
 /// The manifest's key for a URL that differs from its own only in a bucket that a parameter chooses.
-fn copied_key(text: &Text, url: &str, local: &LocalManifest) -> Option<String> {
-    let location = Location::parse(url).ok()?;
+fn copied_key(text: &Text, url: &PartialText, local: &LocalManifest) -> Option<String> {
+    let location = Location::parse(url.as_known()?).ok()?;
     let object = location.object()?;
     text.variables().find(|variable| variable.known() == Some(&object.bucket))?;
     Some(object.key.strip_prefix(&local.base.prefix)?.into())

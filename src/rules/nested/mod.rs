@@ -6,7 +6,7 @@ mod names;
 mod nesting;
 mod values;
 
-pub use locate::{Address, TemplatePath, addresses, not_followed, unknown_template};
+pub use locate::{TemplatePath, addresses, not_followed, unknown_template};
 pub use nesting::Nesting;
 
 use super::lint::Linted;

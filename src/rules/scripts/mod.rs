@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::context::RuleContext;
 use super::script_text::ScriptText;
-use super::{manifest, mentions};
+use super::{manifest, mentions, undecided};
 use crate::limits;
 use crate::manifest::{KeyStatus, LocalManifest, ManifestEntry, Role};
 use crate::model::{Action, ExecutionPolicy, Family, Finding, OnError, Stage, Target, Unchecked, file_name};
@@ -132,7 +132,7 @@ fn started_by_others<'a>(
 ) -> Vec<&'a ManifestEntry> {
     let mut roots = started.to_vec();
     for mention in mentions::all(context) {
-        if let KeyStatus::Listed(key) = local.inventory.place(&mention.url) {
+        if let KeyStatus::Listed(key) = local.inventory.status_of(&mention.url) {
             roots.extend(local.entry(&key));
         }
     }
@@ -156,6 +156,12 @@ fn entry_of<'a>(action: &Action, local: &'a LocalManifest) -> Option<&'a Manifes
 fn check_used(context: &RuleContext, text: &ScriptText, execution: Execution) -> Vec<Finding> {
     if let Some(unchecked) = text.unchecked() {
         context.not_checked(unchecked);
+    }
+    if let (Some(local), Some(analysis)) = (context.local, text.analysis)
+        && analysis.fetches.iter().any(|fetch| local.is_undecided(fetch))
+    {
+        let what = format!("a download in `{}`", text.name);
+        context.not_checked(Unchecked::new(what, undecided::PARTIAL_URL, &[Family::Manifest]));
     }
     check_text(text, execution)
 }
