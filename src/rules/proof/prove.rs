@@ -4,7 +4,7 @@ use super::question::Question;
 use super::search::witness_in;
 use super::witness::Witness;
 use crate::pattern::RegexSolver;
-use crate::template::{Answer, Assignment, Condition, Scope, Text, Undecided};
+use crate::template::{Answer, Assignment, Condition, Scope, Text, Undecided, Unknown, Variable};
 
 /// How many witnesses are compared before the best of them is taken.
 const MOST_WITNESSES: usize = 16;
@@ -20,7 +20,10 @@ pub fn prove(solver: &RegexSolver, question: Question) -> Result<Option<Witness>
     let (mut witnesses, mut doubt) = (Vec::new(), None);
     let searched = question.scope.search(question.when, &about, |assignment| {
         match witness_in(solver, question, assignment) {
-            Ok(witness) => witnesses.extend(witness),
+            Ok(None) => {}
+            // A loop may not have the item that the assignment chooses for it, so the witness proves nothing.
+            Ok(Some(_)) if let Some(item) = loop_item(assignment) => doubt = Some(Undecided::Unknown(item.describe())),
+            Ok(Some(witness)) => witnesses.push(witness),
             Err(reason) => doubt = Some(reason),
         }
         Ok((witnesses.len() >= MOST_WITNESSES).then_some(()))
@@ -30,6 +33,11 @@ pub fn prove(solver: &RegexSolver, question: Question) -> Result<Option<Witness>
     }
     searched?;
     doubt.map_or(Ok(None), Err)
+}
+
+/// The item of a loop that is not unrolled, if the assignment chooses one.
+fn loop_item(assignment: &Assignment) -> Option<&Variable> {
+    assignment.settings().map(|setting| &*setting.variable).find(|variable| variable.kind == Unknown::LoopItem)
 }
 
 /// Whether `text` is known in this deployment, `when` holds there, and CloudFormation would accept the values.
