@@ -155,7 +155,9 @@ fn github_gets_one_command_for_each_finding() {
     let run = with_a_warning().run("check ./shorthand.yaml --format github").exits(0);
     let run = run.says("::warning title=empty-argument,file=shorthand.yaml,line=45,col=42,endColumn=62::");
     let commands = run.stdout.lines().filter(|line| line.starts_with("::")).count();
-    assert_eq!(commands, run.stdout.lines().count() - 1, "{run}");
+    let summary = ["not checked: ", "passed: "];
+    assert_eq!(commands, run.stdout.lines().count() - summary.len(), "{run}");
+    let run = run.says(summary[0]).says(summary[1]);
     run.says("%0Ahelp: ");
 }
 
