@@ -121,7 +121,7 @@ fn modules_other_macros_and_loops_over_unknown_items_are_named() {
         assert!(listed.contains(what), "{listed}");
     }
     let finding = project.run("check t.yaml --format json --parameter Names=Cpu,Login").exits(1);
-    assert_eq!(finding.json()["findings"][1]["node_group"], "GLogin", "{finding}");
+    assert_eq!(finding.json()["findings"][0]["node_group"], "GLogin", "{finding}");
 }
 
 #[test]
