@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::error::CommandError;
 use super::flags::{self, SharedOptions};
 use super::io;
-use super::outcome::{self, CommandError, Outcome};
+use super::outcome::{self, Outcome};
 use crate::engine;
 use crate::model::Report;
 use crate::report::Format;

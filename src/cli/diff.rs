@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::error::CommandError;
 use super::flags::{self, SharedOptions};
 use super::io;
-use super::outcome::{self, CommandError, Outcome, Status};
+use super::outcome::{self, Outcome, Status};
 use crate::diff::{self, Comparison, Side, Verdict};
 use crate::engine::Template;
 use crate::limits;

@@ -3,8 +3,9 @@
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Command};
 
+use super::error::CommandError;
 use super::io;
-use super::outcome::{CommandError, Outcome, Status};
+use super::outcome::{Outcome, Status};
 use crate::model::Rule;
 use crate::report::explain;
 use crate::template::suggest;

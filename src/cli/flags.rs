@@ -6,8 +6,8 @@ use std::rc::Rc;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::error::CommandError;
 use super::io;
-use super::outcome::CommandError;
 use crate::engine::{Engine, NetworkMode, Template};
 use crate::manifest::{self, LocalManifest};
 use crate::model::{Folder, Keyword, Report, Severity};
@@ -79,9 +79,10 @@ impl SharedOptions {
 
     pub async fn engine(&self, template: Option<&Path>) -> Result<Engine, CommandError> {
         let (local, deployment) = (self.local(template)?, self.deployment()?);
-        let network = match self.online {
-            true => NetworkMode::Online(store::for_command_line(self.region.as_deref())),
-            false => NetworkMode::Offline,
+        let network = if self.online {
+            NetworkMode::Online(store::for_command_line(self.region.as_deref()))
+        } else {
+            NetworkMode::Offline
         };
         let policy = self.policy().await?;
         Ok(Engine { local, deployment, fail_on: self.fail_on, policy, ..Engine::new(network) })

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::value::RawValue;
 
+use super::error::CommandError;
 use super::flags::SharedOptions;
 use super::io;
-use super::outcome::{self, CommandError, Outcome};
+use super::outcome::{self, Outcome};
 use crate::engine::{NetworkMode, Template};
 use crate::lambda::{EventKind, Request, UnknownEvent};
 use crate::template::{DecodeError, Deployment, File};

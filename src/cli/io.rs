@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use super::outcome::CommandError;
+use super::error::CommandError;
 use crate::engine::Template;
 use crate::files::read_limited;
 use crate::limits;

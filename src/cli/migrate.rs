@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::error::CommandError;
 use super::flags::SharedOptions;
 use super::io;
-use super::outcome::{CommandError, Outcome, Status};
+use super::outcome::{Outcome, Status};
 use crate::files;
 use crate::migrate::{self, Migration};
 use crate::report::printable;

@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod diff;
+mod error;
 mod event;
 mod expand;
 mod explain;
@@ -24,7 +25,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use outcome::{CommandError, Outcome};
+use error::CommandError;
+use outcome::Outcome;
 
 /// Expands, verifies and pins the node lifecycle actions of AWS PCS node groups.
 #[derive(Parser)]

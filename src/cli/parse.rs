@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgMatches, Command, Parser};
 
-use super::outcome::CommandError;
+use super::error::CommandError;
 use crate::report::hide_passwords;
 
 /// How the help names the value of `--parameter` and of the flags like it.

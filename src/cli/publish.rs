@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::error::CommandError;
 use super::flags::{self, SharedOptions};
 use super::io;
-use super::outcome::{CommandError, Outcome};
+use super::outcome::Outcome;
 use super::transfer::{self, Transfer};
 use crate::engine::{self, Engine, NetworkMode};
 use crate::files;

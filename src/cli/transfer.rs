@@ -2,8 +2,9 @@
 
 use clap::{Args, ValueEnum};
 
+use super::error::CommandError;
 use super::io;
-use super::outcome::{self, CommandError, Outcome, Status};
+use super::outcome::{self, Outcome, Status};
 use crate::model::{Finding, Report, Severity};
 use crate::publish::{Bundle, Change, Plan};
 use crate::report::printable;

@@ -182,7 +182,7 @@ fn unusable(error: &ManifestError, location: &Location, release: Option<&Version
 
 fn assumed_copy(source: &Source, local: &LocalManifest, site: &Site) -> Finding {
     let (url, home) = (&source.url, &local.home);
-    let message = format!("the local manifest publishes to {home}, and was taken to stand in for {url}");
+    let message = format!("the local manifest publishes to {home}, and is assumed to stand in for {url}");
     let help = format!("pass --online to read that folder, or --source {url} if it is a copy");
     let unchecked =
         Unchecked::new(format!("what {url} holds"), "the local manifest stood in for it", &[Family::Bucket]);

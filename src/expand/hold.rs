@@ -22,9 +22,10 @@ pub fn add_rule(template: &mut Node, scope: &Scope, frozen: impl Iterator<Item =
 
 fn assertion(parameter: &Parameter, value: &[String]) -> Node {
     let name = &parameter.name;
-    let (function, held) = match parameter.is_list() {
-        true => ("Fn::EachMemberIn", Node::list(value.iter().map(|item| Node::text(item.as_str())))),
-        false => ("Fn::Equals", Node::text(value.concat())),
+    let (function, held) = if parameter.is_list() {
+        ("Fn::EachMemberIn", Node::list(value.iter().map(|item| Node::text(item.as_str()))))
+    } else {
+        ("Fn::Equals", Node::text(value.concat()))
     };
     let advice = format!(
         "Scripts were chosen and pinned for the present value of {name}. To change it, submit the original template \

@@ -28,7 +28,7 @@ const MARGIN: Duration = Duration::from_millis(500);
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Answer {
+enum Response {
     Transform(Reply),
     Watch(Watched),
 }
@@ -62,7 +62,7 @@ pub fn run_lambda() -> ExitCode {
     )
 }
 
-async fn handle(setup: &Setup, event: LambdaEvent<Box<RawValue>>) -> Result<Answer, Diagnostic> {
+async fn handle(setup: &Setup, event: LambdaEvent<Box<RawValue>>) -> Result<Response, Diagnostic> {
     let LambdaEvent { payload, context } = event;
     let left = context.deadline().duration_since(SystemTime::now()).unwrap_or_default();
     let time = left.saturating_sub(MARGIN).min(limits::INVOCATION);
@@ -70,7 +70,7 @@ async fn handle(setup: &Setup, event: LambdaEvent<Box<RawValue>>) -> Result<Answ
         Ok(EventKind::Transform) => {
             let (reply, report) = respond(payload.get(), time, async || setup.engine()).await;
             log::invocation(&reply, &report);
-            Ok(Answer::Transform(reply))
+            Ok(Response::Transform(reply))
         }
         Ok(EventKind::Watch(_)) if setup.watched().is_empty() => {
             Err(refusal("NothingToWatch", format!("no source is watched; set WatchSources, which is {WATCH}")))
@@ -78,7 +78,7 @@ async fn handle(setup: &Setup, event: LambdaEvent<Box<RawValue>>) -> Result<Answ
         Ok(EventKind::Watch(trigger)) => {
             let (watched, report) = watch::run(setup, &trigger, time).await;
             log::watch(&context, &watched, &report);
-            Ok(Answer::Watch(watched))
+            Ok(Response::Watch(watched))
         }
         Err(unknown) => Err(refusal("UnknownEvent", format!("{unknown}; {}", UnknownEvent::REMEDY))),
     }

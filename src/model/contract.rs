@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::pattern::{Invalid, Language, Pattern, Unchecked};
+use crate::pattern::{Invalid, Language, Pattern, Unanalysable};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -98,7 +98,7 @@ impl Argument {
     }
 
     /// The values that `pattern` and `values` allow, if either is stated.
-    pub fn language(&self) -> Result<Option<Language>, Unchecked> {
+    pub fn language(&self) -> Result<Option<Language>, Unanalysable> {
         let matching = self.compiled().and_then(|pattern| pattern.as_ref().ok()).map(Pattern::language).transpose()?;
         let listed = self.values.as_ref().map(Language::one_of);
         Ok(matching.into_iter().chain(listed).reduce(|both, next| both.and(&next)))

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::set::{DIGITS, FIRST_BEYOND_ASCII, LOWER, UPPER, mask};
 use super::term::Terms;
-use super::{Language, UncheckedReason};
+use super::{AnalysisLimit, Language};
 
 const PRINTABLE: u128 = mask(' ', '~');
 
@@ -23,10 +23,7 @@ impl Alphabet {
     pub const PRINTABLE: Self = Self { ascii: PRINTABLE, beyond: Vec::new() };
 
     /// An alphabet that is enough for a proof: all of ASCII, and one character of each other class.
-    pub fn whole<'a>(
-        languages: impl Iterator<Item = &'a Language>,
-        terms: &mut Terms,
-    ) -> Result<Self, UncheckedReason> {
+    pub fn whole<'a>(languages: impl Iterator<Item = &'a Language>, terms: &mut Terms) -> Result<Self, AnalysisLimit> {
         let mut sets = IndexSet::new();
         for language in languages {
             language.each_set(&mut |set| {
@@ -49,7 +46,7 @@ pub fn most_readable(ascii: u128) -> Option<char> {
 ///
 /// The characters are cut into stretches at the ends of all ranges. Each set then splits every class into the stretches
 /// that it covers and those that it does not.
-fn representatives(sets: &IndexSet<Vec<(char, char)>>, terms: &mut Terms) -> Result<Vec<char>, UncheckedReason> {
+fn representatives(sets: &IndexSet<Vec<(char, char)>>, terms: &mut Terms) -> Result<Vec<char>, AnalysisLimit> {
     let cuts = sets.iter().flatten().flat_map(|&(first, last)| [Some(first), (last..=char::MAX).nth(1)]);
     let mut starts: Vec<_> = cuts.flatten().chain([FIRST_BEYOND_ASCII, 'é']).collect();
     starts.sort_unstable();

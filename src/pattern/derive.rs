@@ -1,31 +1,24 @@
 //! Brzozowski derivatives. The derivative of a term by a character is what must follow that character.
 
-use super::UncheckedReason;
+use super::AnalysisLimit;
 use super::node::{Regex, Tree, UNBOUNDED};
 use super::set::{CharSet, mask};
-use super::term::{ByAddress, Term, TermId, Terms};
-
-/// A cached derivative, with all the ASCII characters that lead to it.
-pub struct Edge {
-    chars: u128,
-    behind: u64,
-    to: TermId,
-}
+use super::term::{ByAddress, Edge, Term, TermId, Terms};
 
 impl Terms<'_> {
     /// The derivative, and the ASCII characters that are certain to give the same one if `c` is ASCII.
-    pub fn derive(&mut self, id: TermId, c: char) -> Result<(TermId, u128), UncheckedReason> {
+    pub fn derive(&mut self, id: TermId, c: char) -> Result<(TermId, u128), AnalysisLimit> {
         let mut deriver = Deriver { terms: self, input: Some(c), behind: 0, equivalent: u128::MAX };
         Ok((deriver.derive(id)?, deriver.equivalent))
     }
 
     /// Whether a term admits the empty string.
-    pub fn may_end(&mut self, id: TermId) -> Result<bool, UncheckedReason> {
+    pub fn may_end(&mut self, id: TermId) -> Result<bool, AnalysisLimit> {
         Deriver::ends(self, id, 0)
     }
 
     /// Whether a term admits this text.
-    pub fn admits(&mut self, mut id: TermId, text: &str) -> Result<bool, UncheckedReason> {
+    pub fn admits(&mut self, mut id: TermId, text: &str) -> Result<bool, AnalysisLimit> {
         for c in text.chars() {
             if id <= TermId::ANYTHING {
                 break;
@@ -64,13 +57,13 @@ struct Deriver<'t, 'a> {
 
 impl<'t, 'a> Deriver<'t, 'a> {
     /// Whether a term admits the empty string, where the look-behinds in `behind` hold.
-    fn ends(terms: &'t mut Terms<'a>, id: TermId, behind: u64) -> Result<bool, UncheckedReason> {
+    fn ends(terms: &'t mut Terms<'a>, id: TermId, behind: u64) -> Result<bool, AnalysisLimit> {
         Ok(terms.length_of(id).min == 0
             && Self { terms, input: None, behind, equivalent: 0 }.derive(id)? == TermId::ANYTHING)
     }
 
     /// The derivative of a term, from the cache if it is there.
-    fn derive(&mut self, id: TermId) -> Result<TermId, UncheckedReason> {
+    fn derive(&mut self, id: TermId) -> Result<TermId, AnalysisLimit> {
         if id <= TermId::ANYTHING {
             return Ok(id);
         }
@@ -94,7 +87,7 @@ impl<'t, 'a> Deriver<'t, 'a> {
         Ok(to)
     }
 
-    fn compute(&mut self, id: TermId) -> Result<TermId, UncheckedReason> {
+    fn compute(&mut self, id: TermId) -> Result<TermId, AnalysisLimit> {
         self.terms.spend(1)?;
         Ok(match self.terms.get(id).clone() {
             Term::Length(length) if self.input.is_none() => TermId::anything_if(length.min == 0),
@@ -119,7 +112,7 @@ impl<'t, 'a> Deriver<'t, 'a> {
     }
 
     /// The derivatives of the operands, up to one that decides the whole.
-    fn derive_each(&mut self, ids: &[TermId], decisive: TermId) -> Result<Vec<TermId>, UncheckedReason> {
+    fn derive_each(&mut self, ids: &[TermId], decisive: TermId) -> Result<Vec<TermId>, AnalysisLimit> {
         let mut derived = Vec::with_capacity(ids.len());
         for &id in ids {
             let id = self.derive(id)?;
@@ -146,7 +139,7 @@ impl<'t, 'a> Deriver<'t, 'a> {
         tree: &'a Tree,
         look_behinds: &[TermId],
         rest: TermId,
-    ) -> Result<TermId, UncheckedReason> {
+    ) -> Result<TermId, AnalysisLimit> {
         let mut under_way = Vec::with_capacity(look_behinds.len());
         for (index, (body, &earlier)) in tree.look_behinds.iter().zip(look_behinds).enumerate() {
             let fresh = self.terms.then(body, 0, TermId::END);
@@ -160,7 +153,7 @@ impl<'t, 'a> Deriver<'t, 'a> {
     }
 
     /// Derives what is left of a node after `done` items or rounds, followed by `next`.
-    fn derive_then(&mut self, node: &'a Regex, done: usize, next: TermId) -> Result<TermId, UncheckedReason> {
+    fn derive_then(&mut self, node: &'a Regex, done: usize, next: TermId) -> Result<TermId, AnalysisLimit> {
         let NodeDerivative { consumed, passed } = self.derive_node(node, done, next)?;
         if passed == TermId::NOTHING {
             return Ok(consumed);
@@ -170,7 +163,7 @@ impl<'t, 'a> Deriver<'t, 'a> {
         Ok(self.terms.any(&[consumed, after]))
     }
 
-    fn derive_node(&mut self, node: &'a Regex, done: usize, next: TermId) -> Result<NodeDerivative, UncheckedReason> {
+    fn derive_node(&mut self, node: &'a Regex, done: usize, next: TermId) -> Result<NodeDerivative, AnalysisLimit> {
         self.terms.spend(1)?;
         Ok(match node {
             Regex::Char(set) => NodeDerivative {

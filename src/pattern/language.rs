@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::node::{Bounds, Tree, UNBOUNDED};
 use super::set::CharSet;
 use super::term::{TermId, Terms};
-use super::{Budget, MAX_DEPTH, MAX_STATES, Pattern, Unchecked, UncheckedReason};
+use super::{AnalysisLimit, Budget, MAX_DEPTH, MAX_STATES, Pattern, Unanalysable};
 
 /// A bound on length above this would multiply the states of a search.
 const WIDE_BOUND: usize = 16;
@@ -28,7 +28,7 @@ enum Expression {
     Not(Language),
     All(Vec<Language>),
     Any(Vec<Language>),
-    Unknown(UncheckedReason),
+    Unknown(AnalysisLimit),
 }
 
 /// A pattern's tree, compared by its text.
@@ -118,11 +118,11 @@ impl Language {
         }
     }
 
-    pub fn contains(&self, text: &str) -> Result<bool, Unchecked> {
+    pub fn contains(&self, text: &str) -> Result<bool, Unanalysable> {
         self.contains_within(text, &Budget::default())
     }
 
-    pub(super) fn contains_within(&self, text: &str, budget: &Budget) -> Result<bool, Unchecked> {
+    pub(super) fn contains_within(&self, text: &str, budget: &Budget) -> Result<bool, Unanalysable> {
         let mut terms = Terms::new(budget);
         let term = self.term(&mut terms, Lengths::Exact)?;
         Ok(terms.admits(term, text)?)
@@ -161,15 +161,15 @@ impl Language {
         let depth = 1 + expression.parts().iter().map(|part| part.depth).max().unwrap_or(0);
         let size = 1 + expression.parts().iter().map(|part| part.size).sum::<usize>();
         if depth > MAX_DEPTH {
-            Self::new(Expression::Unknown(UncheckedReason::Depth))
+            Self::new(Expression::Unknown(AnalysisLimit::Depth))
         } else if size > MAX_STATES {
-            Self::new(Expression::Unknown(UncheckedReason::States))
+            Self::new(Expression::Unknown(AnalysisLimit::States))
         } else {
             Self { expression: Rc::new(expression), depth, size }
         }
     }
 
-    pub(super) fn term<'a>(&'a self, terms: &mut Terms<'a>, lengths: Lengths) -> Result<TermId, UncheckedReason> {
+    pub(super) fn term<'a>(&'a self, terms: &mut Terms<'a>, lengths: Lengths) -> Result<TermId, AnalysisLimit> {
         self.signed_term(terms, lengths, false)
     }
 
@@ -180,7 +180,7 @@ impl Language {
         terms: &mut Terms<'a>,
         lengths: Lengths,
         negated: bool,
-    ) -> Result<TermId, UncheckedReason> {
+    ) -> Result<TermId, AnalysisLimit> {
         terms.spend(1)?;
         let term = match &*self.expression {
             Expression::Unknown(reason) => return Err(*reason),

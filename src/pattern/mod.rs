@@ -44,10 +44,10 @@ pub struct Invalid {
 /// Why there is no exact answer.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error(transparent)]
-pub struct Unchecked(#[from] UncheckedReason);
+pub struct Unanalysable(#[from] AnalysisLimit);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-enum UncheckedReason {
+enum AnalysisLimit {
     #[error("it uses {0}")]
     Feature(&'static str),
     #[error("it uses {0}, which is analysed for ASCII values only")]
@@ -66,28 +66,28 @@ enum UncheckedReason {
 
 /// A pattern that Java accepts, as far as is known. It may still use a feature that cannot be analysed.
 #[derive(Clone)]
-pub struct Pattern(Result<Rc<ParsedPattern>, UncheckedReason>);
+pub struct Pattern(Result<Rc<ParsedPattern>, AnalysisLimit>);
 
 impl Pattern {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         match syntax::parse(text) {
             Ok(tree) => Ok(Self(Ok(Rc::new(ParsedPattern::new(text, tree))))),
-            Err(syntax::ParseError::Unchecked(reason)) => Ok(Self(Err(reason))),
+            Err(syntax::ParseError::Unanalysable(reason)) => Ok(Self(Err(reason))),
             Err(syntax::ParseError::Invalid(invalid)) => Err(invalid),
         }
     }
 
     /// The set of strings that the pattern matches.
-    pub fn language(&self) -> Result<Language, Unchecked> {
+    pub fn language(&self) -> Result<Language, Unanalysable> {
         self.exact_language(false)
     }
 
-    fn exact_language(&self, is_value_ascii: bool) -> Result<Language, Unchecked> {
+    fn exact_language(&self, is_value_ascii: bool) -> Result<Language, Unanalysable> {
         let parsed = self.0.clone()?;
         if let Some(feature) = parsed.tree.ascii_only
             && !is_value_ascii
         {
-            return Err(UncheckedReason::BeyondAscii(feature).into());
+            return Err(AnalysisLimit::BeyondAscii(feature).into());
         }
         Ok(Language::of_pattern(parsed))
     }

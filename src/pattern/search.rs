@@ -9,7 +9,7 @@ use std::collections::{BinaryHeap, HashMap};
 use super::alphabet::{Alphabet, most_readable};
 use super::node::Bounds;
 use super::term::{TermId, Terms};
-use super::{MAX_STATES, UncheckedReason};
+use super::{AnalysisLimit, MAX_STATES};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct State {
@@ -64,7 +64,7 @@ pub fn search(
     alphabet: &Alphabet,
     parts: &[TermId],
     target: TermId,
-) -> Result<Option<Vec<String>>, UncheckedReason> {
+) -> Result<Option<Vec<String>>, AnalysisLimit> {
     if parts.contains(&TermId::NOTHING) {
         return Ok(None);
     }
@@ -77,7 +77,7 @@ pub fn search(
 }
 
 impl WitnessSearch<'_, '_> {
-    fn run(&mut self, target: TermId) -> Result<Option<Vec<String>>, UncheckedReason> {
+    fn run(&mut self, target: TermId) -> Result<Option<Vec<String>>, AnalysisLimit> {
         self.reach(self.start_of(0, target), 0, None)?;
         while let Some(&Priority { visit: Reverse(index), .. }) = self.queue.peek() {
             self.terms.spend(1)?;
@@ -98,7 +98,7 @@ impl WitnessSearch<'_, '_> {
         State { part, rest: self.parts.get(part).copied().unwrap_or(TermId::END), target }
     }
 
-    fn read(&mut self, index: usize, c: char) -> Result<(), UncheckedReason> {
+    fn read(&mut self, index: usize, c: char) -> Result<(), AnalysisLimit> {
         let Visit { state, length, .. } = self.visits[index];
         let (rest, equivalent_in_part) = self.terms.derive(state.rest, c)?;
         let target = if rest == TermId::NOTHING { TermId::NOTHING } else { state.target };
@@ -109,7 +109,7 @@ impl WitnessSearch<'_, '_> {
         self.reach(State { rest, target, ..state }, length + 1, Some((index, Some(c))))
     }
 
-    fn end_part(&mut self, index: usize) -> Result<(), UncheckedReason> {
+    fn end_part(&mut self, index: usize) -> Result<(), AnalysisLimit> {
         let Visit { state, length, .. } = self.visits[index];
         if self.terms.may_end(state.rest)? {
             self.reach(self.start_of(state.part + 1, state.target), length, Some((index, None)))?;
@@ -118,12 +118,7 @@ impl WitnessSearch<'_, '_> {
     }
 
     /// Queues a state, unless it cannot lead to an example or a way that is no longer has reached it.
-    fn reach(
-        &mut self,
-        state: State,
-        length: usize,
-        from: Option<(usize, Option<char>)>,
-    ) -> Result<(), UncheckedReason> {
+    fn reach(&mut self, state: State, length: usize, from: Option<(usize, Option<char>)>) -> Result<(), AnalysisLimit> {
         let remaining = self
             .terms
             .length_of(state.rest)
@@ -141,7 +136,7 @@ impl WitnessSearch<'_, '_> {
         }
         *shortest = length;
         if self.shortest.len() > MAX_STATES {
-            return Err(UncheckedReason::States);
+            return Err(AnalysisLimit::States);
         }
         let estimate = Reverse(length.saturating_add(remaining.min));
         self.queue.push(Priority { estimate, length, part: state.part, visit: Reverse(self.visits.len()) });

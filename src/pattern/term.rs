@@ -7,9 +7,8 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::derive::Edge;
 use super::node::{Bounds, Regex, Tree};
-use super::{Budget, MAX_STEPS, Meter, UncheckedReason};
+use super::{AnalysisLimit, Budget, MAX_STEPS, Meter};
 
 /// The index of a term in [`Terms`]. The three constants come first, so `id <= TermId::ANYTHING` means that no further
 /// input can change the answer.
@@ -81,6 +80,13 @@ struct TermInfo {
     edges: Vec<Edge>,
 }
 
+/// A cached derivative, with all the ASCII characters that lead to it.
+pub struct Edge {
+    pub chars: u128,
+    pub behind: u64,
+    pub to: TermId,
+}
+
 /// The terms of one match or proof, and the effort spent on it.
 pub struct Terms<'a> {
     table: IndexMap<Term<'a>, TermInfo>,
@@ -97,12 +103,12 @@ impl<'a> Terms<'a> {
     }
 
     /// Counts steps, and fails once the question or the shared budget has no more.
-    pub fn spend(&mut self, effort: usize) -> Result<(), UncheckedReason> {
+    pub fn spend(&mut self, effort: usize) -> Result<(), AnalysisLimit> {
         self.effort.add(effort);
         if !self.effort.is_spent() {
             return Ok(());
         }
-        Err(if self.effort.limit() < MAX_STEPS { UncheckedReason::Budget } else { UncheckedReason::Effort })
+        Err(if self.effort.limit() < MAX_STEPS { AnalysisLimit::Budget } else { AnalysisLimit::Effort })
     }
 
     pub fn get(&self, id: TermId) -> &Term<'a> {
@@ -186,7 +192,7 @@ impl<'a> Terms<'a> {
 
     /// The intersection of two terms, distributed over their unions. Without that, a look-ahead in a loop would nest
     /// the terms deeper in each round.
-    pub fn product(&mut self, left: TermId, right: TermId) -> Result<TermId, UncheckedReason> {
+    pub fn product(&mut self, left: TermId, right: TermId) -> Result<TermId, AnalysisLimit> {
         if left.min(right) <= TermId::ANYTHING {
             return Ok(self.all(&[left, right]));
         }

@@ -4,9 +4,9 @@ use super::alphabet::Alphabet;
 use super::language::Lengths;
 use super::search::search;
 use super::term::{TermId, Terms};
-use super::{Budget, Language, Unchecked, UncheckedReason};
+use super::{AnalysisLimit, Budget, Language, Unanalysable};
 
-pub fn witness(parts: &[Language], target: &Language, budget: &Budget) -> Result<Option<Vec<String>>, Unchecked> {
+pub fn witness(parts: &[Language], target: &Language, budget: &Budget) -> Result<Option<Vec<String>>, Unanalysable> {
     let mut proof = Proof::new(parts, target, budget)?;
     let alphabet = Alphabet::whole(parts.iter().chain([target]), &mut proof.terms)?;
     let Some(shortest) = proof.shortest(&alphabet)? else { return Ok(None) };
@@ -34,11 +34,11 @@ struct Proof<'a> {
 }
 
 impl<'a> Proof<'a> {
-    fn new(parts: &'a [Language], target: &'a Language, budget: &'a Budget) -> Result<Self, UncheckedReason> {
+    fn new(parts: &'a [Language], target: &'a Language, budget: &'a Budget) -> Result<Self, AnalysisLimit> {
         let mut terms = Terms::new(budget);
         let mut goal = |lengths| {
             let parts = parts.iter().map(|part| part.term(&mut terms, lengths)).collect::<Result<_, _>>()?;
-            Ok::<_, UncheckedReason>(Goal { parts, target: target.term(&mut terms, lengths)? })
+            Ok::<_, AnalysisLimit>(Goal { parts, target: target.term(&mut terms, lengths)? })
         };
         let (exact, relaxed) = (goal(Lengths::Exact)?, goal(Lengths::Relaxed)?);
         Ok(Self { terms, exact, relaxed })
@@ -48,7 +48,7 @@ impl<'a> Proof<'a> {
     ///
     /// Counting up to a wide bound on length multiplies the states and seldom matters. So the search first ignores such
     /// bounds, and is repeated with them only if its example breaks one.
-    fn shortest(&mut self, alphabet: &Alphabet) -> Result<Option<Vec<String>>, UncheckedReason> {
+    fn shortest(&mut self, alphabet: &Alphabet) -> Result<Option<Vec<String>>, AnalysisLimit> {
         if self.relaxed != self.exact {
             match search(&mut self.terms, alphabet, &self.relaxed.parts, self.relaxed.target) {
                 Ok(None) => return Ok(None),
@@ -60,7 +60,7 @@ impl<'a> Proof<'a> {
     }
 
     /// Whether the strings meet the exact goal.
-    fn is_answer(&mut self, strings: &[String]) -> Result<bool, UncheckedReason> {
+    fn is_answer(&mut self, strings: &[String]) -> Result<bool, AnalysisLimit> {
         for (&part, text) in self.exact.parts.iter().zip(strings) {
             if !self.terms.admits(part, text)? {
                 return Ok(false);

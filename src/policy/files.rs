@@ -48,7 +48,7 @@ pub struct RuleFile {
 
 /// The finding for rules that cannot be applied. `fault` completes "the rules in FILE ...".
 pub fn unusable(name: &str, fault: &str) -> Finding {
-    let help = "whoever set these rules must mend them; nothing passes until then";
+    let help = "whoever set these rules must fix them; nothing passes until then";
     unchecked(Span::whole(name), format!("the rules in {name} {fault}"), help).outage()
 }
 

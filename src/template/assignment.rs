@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::condition::Condition;
 use super::variable::Variable;
-use crate::pattern::{Language, RegexSolver, Unchecked};
+use crate::pattern::{Language, RegexSolver, Unanalysable};
 
 /// What has been chosen for one variable.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -43,7 +43,7 @@ impl Setting {
     }
 
     /// The values that fit both the choice and the variable's constraints.
-    pub fn language(&self) -> Result<Language, Unchecked> {
+    pub fn language(&self) -> Result<Language, Unanalysable> {
         constrained(Some(&self.choice), &self.variable)
     }
 
@@ -77,7 +77,7 @@ impl Setting {
     }
 }
 
-fn constrained(choice: Option<&Choice>, variable: &Variable) -> Result<Language, Unchecked> {
+fn constrained(choice: Option<&Choice>, variable: &Variable) -> Result<Language, Unanalysable> {
     let mut language = match choice {
         Some(Choice::Equal(value)) => Language::literal(value),
         Some(Choice::NoneOf(values)) => Language::one_of(values).complement(),
@@ -116,7 +116,7 @@ impl Assignment {
     }
 
     /// All the values that a variable can have under this assignment.
-    pub fn language(&self, variable: &Variable) -> Result<Language, Unchecked> {
+    pub fn language(&self, variable: &Variable) -> Result<Language, Unanalysable> {
         constrained(self.choice(variable), variable)
     }
 

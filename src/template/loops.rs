@@ -2,49 +2,18 @@
 
 use std::rc::Rc;
 
-use indexmap::IndexMap;
-
 use super::condition::Condition;
-use super::cursor::{Cursor, Site};
+use super::cursor::Cursor;
 use super::iteration::Iteration;
 use super::node::{Map, MapEntry, Node, NodeKind};
-use super::scope::{Locals, Scope};
+use super::scope::Scope;
 use super::text::Text;
+use super::unrolled::{Definition, OpenLoop, Unrolled};
 use super::value::{Case, Cases, Value};
 use super::variable::{Unknown, Variable};
 use crate::limits;
 
 const FOR_EACH: &str = "Fn::ForEach::";
-
-/// The sections of a template that can have loops, with those loops unrolled.
-#[derive(Default)]
-pub(super) struct Unrolled {
-    pub conditions: IndexMap<Rc<str>, Definition>,
-    pub resources: Vec<Definition>,
-    pub outputs: Vec<Definition>,
-    pub open_loops: Vec<OpenLoop>,
-}
-
-/// A condition, a resource or an output.
-#[derive(Clone)]
-pub(super) struct Definition {
-    pub name: Rc<str>,
-    /// Its path is that of the text which it was made from.
-    pub at: Cursor,
-    pub site: Site,
-    pub iteration: Iteration,
-    /// The variables of the enclosing loops that were not unrolled.
-    pub locals: Locals,
-    /// Whether it is in a loop or has a loop in it.
-    pub has_loop: bool,
-}
-
-/// A loop that could not be unrolled. Its body stands once, with a variable for the item.
-#[derive(Clone)]
-pub struct OpenLoop {
-    pub name: Rc<str>,
-    pub why: &'static str,
-}
 
 /// The parts of a well-formed loop.
 struct Loop {

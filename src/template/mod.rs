@@ -31,6 +31,7 @@ mod tests;
 mod text;
 mod typed;
 mod unreadable;
+mod unrolled;
 mod value;
 mod variable;
 pub mod write;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::cursor::{Cursor, Site};
-use crate::pattern::{Invalid, Language, Pattern, RegexSolver, Unchecked};
+use crate::pattern::{Invalid, Language, Pattern, RegexSolver, Unanalysable};
 
 pub struct Parameter {
     pub name: Rc<str>,
@@ -14,7 +14,7 @@ pub struct Parameter {
     /// Shared by the parameters of one template.
     pub(super) solver: Rc<RegexSolver>,
     pattern: OnceCell<Option<Result<Pattern, Invalid>>>,
-    language: OnceCell<Result<Language, Unchecked>>,
+    language: OnceCell<Result<Language, Unanalysable>>,
 }
 
 /// The first constraint that a value breaks.
@@ -122,7 +122,7 @@ impl Parameter {
     }
 
     /// Checks one value, or one item of a list, against the constraints.
-    pub fn breach(&self, value: &str) -> Result<Option<Breach>, Unchecked> {
+    pub fn breach(&self, value: &str) -> Result<Option<Breach>, Unanalysable> {
         let breach = |key: &str, reason: String| Ok(self.at.get(key).map(|constraint| Breach { constraint, reason }));
         let number = value.trim().parse::<f64>().ok().filter(|number| number.is_finite() && self.is_number());
         if self.is_number() && number.is_none() {
@@ -155,13 +155,13 @@ impl Parameter {
 
     /// The strings that the constraints admit, for a list each item. Of ranges, only those of counts
     /// are kept, so [`Self::breach`] has the last word on numbers.
-    pub fn language(&self) -> Result<Language, Unchecked> {
+    pub fn language(&self) -> Result<Language, Unanalysable> {
         let own = self.pattern().and_then(|pattern| pattern.as_ref().ok());
         self.language.get_or_init(|| self.language_under(own)).clone()
     }
 
     /// What it would admit with this in place of its `AllowedPattern`.
-    pub fn language_under(&self, pattern: Option<&Pattern>) -> Result<Language, Unchecked> {
+    pub fn language_under(&self, pattern: Option<&Pattern>) -> Result<Language, Unanalysable> {
         let mut parts = Vec::from_iter(pattern.map(Pattern::language).transpose()?);
         if let (least, most) = (self.length("MinLength"), self.length("MaxLength"))
             && (least.is_some() || most.is_some())

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::condition::Condition;
 use super::cursor::{Cursor, Site};
 use super::iteration::Iteration;
-use super::loops::Definition;
 use super::node::Node;
 use super::scope::Scope;
+use super::unrolled::Definition;
 
 pub const NODE_GROUP: &str = "AWS::PCS::ComputeNodeGroup";
 

@@ -10,10 +10,10 @@ use super::assignment::Assignment;
 use super::condition::Condition;
 use super::cursor::Cursor;
 use super::deployment::Deployment;
-use super::loops::Unrolled;
 use super::parameter::Parameter;
 use super::passing;
 use super::solve::{self, Answer, Undecided};
+use super::unrolled::{Locals, Unrolled};
 use super::value::{Cases, Value};
 use super::variable::Variable;
 
@@ -25,7 +25,6 @@ pub struct Scope {
     pub(super) locals: Locals,
 }
 
-pub(super) type Locals = Vec<(Rc<str>, Cases)>;
 type Bindings = IndexMap<Rc<str>, (Rc<Parameter>, Cases)>;
 
 /// One template in one deployment, with all that has been worked out about it.

@@ -9,7 +9,7 @@ use super::assignment::{Assignment, Choice, Setting};
 use super::condition::Condition;
 use super::variable::{Unknown, Variable};
 use crate::limits;
-use crate::pattern::{Language, Meter, RegexSolver, Unchecked};
+use crate::pattern::{Language, Meter, RegexSolver, Unanalysable};
 
 /// How many tests one search may look at.
 const EFFORT: usize = 400_000;
@@ -29,7 +29,7 @@ pub enum Answer {
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Undecided {
     #[error("{0}")]
-    Pattern(Unchecked),
+    Pattern(Unanalysable),
     #[error("its conditions are too intricate (the limit is {} variables)", limits::PROOF_VARIABLES)]
     Conditions,
     /// It depends on a value that no parameter constrains, which the text describes.
@@ -39,8 +39,8 @@ pub enum Undecided {
     Other(String),
 }
 
-impl From<Unchecked> for Undecided {
-    fn from(reason: Unchecked) -> Self {
+impl From<Unanalysable> for Undecided {
+    fn from(reason: Unanalysable) -> Self {
         Self::Pattern(reason)
     }
 }
@@ -165,7 +165,7 @@ impl Domain {
     }
 }
 
-fn admits(variable: &Variable, value: &str) -> Result<bool, Unchecked> {
+fn admits(variable: &Variable, value: &str) -> Result<bool, Unanalysable> {
     for declaration in &variable.declarations {
         if declaration.breach(value)?.is_some() {
             return Ok(false);

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::outcome::{CommandError, Outcome, Status};
+use super::error::CommandError;
+use super::outcome::{Outcome, Status};
 use super::{flags, io};
 use crate::model::Folder;
 use crate::report::printable;

@@ -8,8 +8,8 @@ mod value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::error::CommandError;
 use super::io;
-use super::outcome::CommandError;
 use crate::limits;
 use crate::template::{Document, File, Span, Unreadable};
 use value::{GivenValue, ParameterFileError};

@@ -12,20 +12,20 @@ use std::collections::HashSet;
 
 use super::node::{Regex, Tree};
 use super::set::{CharSet, FIRST_BEYOND_ASCII};
-use super::{Invalid, MAX_DEPTH, MAX_PATTERN_CHARS, UncheckedReason};
+use super::{AnalysisLimit, Invalid, MAX_DEPTH, MAX_PATTERN_CHARS};
 use source::PatternChars;
 
 /// Why there is no tree: Java refuses the pattern, or it cannot be analysed.
 pub enum ParseError {
     Invalid(Invalid),
-    Unchecked(UncheckedReason),
+    Unanalysable(AnalysisLimit),
 }
 
 type ParseResult<T> = Result<T, ParseError>;
 
 /// Gives up at a feature that cannot be analysed, and whose end in the text is not known.
 fn stop_parsing<T>(feature: &'static str) -> ParseResult<T> {
-    Err(ParseError::Unchecked(UncheckedReason::Feature(feature)))
+    Err(ParseError::Unanalysable(AnalysisLimit::Feature(feature)))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -58,7 +58,7 @@ struct Parser {
 
 pub fn parse(text: &str) -> ParseResult<Tree> {
     if text.chars().nth(MAX_PATTERN_CHARS).is_some() {
-        return Err(ParseError::Unchecked(UncheckedReason::Length));
+        return Err(ParseError::Unanalysable(AnalysisLimit::Length));
     }
     let mut parser = Parser { source: PatternChars::new(text), ..Parser::default() };
     let root = parser.whole();
@@ -147,7 +147,7 @@ impl Parser {
 
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> ParseResult<T>) -> ParseResult<T> {
         if self.depth == MAX_DEPTH {
-            return Err(ParseError::Unchecked(UncheckedReason::Depth));
+            return Err(ParseError::Unanalysable(AnalysisLimit::Depth));
         }
         self.depth += 1;
         let inner = read(self);

@@ -7,15 +7,15 @@ mod limits;
 mod oracle;
 mod proofs;
 
-use super::{Language, Pattern, RegexSolver, Unchecked};
+use super::{Language, Pattern, RegexSolver, Unanalysable};
 
 impl Pattern {
-    fn matches(&self, value: &str) -> Result<bool, Unchecked> {
+    fn matches(&self, value: &str) -> Result<bool, Unanalysable> {
         RegexSolver::default().matches(self, value)
     }
 }
 
-fn witness(parts: &[Language], target: &Language) -> Result<Option<Vec<String>>, Unchecked> {
+fn witness(parts: &[Language], target: &Language) -> Result<Option<Vec<String>>, Unanalysable> {
     RegexSolver::default().witness(parts, target)
 }
 

@@ -6,7 +6,7 @@ use super::invocation::{HIDES, Invocation, title};
 use super::parse::ParsedArguments;
 use super::variants::Alternative;
 use crate::model::{Argument, Finding, Rule, Severity};
-use crate::pattern::{self, Language, Unchecked};
+use crate::pattern::{self, Language, Unanalysable};
 use crate::rules::proof::{self, Question, Witness, prove, quoted};
 use crate::rules::undecided::{self, KNOWN_AT_DEPLOYMENT, SECRET};
 use crate::template::{Answer, Condition, Text, Undecided, Unknown};
@@ -160,7 +160,7 @@ impl BoundValue<'_> {
     }
 
     /// The values that have any of the flaws.
-    fn all_bad_values(&self, flaws: &[Flaw]) -> Result<Language, Unchecked> {
+    fn all_bad_values(&self, flaws: &[Flaw]) -> Result<Language, Unanalysable> {
         let mut all = Language::one_of([""; 0]);
         for flaw in flaws {
             all = all.or(&self.bad_values(*flaw)?);
@@ -206,7 +206,7 @@ impl BoundValue<'_> {
         Question { scope: self.invocation.scope, when: &self.when, text: &self.alternative.text, bad }
     }
 
-    fn bad_values(&self, flaw: Flaw) -> Result<Language, Unchecked> {
+    fn bad_values(&self, flaw: Flaw) -> Result<Language, Unanalysable> {
         Ok(match flaw {
             Flaw::Empty => Language::literal(""),
             Flaw::Refused => {
@@ -217,7 +217,7 @@ impl BoundValue<'_> {
     }
 
     /// Whether a value has a flaw. Some patterns can be matched although nothing can be proved about them.
-    fn has(&self, flaw: Flaw, value: &str) -> Result<bool, Unchecked> {
+    fn has(&self, flaw: Flaw, value: &str) -> Result<bool, Unanalysable> {
         let solver = self.invocation.solver;
         match (flaw, self.argument.compiled()) {
             (Flaw::Refused, Some(Ok(pattern))) if !value.is_empty() && !solver.matches(pattern, value)? => Ok(true),

@@ -105,7 +105,7 @@ fn in_manifest(
         }
         KeyStatus::Elsewhere => {
             if let Some(entry) = copied_key(text, &url, local).and_then(|key| local.entry(&key)) {
-                let fault = "is in another bucket, and the local manifest was taken to stand in for it";
+                let fault = "is in another bucket, and the local manifest is assumed to stand in for it";
                 let what = format!("the published template of `{}`", stack.name);
                 let unchecked = Unchecked::new(what, "the local manifest stood in for it", &[]);
                 linted

@@ -107,7 +107,7 @@ impl PassedText<'_> {
     }
 
     /// Strings that the child refuses. For a list they have one item, and for a range they lie at its ends.
-    fn refused(&self) -> Result<Language, pattern::Unchecked> {
+    fn refused(&self) -> Result<Language, pattern::Unanalysable> {
         if self.parameter.kind().contains("Number") && self.parameter.allowed_values().is_none() {
             let is_refused = |value: &String| matches!(self.parameter.breach(value), Ok(Some(_)));
             return Ok(Language::one_of(self.boundary_numbers().into_iter().filter(is_refused)));
@@ -134,7 +134,7 @@ impl PassedText<'_> {
         verb: &str,
         value: &str,
         help: String,
-    ) -> Result<Option<Finding>, pattern::Unchecked> {
+    ) -> Result<Option<Finding>, pattern::Unanalysable> {
         let (Self { nesting, parameter, .. }, is_split) = (self, !self.parameter.is_stored());
         let items = if is_split { parameter.split(value) } else { vec![value.into()] };
         let breach = items.iter().find_map(|item| parameter.breach(item).transpose()).transpose()?;
