@@ -56,12 +56,16 @@ impl ListItem {
             }
         };
         let arguments = arguments.filter(|arguments| !arguments.is_null());
-        // What is included there may be a list, a mapping or one value, and each is laid out in its own way.
-        if let Some(leaf) = arguments.iter().flat_map(Cursor::leaves).find(|leaf| leaf.get(INCLUDE).is_some()) {
+        // An included file is a list or a mapping, which are laid out differently. Another macro gives one value.
+        if let Some(leaf) = arguments.iter().flat_map(Cursor::leaves).find(is_file_include) {
             return Err(included(&leaf, "the argument list"));
         }
         Ok(Self { at: at.clone(), form, what, arguments })
     }
+}
+
+fn is_file_include(at: &Cursor) -> bool {
+    at.dig(&[INCLUDE, "Name"]).is_some_and(|name| name.as_str() == Some("AWS::Include"))
 }
 
 fn known_keys() -> impl Iterator<Item = &'static str> {

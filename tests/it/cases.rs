@@ -261,3 +261,16 @@ fn the_examples_processed_template_is_checked_with_the_values_that_it_holds() {
     project.write("t.yaml", expand.endpoint(&endpoint).run().exits(0).stdout);
     assert_eq!(check(&project).exits(0).faults(), [""; 0]);
 }
+
+#[test]
+fn another_macro_may_give_a_scripts_only_argument() {
+    let project = template("included-action");
+    project.edit(
+        "t.yaml",
+        "- Fn::Transform: {Name: AWS::Include,",
+        "- mount-openzfs-home:\n            Fn::Transform: {Name: String,",
+    );
+    let run = project.run("expand t.yaml --format json").exits(0).says("not checked: ").says("what `String` adds");
+    let stages = &run.json()["Resources"]["G"]["Properties"]["NodeLifecycleActions"]["Stages"];
+    assert_eq!(stages["NodeBootstrapped"][0]["Arguments"][0]["Fn::Transform"]["Name"], "String");
+}
