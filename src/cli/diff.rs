@@ -62,6 +62,7 @@ async fn compare(arguments: Arguments) -> Result<Comparison, CommandError> {
     }
     let (old, new) = (Input::read(old)?, Input::read(new)?);
     shared.check_parameters([&old.template, &new.template])?;
+    shared.tell_rules_are_unused();
     let is_pinned_anew = shared.online && !Side::is_plain(&old.template);
     let old = old.side(shared, arguments.old_manifest, arguments.old_parameter, arguments.old_parameters).await?;
     let new = new.side(shared, arguments.new_manifest, arguments.new_parameter, arguments.new_parameters).await?;

@@ -71,6 +71,13 @@ impl SharedOptions {
         local.map(|local| Some(Rc::new(local))).map_err(|faults| CommandError::Findings(Report::of(faults)))
     }
 
+    /// Tells the user if a command that applies no policy was given one. Pipelines pass every command the same flags.
+    pub fn tell_rules_are_unused(&self) {
+        if !self.rules.is_empty() {
+            io::tell("note: --rules has no effect on this command; `pcs-lifecycle check` enforces them");
+        }
+    }
+
     pub fn deployment(&self) -> Result<Deployment, CommandError> {
         let files: Result<Vec<_>, _> = self.parameters.iter().map(|path| super::parameters::read(path)).collect();
         let parameters = files?.into_iter().flatten().chain(self.parameter.iter().cloned()).collect();

@@ -29,6 +29,7 @@ pub async fn run(Arguments { template: path, write, shared }: Arguments) -> Outc
     }
     let template = io::read_template(&path)?;
     shared.check_parameters([&template])?;
+    shared.tell_rules_are_unused();
     let engine = shared.for_comparing().engine(Some(&path)).await?;
     let migration = migrate::migrate(&engine, &template).await.map_err(CommandError::Findings)?;
     let file = &template.document.file;

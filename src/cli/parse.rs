@@ -45,12 +45,13 @@ fn usage_error(error: clap::Error) -> CommandError {
     CommandError::cannot_run(cause, "leave the user and the password out of the URL")
 }
 
-/// Refuses a `KEY=VALUE` that clap took for a path or another value, unless a file of that name exists.
+/// Refuses a `KEY=VALUE`, or JSON, that clap took for a path or another value, unless a file of that name exists.
 fn refuse_stray_pairs(command: &Command, matches: &ArgMatches) -> Result<(), CommandError> {
     for argument in command.get_arguments().filter(|argument| !may_hold_equals_sign(argument)) {
         let Ok(Some(values)) = matches.try_get_raw(argument.get_id().as_str()) else { continue };
         for value in values {
-            if let Some(stray) = stray_pair_error(&value.to_string_lossy())
+            let text = value.to_string_lossy();
+            if let Some(stray) = inline_json_error(&text).or_else(|| stray_pair_error(&text))
                 && !Path::new(value).exists()
             {
                 return Err(stray);
@@ -63,6 +64,17 @@ fn refuse_stray_pairs(command: &Command, matches: &ArgMatches) -> Result<(), Com
 /// Whether the argument takes a pair, or a destination such as `env=prod/site`, which need not exist yet.
 fn may_hold_equals_sign(argument: &Arg) -> bool {
     argument.get_id() == "to" || argument.get_value_names().unwrap_or_default().iter().any(|name| name == PAIR)
+}
+
+/// The error for JSON in place of a file's name. The AWS CLI takes parameter values so.
+fn inline_json_error(argument: &str) -> Option<CommandError> {
+    if !argument.trim_start().starts_with(['[', '{']) {
+        return None;
+    }
+    Some(CommandError::cannot_run(
+        "an argument is JSON, where a file's name belongs",
+        "save it in a file, and name that",
+    ))
 }
 
 /// The error for an argument that looks like `KEY=VALUE`, which names only the key.

@@ -238,7 +238,8 @@ fn definitions(scope: &Scope) -> HashMap<Name, Node> {
         }
     }
     for resource in scope.resources() {
-        let fields = ["Type", "Properties", INCLUDE].map(|key| (key, resource.at.node.get(key).map(normalized)));
+        let at = resource.iteration.literal().apply(&resource.at);
+        let fields = ["Type", "Properties", INCLUDE].map(|key| (key, at.node.get(key).map(normalized)));
         all.insert(Name::Resource(resource.name), Node::fields(fields));
     }
     for section in ["Mappings", "Conditions", "Resources"] {

@@ -130,6 +130,9 @@ fn template_parts(scope: &Scope) -> Vec<Part> {
             parts.push(Part { name: name.into(), what, reach: Reach::Template, definition });
         }
     }
+    for section in ["Parameters", "Mappings", "Conditions"].into_iter().filter_map(|name| template.get(name)) {
+        add_macros_beside_values(&section, &mut parts);
+    }
     for resource in scope.resources() {
         let name = resource.name.clone();
         if &*name == INCLUDE {
@@ -155,6 +158,18 @@ fn template_parts(scope: &Scope) -> Vec<Part> {
         }
     }
     parts
+}
+
+/// An include only adds to a mapping, but any other macro is sent the values beside it, and can change them.
+fn add_macros_beside_values(at: &Cursor, parts: &mut Vec<Part>) {
+    let is_other_macro = at.get(INCLUDE).is_some_and(|call| call.node.get("Name") != Some(&Node::text("AWS::Include")));
+    let children = at.children();
+    if is_other_macro && children.len() > 1 {
+        parts.extend(Part::under_key(at, INCLUDE, Reach::Template, format!("{}/{INCLUDE}", at.path)));
+    }
+    for child in &children {
+        add_macros_beside_values(child, parts);
+    }
 }
 
 /// The name of the outermost loop around a group, if any loop around it is not unrolled.

@@ -41,6 +41,7 @@ pub fn compare(old: &Side, new: &Side) -> Comparison {
             groups.push(Group::unknown(name, reason));
         } else if let Some(mut group) = group::compare(&update, name, before, after, &mut assumed) {
             group.add_doubts(hidden.doubts_about(before, after, &mut assumed));
+            group.add_doubts(after.map(|after| update.forced_changes(after)).unwrap_or_default());
             groups.push(group);
         }
     }

@@ -6,12 +6,12 @@ use indexmap::IndexMap;
 
 use super::unread::Unread;
 use crate::engine::{self, Engine, Template};
-use crate::expand::PinStyle;
+use crate::expand::{PinStyle, transform_entries};
 use crate::manifest::LocalManifest;
 use crate::model::{Digest, Report, encode_key};
 use crate::native::PROPERTY;
 use crate::shorthand::{SETTINGS, is_shorthand};
-use crate::template::{Cursor, Deployment, Resource, Scope};
+use crate::template::{Cursor, Deployment, Node, NodeKind, Resource, Scope};
 
 /// The template before the update, or the one after it.
 pub struct Side {
@@ -24,15 +24,19 @@ impl Side {
     /// Resolves and emits a template. The error says why the template does not expand.
     pub async fn expand(engine: &Engine, template: &Template) -> Result<Self, Report> {
         let root = &template.document.root;
-        let (scope, local) = (Scope::new(root, &engine.deployment), engine.local.clone());
+        let side = |tree: &Node, unread| {
+            let tree = if transform_entries(root).is_empty() { tree.clone() } else { retyped(tree) };
+            Self { scope: Scope::new(&Cursor::root(tree), &engine.deployment), unread, local: engine.local.clone() }
+        };
         if Self::is_plain(template) {
-            return Ok(Self { scope, unread: Unread::default(), local });
+            return Ok(side(root, Unread::default()));
         }
+        let scope = Scope::new(root, &engine.deployment);
         let resolution = engine::resolve(engine, template, &scope).await;
         let output = resolution.emit(&scope, PinStyle::Literal).map_err(Report::of)?;
         let is_offline = !resolution.objects.were_requested();
         let unread = if is_offline { Unread::of(&resolution.resolved.groups) } else { Unread::default() };
-        Ok(Self { scope: scope.of_expansion(&Cursor::root(output)), unread, local })
+        Ok(side(&output, unread))
     }
 
     /// Whether expanding would leave its node groups as they are.
@@ -61,5 +65,15 @@ impl Side {
             }
         }
         longest_match.map(|(_, digest)| digest)
+    }
+}
+
+/// A tree as CloudFormation reads it in a template with any transform: an unquoted `0770` is `504`, and `25.10` is `25.1`.
+fn retyped(node: &Node) -> Node {
+    match &node.kind {
+        NodeKind::Typed { json, .. } => {
+            Node { kind: NodeKind::Typed { spelling: json.clone(), json: json.clone() }, ..node.clone() }
+        }
+        _ => node.map_children(retyped),
     }
 }

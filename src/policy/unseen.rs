@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use super::PolicyContext;
-use crate::model::{Family, Finding, Group, Report, Rule, Unchecked};
-use crate::template::{Cursor, Resource, Site, Undecided};
+use crate::model::{Action, Family, Finding, Group, Report, Rule, Unchecked};
+use crate::template::{Cursor, Resource, Scope, Site, Undecided, Unknown};
 
 /// The error `guard:unchecked`, which no template can ignore.
 pub fn unchecked(site: impl Into<Site>, message: impl Into<String>, help: impl Into<String>) -> Finding {
@@ -35,6 +35,12 @@ pub fn partly_seen_groups(context: &PolicyContext) -> Report {
             report.findings.push(error.in_group(&group.resource.name));
         }
     }
+    for group in context.groups {
+        for action in group.actions.iter().filter(|action| has_unknown_location(action, &group.resource.scope)) {
+            let what = format!("the policy on the location of `{}`", action.label);
+            report.unchecked.push(not_checked(what, "a part of it is not known"));
+        }
+    }
     for group in context.scope.node_groups() {
         if group.scope.in_loop() {
             report.unchecked.push(policy_on(&group, "its loop is not unrolled"));
@@ -44,6 +50,14 @@ pub fn partly_seen_groups(context: &PolicyContext) -> Report {
         }
     }
     report
+}
+
+/// Whether rules are shown a location with a gap in it, other than for the Region or the like.
+fn has_unknown_location(action: &Action, scope: &Scope) -> bool {
+    let Some(written) = action.script.written.as_ref().filter(|_| !action.is_by_content()) else { return false };
+    let cases = scope.evaluate(written);
+    let mut parts = cases.texts().flat_map(|(_, text)| text.variables());
+    parts.any(|variable| variable.known().is_none() && !matches!(variable.kind, Unknown::Pseudo(_)))
 }
 
 /// Whether an include, or a loop that is not unrolled, can add to a resource's properties.

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::context::RuleContext;
 use super::{
-    action, aliases, arguments, bucket, condition_names, empty_stage, location, manifest, mentions, node_role, order,
-    output, parameters, pins, route, scripts, template_rules, unquoted, unseen,
+    action, aliases, arguments, bucket, condition_names, empty_stage, location, lookups, manifest, mentions, node_role,
+    order, output, parameters, pins, route, scripts, template_rules, unquoted, unseen,
 };
 use crate::manifest::LocalManifest;
 use crate::model::{Family, Finding, Needs, Route, Rule, Unchecked};
@@ -19,6 +19,7 @@ const OF_TEMPLATE: &[Check] = &[
     action::check,
     condition_names::check,
     location::check,
+    lookups::check,
     order::check,
     unquoted::check,
     route::misspelt_transform,

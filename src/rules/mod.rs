@@ -10,6 +10,7 @@ mod empty_stage;
 mod known_values;
 mod lint;
 mod location;
+mod lookups;
 mod manifest;
 mod mentions;
 pub mod nested;

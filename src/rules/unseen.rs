@@ -26,6 +26,13 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         unseen(format!("the rounds of `{}`", open.name), open.why);
     }
 
+    for (name, parameter) in scope.loop_parameters() {
+        if scope.deployment().given(parameter).is_none() {
+            let what = format!("`{name}` for other values of `{}`", parameter.name);
+            context.not_checked(Unchecked::new(what, "a loop is unrolled for one value", &[]));
+        }
+    }
+
     // In any other style these block the expansion, and are errors.
     if context.pins.style != PinStyle::Preview {
         return Vec::new();

@@ -31,6 +31,7 @@ pub fn locate(resolver: &mut Resolver, at: &Cursor, gate: &Gate) -> Result<Scrip
     // A parameter is often left empty while its action is switched off.
     let is_off = resolver.trusted_when(gate).known() == Some(false);
     let parameters = text.parameters();
+    let holds_loop_item = resolver.pinnable.is_some_and(|pinnable| !pinnable.contains(&at.path));
     if let Some(known) = url.as_known() {
         match parse(known, at) {
             Ok(location) => script.location = Some(location),
@@ -46,14 +47,15 @@ pub fn locate(resolver: &mut Resolver, at: &Cursor, gate: &Gate) -> Result<Scrip
         script.target = Target::Aws { fixed: aws.is_fixed(), name: aws.name };
     } else {
         let ends_in_parameter = matches!(text.parts().last(), Some(Part::Variable(_)));
+        let may_be_placeholder = ends_in_parameter || (holds_loop_item && text.as_literal().is_none());
         match in_manifest(resolver, at, text, script.location.as_ref()) {
             Ok(Some(listed)) => (script.target, script.contract) = (listed.target, listed.contract),
             Ok(None) => {}
-            Err(error) if is_off && ends_in_parameter && is_unknown_script(&error) => {}
+            Err(error) if is_off && may_be_placeholder && is_unknown_script(&error) => {}
             Err(error) => return Err(error.made_from(&parameters)),
         }
     }
-    if resolver.pinnable.is_some_and(|pinnable| !pinnable.contains(&at.path)) {
+    if holds_loop_item {
         script.target = left_as_written(script.target);
     }
     Ok(script)

@@ -48,7 +48,10 @@ impl Deployment {
         if self.parameters.contains_key(&*parameter.name) {
             return self.given(parameter).map(String::from);
         }
-        demanded_by_rules(&parameter.name, template).or_else(|| parameter.default().map(String::from))
+        match demanded_by_rules(&parameter.name, template) {
+            Some(demanded) if !matches!(parameter.breach(&demanded), Ok(Some(_))) => Some(demanded),
+            _ => parameter.default().map(String::from),
+        }
     }
 
     pub(super) fn pseudo(&self, pseudo: Pseudo) -> Option<&str> {

@@ -84,7 +84,8 @@ impl Scope {
                 kinds.push(variable.kind.clone());
             }
         });
-        let id = format!("{}{}", self.stack.prefix, at.to_json());
+        // With a loop's items filled in, the same text is the same value in every round.
+        let id = format!("{}{}", self.stack.prefix, self.locals.iteration.literal().apply(at).to_json());
         Variable { value, inputs: distinct(inputs), ..Variable::new(id, Unknown::computed_from(kinds)) }
     }
 

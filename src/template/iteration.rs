@@ -9,15 +9,50 @@ use super::sub::{self, Piece};
 /// The keys whose values name a condition or a resource. `If` is the shorthand's.
 const NAMING_KEYS: [&str; 3] = ["Condition", "DependsOn", "If"];
 
-/// The item of each enclosing loop by its variable's name, outermost first.
+/// The item of each enclosing loop, outermost first.
 #[derive(Clone, Default)]
-pub struct Iteration(Vec<(Rc<str>, String)>);
+pub struct Iteration(Vec<LoopItem>);
+
+#[derive(Clone)]
+struct LoopItem {
+    variable: Rc<str>,
+    value: String,
+    /// An item that a parameter gives is no literal: it is a fault only where this deployment uses it.
+    /// It is filled into names, and in values it stays a variable, which the scope binds.
+    is_from_parameter: bool,
+}
+
+impl LoopItem {
+    fn alphanumeric(&self) -> String {
+        self.value.chars().filter(char::is_ascii_alphanumeric).collect()
+    }
+
+    /// The variable that stands for `&{Variable}` in a `Fn::Sub`.
+    fn alphanumeric_variable(&self) -> String {
+        format!("&{}", self.variable)
+    }
+}
 
 impl Iteration {
-    pub(super) fn with(&self, variable: &str, item: &str) -> Self {
+    pub(super) fn with(&self, variable: &str, value: &str, is_from_parameter: bool) -> Self {
         let mut inner = self.clone();
-        inner.0.push((variable.into(), item.into()));
+        inner.0.push(LoopItem { variable: variable.into(), value: value.into(), is_from_parameter });
         inner
+    }
+
+    /// The variables that [`Self::apply`] leaves in values, each with what it stands for.
+    pub(super) fn variables_left(&self) -> Vec<(String, String)> {
+        let mut variables = Vec::new();
+        for item in self.0.iter().filter(|item| item.is_from_parameter) {
+            variables.push((item.variable.to_string(), item.value.clone()));
+            variables.push((item.alphanumeric_variable(), item.alphanumeric()));
+        }
+        variables
+    }
+
+    /// The same round, in which every item is filled in everywhere.
+    pub fn literal(&self) -> Self {
+        Self(self.0.iter().map(|item| LoopItem { is_from_parameter: false, ..item.clone() }).collect())
     }
 
     /// The same place, with the items in place of the loops' variables. Every node keeps its span.
@@ -27,17 +62,30 @@ impl Iteration {
 
     /// A key or a name, with `${Variable}` and `&{Variable}` filled in. The second keeps only letters and digits.
     pub(super) fn fill(&self, text: &str) -> String {
+        self.literal().fill_value(text)
+    }
+
+    /// The text of a `Fn::Sub`, with the literal items filled in.
+    fn fill_value(&self, text: &str) -> String {
         let mut filled = text.to_owned();
-        for (variable, item) in &self.0 {
-            let alphanumeric: String = item.chars().filter(char::is_ascii_alphanumeric).collect();
-            filled = filled.replace(&format!("${{{variable}}}"), item);
-            filled = filled.replace(&format!("&{{{variable}}}"), &alphanumeric);
+        for item in &self.0 {
+            let (plain, alphanumeric) = (format!("${{{}}}", item.variable), format!("&{{{}}}", item.variable));
+            filled = if item.is_from_parameter {
+                filled.replace(&alphanumeric, &format!("${{{}}}", item.alphanumeric_variable()))
+            } else {
+                filled.replace(&plain, &item.value).replace(&alphanumeric, &item.alphanumeric())
+            };
+        }
+        // A text that has been through the same round before has the second form as a variable.
+        for item in self.0.iter().filter(|item| !item.is_from_parameter) {
+            filled = filled.replace(&format!("${{{}}}", item.alphanumeric_variable()), &item.alphanumeric());
         }
         filled
     }
 
-    fn item(&self, variable: &str) -> Option<&str> {
-        self.0.iter().find(|(name, _)| &**name == variable).map(|(_, item)| item.as_str())
+    fn literal_item(&self, variable: &str) -> Option<&str> {
+        let item = self.0.iter().find(|item| &*item.variable == variable && !item.is_from_parameter)?;
+        Some(&item.value)
     }
 
     fn node(&self, node: &Node) -> Node {
@@ -45,7 +93,7 @@ impl Iteration {
         match node.as_call() {
             Some(("Ref", name)) => {
                 let name = self.name(name);
-                match name.as_str().and_then(|name| self.item(name)) {
+                match name.as_str().and_then(|name| self.literal_item(name)) {
                     Some(item) => in_place(Node::text(item)),
                     None => node.map_children(|_| name.clone()),
                 }
@@ -81,18 +129,21 @@ impl Iteration {
             NodeKind::Text(text) => Node { kind: NodeKind::Text(self.fill(text).into()), ..node.clone() },
             NodeKind::List(_) => node.map_children(|name| self.name(name)),
             NodeKind::Map(map) if map.contains_key("Fn::If") => node.map_children(|names| self.name(names)),
-            _ => self.node(node),
+            _ => self.literal().node(node),
         }
     }
 
     /// A `Fn::Sub`, which becomes a plain string once it has no variable left.
     fn substitution(&self, argument: &Node) -> Node {
+        let filled = |text: &Node| match text.as_str() {
+            Some(written) => Node { kind: NodeKind::Text(self.fill_value(written).into()), ..text.clone() },
+            None => self.node(text),
+        };
         let (text, argument) = match argument.as_list() {
             Some([text, own]) => {
-                let text = self.name(text);
-                (text.clone(), Node { span: argument.span.clone(), ..Node::list([text, self.node(own)]) })
+                (filled(text), Node { span: argument.span.clone(), ..Node::list([filled(text), self.node(own)]) })
             }
-            _ => (self.name(argument), self.name(argument)),
+            _ => (filled(argument), filled(argument)),
         };
         match text.as_str().and_then(without_variables) {
             Some(plain) => Node::text(plain),

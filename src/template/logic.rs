@@ -7,6 +7,7 @@ use super::cursor::Cursor;
 use super::node::INCLUDE;
 use super::scope::Scope;
 use super::text::{Part, Text};
+use super::unrolled::Locals;
 use super::value::{Cases, Value, distinct};
 use super::variable::{Unknown, Variable};
 use crate::limits;
@@ -46,7 +47,7 @@ impl Scope {
     pub fn condition_definition(&self, name: &str) -> Option<(Cursor, Self)> {
         let Some(unrolled) = self.stack.unrolled.get() else {
             // The loops are being unrolled, and a collection depends on this condition.
-            return Some((self.template().dig(&["Conditions", name])?, self.with_locals(Vec::new())));
+            return Some((self.template().dig(&["Conditions", name])?, self.with_locals(Locals::default())));
         };
         let definition = unrolled.conditions.get(name)?;
         Some((definition.at.clone(), self.with_locals(definition.locals.clone())))
@@ -172,6 +173,7 @@ impl Scope {
 }
 
 fn same_text(left: &Text, right: &Text) -> Condition {
+    let (left, right) = (&left.with_fixed_values(), &right.with_fixed_values());
     let solved = match (left.as_literal(), right.as_literal()) {
         (Some(left), Some(right)) => Some(Condition::Constant(left == right)),
         (Some(literal), None) => solve_for(right, literal),

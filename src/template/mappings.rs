@@ -58,6 +58,22 @@ impl Scope {
         if cases.is_empty() { None } else { Some(Cases(cases)) }
     }
 
+    /// The first key that a `Fn::FindInMap` looks for in this deployment, and certainly does not find.
+    pub fn missing_key(&self, argument: &Cursor) -> Option<(Cursor, String)> {
+        // A fourth argument is a default.
+        let keys: [Cursor; 3] = argument.tuple()?;
+        let mut map = self.template().get("Mappings")?;
+        for at in keys {
+            let key = self.evaluate(&at).known()?;
+            if map.get(INCLUDE).is_some() {
+                return None;
+            }
+            let Some(value) = map.get(&key) else { return Some((at, key)) };
+            map = value;
+        }
+        None
+    }
+
     fn included_value(&self, at: &Cursor) -> Cases {
         let variable = Variable { kind: Unknown::Include, ..self.derived(at, None) };
         Cases::always(Value::Text(Text::variable(Rc::new(variable))), at)

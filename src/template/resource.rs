@@ -64,7 +64,7 @@ impl Resource {
     /// When it is created. In a nested stack that includes when the stack is.
     pub fn when(&self) -> Condition {
         let own = self.at.get("Condition").map_or(Condition::TRUE, |name| self.scope.condition_at(&name));
-        self.scope.stack.created.and(&own)
+        self.scope.created().and(&own)
     }
 
     /// For a nested stack, the expression that says where its template is.
@@ -102,7 +102,9 @@ impl Scope {
         resources.filter(|resource| resource.kind() == NODE_GROUP).collect()
     }
 
-    fn resource(&self, Definition { name, at, site, iteration, locals, has_loop }: Definition) -> Resource {
-        Resource { name, at, site, scope: self.with_locals(locals), iteration, has_loop }
+    fn resource(&self, definition: Definition) -> Resource {
+        let scope = self.for_definition(&definition);
+        let Definition { name, at, site, locals, has_loop } = definition;
+        Resource { name, at, site, scope, iteration: locals.iteration, has_loop }
     }
 }

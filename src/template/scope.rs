@@ -21,7 +21,6 @@ use super::variable::Variable;
 #[derive(Clone)]
 pub struct Scope {
     pub(super) stack: Rc<Stack>,
-    /// The variables of the enclosing `Fn::ForEach` loops that have not been unrolled.
     pub(super) locals: Locals,
 }
 
@@ -107,7 +106,7 @@ impl Scope {
     }
 
     fn of(stack: Stack) -> Self {
-        let scope = Self { stack: Rc::new(stack), locals: Vec::new() };
+        let scope = Self { stack: Rc::new(stack), locals: Locals::default() };
         let unrolled = scope.unroll();
         scope.stack.unrolled.get_or_init(|| unrolled);
         // What a loop's collection asked about was answered without the conditions that loops define.
@@ -136,6 +135,16 @@ impl Scope {
 
     pub(super) fn with_locals(&self, locals: Locals) -> Self {
         Self { stack: self.stack.clone(), locals }
+    }
+
+    /// Whether a parent stack passes this one its parameters.
+    pub fn is_nested(&self) -> bool {
+        !self.stack.prefix.is_empty()
+    }
+
+    /// When the stack is created. Only a nested stack has a condition.
+    pub fn created(&self) -> &Condition {
+        &self.stack.created
     }
 
     pub fn template(&self) -> &Cursor {
@@ -181,12 +190,12 @@ impl Scope {
 
     /// Whether this is inside a loop that has not been unrolled.
     pub fn in_loop(&self) -> bool {
-        !self.locals.is_empty()
+        self.locals.in_open_loop
     }
 
     /// What a parameter or a loop's variable holds.
     pub fn binding(&self, name: &str) -> Option<&Cases> {
-        match self.locals.iter().rfind(|(local, _)| &**local == name) {
+        match self.locals.bindings.iter().rfind(|(local, _)| &**local == name) {
             Some((_, cases)) => Some(cases),
             None => self.stack.parameters.get(name).map(|(_, cases)| cases),
         }

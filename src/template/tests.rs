@@ -134,7 +134,7 @@ Outputs: {'Fn::ForEach::O': [Zone, !Ref Zones, {'Id&{Zone}': {Value: !GetAtt ['G
     let resources: Vec<_> = scope.resources().collect();
     assert_eq!(Vec::from_iter(resources.iter().map(|resource| &*resource.name)), ["Gpua1", "Gpub2"]);
     assert_eq!(resources[1].when().known(), Some(true));
-    assert_eq!(scope.evaluate(&resources[1].property("x").unwrap()).known().unwrap(), "b-2/x/yes");
+    assert_eq!(resources[1].scope.evaluate(&resources[1].property("x").unwrap()).known().unwrap(), "b-2/x/yes");
     assert_eq!(resources[1].property("Plain").unwrap().as_str(), Some("${K}"));
     assert_eq!(scope.outputs().next().unwrap().at.to_json(), r#"{"Value":{"Fn::GetAtt":["Gpua1","Id"]}}"#);
     assert!(scope.open_loops().is_empty());
@@ -164,4 +164,16 @@ fn loops_that_would_fill_memory_stay_open() {
     let scope = scope(&format!("Resources: {body}"), &[]);
     assert!(scope.resources().count() < 100_000);
     assert_eq!(scope.open_loops()[0].why, "it is too large to unroll");
+}
+
+#[test]
+fn conditions_that_compare_a_parameter_with_a_lists_items_exclude_one_another() {
+    let scope = scope(
+        "Parameters: {Sizes: {Type: CommaDelimitedList, Default: 'S,L'}, Size: {Type: String}}
+Conditions:
+  Fn::ForEach::C: [K, !Ref Sizes, {'Is${K}': !Equals [!Ref Size, !Ref K]}]
+  Both: !And [!Condition IsS, !Condition IsL]",
+        &[],
+    );
+    assert_eq!([answer(&scope, "IsS"), answer(&scope, "Both")], ["yes", "no"]);
 }

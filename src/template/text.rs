@@ -48,6 +48,20 @@ impl Text {
         }
     }
 
+    /// The text with a literal in place of each variable that no update can change.
+    pub(super) fn with_fixed_values(&self) -> Self {
+        let mut text = Self::default();
+        for part in &self.0 {
+            match part {
+                Part::Variable(variable) if variable.is_fixed() => {
+                    text.append(&Self::literal(variable.known().unwrap_or_default()));
+                }
+                part => text.append(&Self(vec![part.clone()])),
+            }
+        }
+        text
+    }
+
     pub fn as_variable(&self) -> Option<&Rc<Variable>> {
         match self.parts() {
             [Part::Variable(variable)] => Some(variable),

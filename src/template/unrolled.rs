@@ -6,10 +6,19 @@ use indexmap::IndexMap;
 
 use super::cursor::{Cursor, Site};
 use super::iteration::Iteration;
+use super::parameter::Parameter;
 use super::value::Cases;
 
-/// What the variable of each loop that is not unrolled can be, outermost first.
-pub(super) type Locals = Vec<(Rc<str>, Cases)>;
+/// The variables of the enclosing loops that are left in a definition.
+#[derive(Clone, Default)]
+pub(super) struct Locals {
+    /// What each can be, outermost first.
+    pub bindings: Vec<(Rc<str>, Cases)>,
+    /// Whether one of the loops is not unrolled.
+    pub in_open_loop: bool,
+    /// The round of those that are.
+    pub iteration: Iteration,
+}
 
 /// The sections of a template that can have loops, with those loops unrolled.
 #[derive(Default)]
@@ -18,6 +27,8 @@ pub(super) struct Unrolled {
     pub resources: Vec<Definition>,
     pub outputs: Vec<Definition>,
     pub open_loops: Vec<OpenLoop>,
+    /// Each loop whose items a parameter decides, with that parameter.
+    pub loop_parameters: Vec<(Rc<str>, Rc<Parameter>)>,
 }
 
 /// A condition, a resource or an output.
@@ -27,8 +38,6 @@ pub(super) struct Definition {
     /// Its path is that of the text which it was made from.
     pub at: Cursor,
     pub site: Site,
-    pub iteration: Iteration,
-    /// The variables of the enclosing loops that were not unrolled.
     pub locals: Locals,
     /// Whether it is in a loop or has a loop in it.
     pub has_loop: bool,

@@ -274,3 +274,73 @@ fn another_macro_may_give_a_scripts_only_argument() {
     let stages = &run.json()["Resources"]["G"]["Properties"]["NodeLifecycleActions"]["Stages"];
     assert_eq!(stages["NodeBootstrapped"][0]["Arguments"][0]["Fn::Transform"]["Name"], "String");
 }
+
+#[test]
+fn a_lookup_that_finds_nothing_fails_where_it_is_certain() {
+    let project = template("other-region-row");
+    project.edit("t.yaml", "Home: ''", "Home: fs-22222222");
+    assert_eq!(project.run("check t.yaml --format json --region us-east-2").exits(1).faults(), ["undefined-reference"]);
+    project.edit("t.yaml", "'AWS::Region'", "Site").edit(
+        "t.yaml",
+        "Resources:",
+        "Parameters: {Site: {Type: String, Default: todo}}\nResources:",
+    );
+    assert_eq!(check(&project).exits(0).faults(), ["undefined-reference"]);
+    project.run("check t.yaml --parameter Site=todo").exits(1);
+    project.edit("t.yaml", "Home]]", "Home, DefaultValue: fs-33333333]]");
+    assert_eq!(check(&project).exits(0).faults(), [""; 0]);
+}
+
+#[test]
+fn a_childs_rules_judge_what_its_parent_passes() {
+    let project = Project::empty();
+    let rules = "Rules: {R: {Assertions: [{Assert: !Not [!Equals [!Ref X, bad]]}]}}";
+    project.write("child.yaml", format!("Parameters: {{X: {{Type: String}}}}\n{rules}\nResources: {{}}"));
+    let passing = |value: &str| {
+        let stack = format!(
+            "{{Type: 'AWS::CloudFormation::Stack', Properties: {{TemplateURL: child.yaml, Parameters: {{X: {value}}}}}}}"
+        );
+        check(
+            project.write(
+                "t.yaml",
+                format!("Parameters: {{P: {{Type: String, Default: bad}}}}\nResources: {{S: {stack}}}"),
+            ),
+        )
+    };
+    assert_eq!(passing("good").exits(0).faults(), [""; 0]);
+    assert_eq!(passing("bad").exits(1).faults(), ["pattern-mismatch"]);
+    assert_eq!(passing("!Ref P").exits(0).faults(), ["pattern-mismatch"]);
+    assert!(unchecked(&passing("!ImportValue x").exits(0)).contains("the rule `R` in child.yaml"));
+}
+
+#[test]
+fn a_rule_that_nothing_satisfies_is_a_warning_and_one_on_a_secret_is_named() {
+    let project = Project::empty();
+    let rules = "Rules: {R: {Assertions: [{Assert: !Equals [!Ref X, other]}]}}\nResources: {}";
+    project.write("t.yaml", format!("Parameters: {{X: {{Type: String, Default: a, AllowedValues: [a, b]}}}}\n{rules}"));
+    assert!(check(&project).exits(0).finding("pattern-mismatch").message.starts_with("no values"));
+    project.write("t.yaml", format!("Parameters: {{X: {{Type: String, NoEcho: true}}}}\n{rules}"));
+    assert!(unchecked(&project.run("check t.yaml --format json --parameter X=y").exits(0)).contains("the rule `R`"));
+}
+
+#[test]
+fn a_boundary_and_a_location_that_the_policy_cannot_see_are_named() {
+    let project = Project::empty();
+    project.write(
+        "t.yaml",
+        "Parameters: {Version: {Type: String}}
+Resources:
+  Role: {Type: 'AWS::IAM::Role', Properties: {PermissionsBoundary: 'arn:aws:iam::111122223333:policy/limit'}}
+  Profile: {Type: 'AWS::IAM::InstanceProfile', Properties: {Roles: [!Ref Role]}}
+  G:
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties:
+      IamInstanceProfileArn: !GetAtt Profile.Arn
+      NodeLifecycleActions: {Stages: {NodeReady: [{Name: a, ScriptSource: {ScriptLocation: !Sub 's3://other/${Version}/a.sh'}}]}}",
+    );
+    let listed = unchecked(&project.run("check t.yaml --format json --rules production"));
+    assert!(
+        listed.contains("permissions boundary") && listed.contains("the policy on the location of `a`"),
+        "{listed}"
+    );
+}

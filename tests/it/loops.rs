@@ -146,3 +146,39 @@ fn loops_change_no_error_and_no_warning() {
     }
     assert!(clean >= 3 && rules.len() >= 7, "{clean} templates were clean, and these rules were met: {rules:?}");
 }
+
+/// A loop over the parameter `Ids`, whose placeholder is `NONE`. `group` and `action` are further keys of each.
+fn optional_loop(group: &str, action: &str) -> Project {
+    let project = Project::acceptance();
+    let template = format!(
+        "Transform: [PcsLifecycle, AWS::LanguageExtensions]
+Metadata: {{PcsLifecycle: {{Source: 's3://{EXAMPLE_BUCKET}/templates/aws-pcs/'}}}}
+Parameters: {{Ids: {{Type: CommaDelimitedList, Default: NONE}}}}
+Conditions: {{Any: !Not [!Equals [!Select [0, !Ref Ids], NONE]]}}
+Resources:
+  Fn::ForEach::Groups:
+    - Id
+    - !Ref Ids
+    - G&{{Id}}:
+        Type: AWS::PCS::ComputeNodeGroup
+        {group}
+        Properties:
+          NodeLifecycleActions:
+            - {{mount-openzfs-home: [!Ref Id], {action}}}
+            - {{Script: !Sub 's3://{EXAMPLE_BUCKET}/templates/aws-pcs/scripts/&{{Id}}.sh', Name: own, {action}}}
+"
+    );
+    project.write("t.yaml", template);
+    project
+}
+
+#[test]
+fn a_placeholder_in_a_loop_that_is_switched_off_is_no_fault() {
+    for project in [optional_loop("Condition: Any", ""), optional_loop("", "If: Any")] {
+        let off = project.run("check t.yaml --format json").exits(0);
+        assert_eq!(off.says("`Fn::ForEach::Groups` for other values of `Ids`").faults(), [""; 0]);
+        project.run("expand t.yaml").exits(0);
+        let on = project.run("check t.yaml --format json --parameter Ids=oops").exits(1);
+        assert_eq!(on.faults(), ["argument-mismatch", "unknown-script"]);
+    }
+}

@@ -187,6 +187,15 @@ fn policies_that_a_loop_makes_are_followed() {
     };
     in_loop("Role").passes();
     in_loop("Other").fails("lacks");
+
+    // The item comes from the Region, so it is bound in the policy's scope and not in the role's.
+    let statement = "{Effect: Allow, Action: 's3:*', Resource: !Sub 'arn:aws:s3:::${Name}/*'}";
+    let policy = format!(
+        "{{Type: 'AWS::IAM::RolePolicy', Properties: {{RoleName: !Ref Role, PolicyDocument: {{Statement: {statement}}}}}}}"
+    );
+    let resource =
+        format!("  'Fn::ForEach::Policies': [Name, [!Ref 'AWS::Region'], {{'Policy&{{Name}}': {policy}}}]\n");
+    Case { resource, flags: "--region us-east-1", ..role("") }.fails("lacks");
 }
 
 #[test]

@@ -119,3 +119,15 @@ fn verbose_names_files_and_parameters_and_holds_no_secret() {
         assert_hidden(verbose.says(r#"a\u{1b}[31m.txt sets the parameters ["Token"]"#));
     }
 }
+
+#[test]
+fn json_in_place_of_a_parameter_file_is_not_echoed() {
+    let values = r#"[{"ParameterKey":"Secret","ParameterValue":"hunter2"}]"#;
+    let run = Project::acceptance()
+        .cli("check shorthand.yaml --parameters")
+        .arg(values)
+        .run()
+        .exits(2)
+        .says("save it in a file");
+    assert!(!run.to_string().split_once("--- stdout").unwrap().1.contains("hunter2"), "{run}");
+}

@@ -27,8 +27,8 @@ const WITHOUT_S3: [&str; 14] = [
 pub struct Statement {
     /// When it applies to the role.
     pub when: Condition,
-    /// `None` for a statement that cannot be seen, which may allow anything.
-    pub at: Option<Cursor>,
+    /// Its text, and the scope of the resource that holds it. `None` if it cannot be seen, and so may allow anything.
+    pub written: Option<(Cursor, Scope)>,
     /// It may be about another principal, so its `Deny` proves nothing.
     pub is_doubtful: bool,
 }
@@ -62,7 +62,7 @@ pub fn members(at: &Cursor, scope: &Scope) -> Vec<(Condition, Cursor)> {
 
 impl Statement {
     pub fn unseen(when: Condition) -> Self {
-        Self { when, at: None, is_doubtful: true }
+        Self { when, written: None, is_doubtful: true }
     }
 
     /// The statements of a `PolicyDocument`. If there is none, an include may supply it.
@@ -79,7 +79,7 @@ impl Statement {
                 let when = when.and(&is_listed);
                 let is_written_out = at.get("Effect").is_some();
                 statements.push(if is_written_out {
-                    Self { when, at: Some(at), is_doubtful: false }
+                    Self { when, written: Some((at, scope.clone())), is_doubtful: false }
                 } else {
                     Self::unseen(when)
                 });
@@ -99,14 +99,14 @@ impl Statement {
         statements
     }
 
-    pub fn denies(&self, scope: &Scope) -> bool {
-        let effect = self.at.as_ref().and_then(|at| scope.evaluate(&at.get("Effect")?).known());
+    pub fn denies(&self) -> bool {
+        let effect = self.written.as_ref().and_then(|(at, scope)| scope.evaluate(&at.get("Effect")?).known());
         effect.as_deref() == Some("Deny")
     }
 
     /// Whether it is about a request. Its `Condition` counts as possible, never as certain.
-    pub fn matches(&self, request: &Request, scope: &Scope) -> Match {
-        let Some(at) = &self.at else { return Match { may: self.when.clone(), must: Condition::FALSE } };
+    pub fn matches(&self, request: &Request) -> Match {
+        let Some((at, scope)) = &self.written else { return Match { may: self.when.clone(), must: Condition::FALSE } };
         let Request { action, object, arns, solver } = *request;
         let actions = match_element(at, "Action", scope, arns, |wildcard| covers_action(solver, wildcard, action));
         if actions.may.is_false() {

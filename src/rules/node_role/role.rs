@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::policy::{Request, Statement, members};
-use crate::template::{Condition, Cursor, INCLUDE, Resource, Scope, Site, names};
+use crate::template::{Condition, Cursor, INCLUDE, Resource, Site, names};
 
 const ROLE: &str = "AWS::IAM::Role";
 const MANAGED_POLICY: &str = "AWS::IAM::ManagedPolicy";
@@ -13,7 +13,6 @@ pub struct Role {
     pub site: Site,
     /// When the node group has it.
     pub when: Condition,
-    scope: Scope,
     statements: Vec<Statement>,
 }
 
@@ -22,7 +21,7 @@ pub struct Role {
 pub struct Roles {
     /// Those in this template.
     pub found: Vec<Role>,
-    /// Why there may be others, or why none was looked for.
+    /// Why there may be others, or more to know about these.
     pub unchecked: Option<&'static str>,
 }
 
@@ -57,7 +56,12 @@ pub fn roles_of(group: &Resource, resources: &[Resource]) -> Roles {
         }
         for (has_role, at) in listed {
             match named(&at, ROLE, resources) {
-                Some(role) => roles.found.push(Role::new(role, &has_profile.and(&has_role), resources)),
+                Some(role) => {
+                    if !property_members(role, "PermissionsBoundary").is_empty() {
+                        roles.unchecked = Some("its permissions boundary is not analysed");
+                    }
+                    roles.found.push(Role::new(role, &has_profile.and(&has_role), resources));
+                }
                 None => roles.unchecked = Some(OUTSIDE),
             }
         }
@@ -78,21 +82,20 @@ impl Role {
     fn new(role: &Resource, when: &Condition, resources: &[Resource]) -> Self {
         let mut statements = own_statements(role, resources);
         statements.extend(resources.iter().flat_map(|other| attached_statements(other, role, resources)));
-        let (name, site, scope) = (role.name.clone(), role.site.clone(), role.scope.clone());
-        Self { name, site, when: when.and(&role.when()), scope, statements }
+        Self { name: role.name.clone(), site: role.site.clone(), when: when.and(&role.when()), statements }
     }
 
     pub fn has_unseen_policy(&self) -> bool {
-        self.statements.iter().any(|statement| statement.at.is_none())
+        self.statements.iter().any(|statement| statement.written.is_none())
     }
 
     pub fn verdict(&self, request: &Request) -> Verdict {
         let (mut may_allow, mut must_allow, mut may_deny, mut denials) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for statement in &self.statements {
-            let found = statement.matches(request, &self.scope);
-            match &statement.at {
-                Some(at) if statement.denies(&self.scope) => {
+            let found = statement.matches(request);
+            match &statement.written {
+                Some((at, _)) if statement.denies() => {
                     may_deny.push(found.may);
                     denials.push((found.must, at.clone()));
                 }
@@ -177,7 +180,7 @@ fn by_name(policy: &Resource, property: &str, role: &Resource, resources: &[Reso
 
 /// A bucket policy's statement, unless it is plainly for services or for another role.
 fn for_principal(statement: Statement, role: &Resource, resources: &[Resource]) -> Option<Statement> {
-    let Some(principal) = statement.at.as_ref().and_then(|at| at.get("Principal")) else {
+    let Some(principal) = statement.written.as_ref().and_then(|(at, _)| at.get("Principal")) else {
         return Some(Statement { is_doubtful: true, ..statement });
     };
     let is_mapping = principal.as_map().is_some() && principal.as_call().is_none();

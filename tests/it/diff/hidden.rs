@@ -72,3 +72,11 @@ fn another_macro_may_change_any_group() {
     between(&plain(), &template, "").exits(1).says(UNKNOWN).says("`Acme`");
     between(&plain(), &template.replace("Acme", "AWS::LanguageExtensions"), "").exits(0).says(STAYS);
 }
+
+#[test]
+fn a_macro_beside_a_value_may_change_it() {
+    let mappings = "Mappings: {M: {k: {v: a, 'Fn::Transform': {Name: Rewrite, Parameters: {Mode: one}}}}}";
+    let template = with_arguments(mappings, "!FindInMap [M, k, v]");
+    between(&template, &template, "").exits(0).says("assumed unchanged: what `Fn::Transform` adds to Mappings/M/k");
+    replacing(&template, "one", "two").exits(1).says(UNKNOWN);
+}

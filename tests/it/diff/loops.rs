@@ -66,3 +66,13 @@ fn a_loop_that_is_not_unrolled_is_unknown_unless_nothing_about_it_differs() {
     between(&template, &template, "--new-parameter Kinds=Gpu").exits(1).says(unknown).says("GGpu: cannot tell");
     between(&template, &template, "--parameter Kinds=Gpu").exits(0).says("GGpu: does not drain");
 }
+
+#[test]
+fn an_item_that_changes_under_the_same_logical_id_may_change_what_is_read_from_its_resource() {
+    let template = super::with_arguments("Parameters: {Names: {Type: CommaDelimitedList, Default: a-b}}", "!Ref Storeab").replace(
+        "Resources:\n",
+        "Resources:\n  Fn::ForEach::Stores: [K, !Ref Names, {'Store&{K}': {Type: 'AWS::S3::Bucket', Properties: {BucketName: !Ref K}}}]\n",
+    );
+    super::between(&template, &template, "").exits(0);
+    super::between(&template, &template, "--new-parameter Names=ab").exits(1).says("Compute: cannot tell");
+}

@@ -222,3 +222,30 @@ Resources:
 ";
     replacing(old, "Pin: Content, ", "").exits(1).says(UNKNOWN).says("S3VersionId would be added");
 }
+
+#[test]
+fn a_transform_changes_what_an_unquoted_number_means() {
+    let transform = "Transform: AWS::LanguageExtensions";
+    between(&with_arguments("", "0770"), &with_arguments("", "'0770'"), "").exits(0);
+    between(&with_arguments("", "0770"), &with_arguments(transform, "0770"), "").exits(1).says("504");
+    replacing(&with_arguments(transform, "'25.10'"), "'25.10'", "25.10").exits(1).says("Compute: drains");
+}
+
+#[test]
+fn a_value_that_the_new_rules_refuse_cannot_stay() {
+    let template = |declaration: &str, argument: &str| {
+        let rules = "Rules: {R: {Assertions: [{Assert: !Contains [[a, c], !Ref P]}]}}";
+        with_arguments(&format!("Parameters: {{P: {{Type: String{declaration}}}}}\n{rules}"), argument)
+    };
+    for declaration in ["", ", Default: a"] {
+        replacing(&template(declaration, "!Ref P"), "[a, c]", "[b, d]").exits(1).says("refuse the value of P");
+        replacing(&template(declaration, "!Ref P"), "[a, c]", "[a, d]").exits(0).says(STAYS);
+        replacing(&template(declaration, "other"), "[a, c]", "[b, d]").exits(0).says(STAYS);
+    }
+}
+
+#[test]
+fn rules_are_said_not_to_apply() {
+    let template = with_arguments("", "x");
+    between(&template, &template, "--rules production").exits(0).says("--rules has no effect");
+}
