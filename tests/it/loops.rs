@@ -180,5 +180,7 @@ fn a_placeholder_in_a_loop_that_is_switched_off_is_no_fault() {
         project.run("expand t.yaml").exits(0);
         let on = project.run("check t.yaml --format json --parameter Ids=oops").exits(1);
         assert_eq!(on.faults(), ["argument-mismatch", "unknown-script"]);
+        let good = project.run("check t.yaml --format json --parameter Ids=fs-0123abcd");
+        assert!(!good.stdout.contains("filesystem-id"), "{good}");
     }
 }

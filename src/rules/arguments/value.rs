@@ -71,7 +71,18 @@ impl BoundValue<'_> {
             self.invocation.not_checked(&self.describe(), SECRET);
             return None;
         }
+        if self.is_fixed_and_good(&flaws) {
+            return None;
+        }
         self.is_wrong(&flaws).or_else(|| self.can_be_wrong(&flaws))
+    }
+
+    /// A value that no deployer can change, such as a literal or the Region, needs no proof.
+    fn is_fixed_and_good(&self, flaws: &[Flaw]) -> bool {
+        let text = &self.alternative.text;
+        let Some(value) = text.known() else { return false };
+        text.variables().all(|variable| variable.is_fixed())
+            && flaws.iter().all(|flaw| self.has(*flaw, &value) == Ok(false))
     }
 
     /// What messages call the argument.
