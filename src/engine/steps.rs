@@ -1,6 +1,6 @@
 //! Resolves, emits and lints one template in one deployment, reading what those steps need.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use super::inputs::Engine;
 use super::provider::CachedManifests;
@@ -92,6 +92,7 @@ pub async fn examine(engine: &Engine, template: &Template, scope: &Scope, style:
         route: template.route,
         names_transform: template.names_transform,
         unchecked: RefCell::default(),
+        mentions: OnceCell::new(),
     };
     let mut linted = rules::lint(&context, rules);
     linted.add_findings(blockers);

@@ -41,6 +41,17 @@ impl FetchedObjects {
         self.0.as_ref()?.get(request)
     }
 
+    /// The request for an action's own object and its answer, if it was looked up.
+    pub fn of_action(&self, action: &Action, scope: &Scope) -> Option<(&Request, &Result<ObjectInfo, StoreError>)> {
+        self.0.as_ref()?.get_key_value(&object_of(action, scope)?)
+    }
+
+    /// An action's own object, if it was read.
+    pub fn found_for(&self, action: &Action, scope: &Scope) -> Option<&ObjectInfo> {
+        let (_, answer) = self.of_action(action, scope)?;
+        answer.as_ref().ok()
+    }
+
     /// The object, if it was read.
     pub fn found(&self, request: &Request) -> Option<&ObjectInfo> {
         self.get(request)?.as_ref().ok()
@@ -64,7 +75,7 @@ fn current(location: Location) -> Request {
 }
 
 /// The very object that the node will fetch, if it is known.
-pub fn object_of(action: &Action, scope: &Scope) -> Option<Request> {
+fn object_of(action: &Action, scope: &Scope) -> Option<Request> {
     let script = &action.script;
     if let Some(published) = script.publication() {
         if action.is_by_content() {

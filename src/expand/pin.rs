@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::objects::{FetchedObjects, ObjectInfo, object_of};
+use super::objects::FetchedObjects;
 use crate::model::{Action, Group, ManifestOrigin, Pin, Publication};
 use crate::native;
 use crate::template::{Cursor, Node, Parameter, Scope, sub};
@@ -45,7 +45,7 @@ impl Pins<'_> {
             if action.pin != Pin::None && origin == ManifestOrigin::Bucket && self.style != PinStyle::Portable {
                 location = Some(Node::text(format!("{}{key}", source.url)));
                 let takes_version = action.pin == Pin::Version && !source.is_https();
-                let object = if takes_version { self.object(action, scope) } else { None };
+                let object = if takes_version { self.objects.found_for(action, scope) } else { None };
                 version_id = object.and_then(|object| object.version_id.as_deref()).map(Node::text);
             }
         } else if let Some(digest) = self.checksum_from_aws(action, scope) {
@@ -81,14 +81,10 @@ impl Pins<'_> {
         if !action.takes_read_checksum() {
             return None;
         }
-        match self.object(action, scope) {
+        match self.objects.found_for(action, scope) {
             Some(object) => Some(object.digest.to_string()),
             None if self.style == PinStyle::Preview => Some("0".repeat(64)),
             None => None,
         }
-    }
-
-    fn object(&self, action: &Action, scope: &Scope) -> Option<&ObjectInfo> {
-        self.objects.found(&object_of(action, scope)?)
     }
 }

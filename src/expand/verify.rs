@@ -1,6 +1,6 @@
 //! Checks the object that an action runs against what is expected of it.
 
-use super::objects::{FetchedObjects, ObjectInfo, companion_of, object_of};
+use super::objects::{FetchedObjects, ObjectInfo, companion_of};
 use crate::model::{
     Action, Content, Digest, Family, Finding, Location, Principal, Request, Rule, Severity, StoreError, Target,
     Unchecked,
@@ -9,10 +9,10 @@ use crate::template::Scope;
 
 /// What is wrong with an action's object. `None` if nothing is, or if it was not looked up.
 pub fn object_problem(action: &Action, scope: &Scope, objects: &FetchedObjects) -> Option<Finding> {
-    let request = object_of(action, scope)?;
-    let mut finding = match objects.get(&request)? {
-        Ok(object) => changed(action, &request, object, objects)?,
-        Err(error) => unreadable(action, &request, error),
+    let (request, answer) = objects.of_action(action, scope)?;
+    let mut finding = match answer {
+        Ok(object) => changed(action, request, object, objects)?,
+        Err(error) => unreadable(action, request, error),
     };
     if finding.rule == Rule::UnverifiedScript {
         let what = format!("the script of `{}`", action.label);

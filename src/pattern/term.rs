@@ -5,6 +5,7 @@
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::node::{Bounds, Regex, Tree};
@@ -89,13 +90,16 @@ pub struct Edge {
 
 /// The terms of one match or proof, and the effort spent on it.
 pub struct Terms<'a> {
-    table: IndexMap<Term<'a>, TermInfo>,
+    table: IndexMap<Term<'a>, TermInfo, RandomState>,
     effort: Meter<'a>,
 }
 
 impl<'a> Terms<'a> {
     pub fn new(budget: &'a Budget) -> Self {
-        let mut terms = Self { table: IndexMap::with_capacity(64), effort: budget.meter(MAX_STEPS) };
+        let mut terms = Self {
+            table: IndexMap::with_capacity_and_hasher(64, RandomState::default()),
+            effort: budget.meter(MAX_STEPS),
+        };
         for length in [Bounds::EMPTY, Bounds::ANY, Bounds::exactly(0)] {
             terms.table.insert(Term::Length(length), TermInfo { length, edges: Vec::new() });
         }

@@ -8,9 +8,7 @@ use crate::template::{Scope, Site};
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (action, scope) in context.actions() {
-        let is_looked_up =
-            expand::object_of(action, scope).is_some_and(|request| context.pins.objects.get(&request).is_some());
-        if !is_looked_up {
+        if context.pins.objects.of_action(action, scope).is_none() {
             findings.extend(not_looked_up(context, action, scope));
         } else if action.pin == Pin::None {
             findings.extend(unpinned_object(context, action, scope));
@@ -89,9 +87,9 @@ fn helpers(context: &RuleContext, action: &Action, scope: &Scope) -> Vec<Finding
 }
 
 fn cross_region(context: &RuleContext, action: &Action, scope: &Scope) -> Option<Finding> {
-    let request = expand::object_of(action, scope)?;
+    let (request, answer) = context.pins.objects.of_action(action, scope)?;
     let Location::S3(object) = &request.location else { return None };
-    let there = context.pins.objects.found(&request)?.region.as_ref()?;
+    let there = answer.as_ref().ok()?.region.as_ref()?;
     let here = scope.deployment().region.as_ref()?;
     if there == here {
         return None;

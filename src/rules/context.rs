@@ -1,7 +1,8 @@
 //! What a rule looks at.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
+use super::script_urls::{self, Mention};
 use crate::expand::Pins;
 use crate::manifest::LocalManifest;
 use crate::model::{Action, Route, Unchecked};
@@ -21,6 +22,8 @@ pub struct RuleContext<'a> {
     pub names_transform: bool,
     /// What the rules could not check. It starts empty.
     pub unchecked: RefCell<Vec<Unchecked>>,
+    /// What [`Self::mentions`] has found. It starts empty.
+    pub mentions: OnceCell<Vec<Mention>>,
 }
 
 impl RuleContext<'_> {
@@ -28,6 +31,11 @@ impl RuleContext<'_> {
     pub fn actions(&self) -> impl Iterator<Item = (&Action, &Scope)> {
         let groups = self.resolved.groups.iter();
         groups.flat_map(|group| group.actions.iter().map(|action| (action, &group.resource.scope)))
+    }
+
+    /// The scripts that the template names outside its actions.
+    pub fn mentions(&self) -> &[Mention] {
+        self.mentions.get_or_init(|| script_urls::all(self.scope))
     }
 
     /// Notes something that a rule could not check, and has no finding for.

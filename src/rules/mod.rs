@@ -22,6 +22,7 @@ mod pins;
 mod proof;
 mod route;
 mod script_text;
+mod script_urls;
 mod scripts;
 mod suppress;
 mod template_rules;

@@ -3,7 +3,7 @@
 use super::context::RuleContext;
 use super::known_values::known_values;
 use super::undecided;
-use crate::expand::{self, PinStyle, Pins};
+use crate::expand::{PinStyle, Pins};
 use crate::model::{Action, Content, Digest, Family, Finding, Route, Rule, Target, Unchecked};
 use crate::template::{PartialText, Scope, Undecided};
 
@@ -92,9 +92,7 @@ fn wrong_checksums(context: &RuleContext, action: &Action, scope: &Scope, locati
 
 /// The script's digest: as it was read, or else as the manifest lists it, or else as its content key says.
 fn actual_digest(context: &RuleContext, action: &Action, scope: &Scope, location: &StatedLocation) -> Option<Digest> {
-    if let Some(request) = expand::object_of(action, scope)
-        && let Some(object) = context.pins.objects.found(&request)
-    {
+    if let Some(object) = context.pins.objects.found_for(action, scope) {
         return Some(object.digest);
     }
     // An older version of a key may well have other bytes than the manifest lists.

@@ -1,6 +1,6 @@
 //! Linting and suppressing, with a source and a bucket in memory.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use super::{Linted, Overrides, RuleContext, RuleSet, lint, suppress};
 use crate::expand::{FetchedObjects, PinStyle, Pins};
@@ -21,6 +21,7 @@ fn linted(template: &str, rules: RuleSet, is_online: bool) -> (Linted, Resolved)
         route: Route::Either,
         names_transform: true,
         unchecked: RefCell::default(),
+        mentions: OnceCell::new(),
     };
     (lint(&context, rules), resolved)
 }

@@ -1,46 +1,54 @@
 //! Finds YAML's aliases and merge keys, which CloudFormation does not accept.
 
-use super::cursor::{Cursor, Site};
+use super::cursor::{Path, Site, Step};
 use super::file::Span;
-use super::node::Notation;
+use super::node::{Node, Notation};
 
 /// The site of each alias and merge key in a document, in the order of its text.
 ///
 /// A merge key counts once, together with the aliases that it merges. The value of an alias is never entered, so the
 /// work grows with the text and not with what the aliases expand to.
-pub fn aliases(root: &Cursor) -> Vec<Site> {
+pub fn aliases(root: &Node) -> Vec<Site> {
     let mut sites = Vec::new();
-    collect(root, &mut sites);
+    collect(root, &mut Vec::new(), &mut sites);
     sites.sort_by_key(|site| site.span.start);
     sites.dedup_by_key(|site| site.span.start);
     sites
 }
 
-fn collect(at: &Cursor, sites: &mut Vec<Site>) {
-    if let Notation::Alias { .. } = at.notation {
-        sites.push(at.site());
+/// Nearly every template has none, so a `Path` is made from `steps` only for what is found.
+fn collect(node: &Node, steps: &mut Vec<Step>, sites: &mut Vec<Site>) {
+    if let Notation::Alias { .. } = node.notation {
+        sites.push(site(node.span.clone(), steps));
         return;
     }
-    if let Notation::Merged { key_start } = at.notation
-        && let Some(file) = &at.span.file
+    if let Notation::Merged { key_start } = node.notation
+        && let Some(file) = &node.span.file
     {
         let start = key_start as usize;
-        sites.push(Site { span: Span::new(file, start..start + "<<".len()), path: at.path.clone() });
+        sites.push(site(Span::new(file, start..start + "<<".len()), steps));
     }
-    for item in at.items() {
-        collect(&item, sites);
+    for (index, item) in node.as_list().into_iter().flatten().enumerate() {
+        steps.push(Step::Index(index));
+        collect(item, steps, sites);
+        steps.pop();
     }
-    for (key, value) in at.entries() {
-        let key_site = at.key_site(&key);
-        let is_inherited = key_site.span.start < at.span.start;
+    for (key, entry) in node.as_map().into_iter().flatten() {
+        let is_inherited = entry.key.file.is_some() && entry.key.start < node.span.start;
         if is_inherited {
             continue;
         }
-        if key_site.span.text().starts_with('*') {
-            sites.push(key_site);
+        steps.push(Step::Key(key.clone()));
+        if entry.key.text().starts_with('*') {
+            sites.push(site(entry.key.clone(), steps));
         }
-        collect(&value, sites);
+        collect(&entry.value, steps, sites);
+        steps.pop();
     }
+}
+
+fn site(span: Span, steps: &[Step]) -> Site {
+    Site { span, path: steps.iter().fold(Path::default(), |path, step| path.join(step.clone())) }
 }
 
 #[cfg(test)]

@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
 use super::variable::Variable;
 
 /// A formula, simplified as it is built.
@@ -122,7 +125,7 @@ impl Condition {
 
     /// Each variable once, in the form that has passed through the most declarations.
     pub fn variables(&self) -> Vec<Rc<Variable>> {
-        let mut found = indexmap::IndexMap::<Rc<str>, Rc<Variable>>::new();
+        let mut found = IndexMap::<Rc<str>, Rc<Variable>, RandomState>::default();
         self.each_test(&mut |variable, _| {
             if found.get(&variable.id).is_none_or(|seen| seen.declarations.len() < variable.declarations.len()) {
                 found.insert(variable.id.clone(), variable.clone());

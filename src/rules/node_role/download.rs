@@ -1,7 +1,6 @@
 //! The objects that a node reads with its role in order to run one action.
 
 use super::arn::ArnResolver;
-use crate::expand;
 use crate::model::{Action, Pin};
 use crate::rules::context::RuleContext;
 use crate::template::{Cursor, PartialText, Scope, Value};
@@ -69,8 +68,8 @@ fn is_by_version(context: &RuleContext, action: &Action, scope: &Scope) -> bool 
         let stated = action.version_id.as_ref().map(|at| scope.evaluate(at));
         return stated.is_some_and(|cases| matches!(cases.current(), Some(Value::Text(_))));
     }
-    match expand::object_of(action, scope).and_then(|request| context.pins.objects.get(&request)) {
-        Some(read) => read.as_ref().is_ok_and(|object| object.version_id.is_some()),
+    match context.pins.objects.of_action(action, scope) {
+        Some((_, answer)) => answer.as_ref().is_ok_and(|object| object.version_id.is_some()),
         // An object that has not been read gets a version id from the macro, if its bucket keeps versions.
         None => context.names_transform,
     }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::context::RuleContext;
 use super::script_text::ScriptText;
-use super::{manifest, mentions, undecided};
+use super::{manifest, undecided};
 use crate::limits;
 use crate::manifest::{KeyStatus, LocalManifest, ManifestEntry, Role};
 use crate::model::{Action, ExecutionPolicy, Family, Finding, OnError, Stage, Target, Unchecked, file_name};
@@ -131,7 +131,7 @@ fn started_by_others<'a>(
     started: &[&'a ManifestEntry],
 ) -> Vec<&'a ManifestEntry> {
     let mut roots = started.to_vec();
-    for mention in mentions::all(context) {
+    for mention in context.mentions() {
         if let KeyStatus::Listed(key) = local.inventory.status_of(&mention.url) {
             roots.extend(local.entry(&key));
         }
