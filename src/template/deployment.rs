@@ -54,7 +54,8 @@ impl Deployment {
         }
     }
 
-    pub(super) fn pseudo(&self, pseudo: Pseudo) -> Option<&str> {
+    /// A pseudo parameter's value, if it is known.
+    pub fn pseudo(&self, pseudo: Pseudo) -> Option<&str> {
         let partition = || {
             let region = self.region.as_deref()?;
             PARTITIONS.iter().find(|(start, ..)| region.starts_with(start))

@@ -129,6 +129,21 @@ fn unknown_parts_are_compared_by_name() {
 }
 
 #[test]
+fn an_arn_counts_only_in_its_own_partition() {
+    let case =
+        |partition: &str, flags| Case { flags, ..allowing(&format!("'arn:{partition}:s3:::example-hpc-assets/*'")) };
+    case("aws", "--region us-gov-west-1").fails("lacks s3:GetObject");
+    case("aws-cn", "--region us-east-1").fails("lacks s3:GetObject");
+    case("aws-us-gov", "--region us-gov-west-1").passes();
+    case("aws*", "--region cn-north-1").passes();
+    case("aws-cn", "").passes();
+
+    let edit = Some(("s3://${Bucket}/", "s3://example-hpc-assets/"));
+    let named = "  Own: {Type: 'AWS::S3::Bucket', Properties: {BucketName: example-hpc-assets}}\n".into();
+    Case { flags: "--region cn-north-1", edit, resource: named, ..allowing("!Sub '${Own.Arn}/*'") }.passes();
+}
+
+#[test]
 fn a_deny_counts_only_when_it_is_certain() {
     let denying = |rest: &str| statements(&format!("{ALL}, {{Effect: Deny, {rest}}}"));
     denying("Action: 's3:*', Resource: '*'").fails("is denied");

@@ -3,24 +3,51 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::template::{Node, Part, PartialText, Pseudo, Resource, Text, Unknown, Variable};
+use crate::template::{Deployment, Node, Part, PartialText, Pseudo, Resource, Text, Unknown, Variable};
 
 /// Fills in what is known about the ARNs in one template.
 pub struct ArnResolver {
     /// What `Ref` and `Arn` give for each bucket in the template, by their variables' ids.
     buckets: HashMap<Rc<str>, PartialText>,
+    /// The stack's partition, if its Region is known.
+    partition: Option<String>,
 }
 
+/// Stands for every partition where the stack's is not known.
+const ANY_PARTITION: &str = "aws";
+
 impl ArnResolver {
-    pub fn new(resources: &[Resource]) -> Self {
-        let mut resolver = Self { buckets: HashMap::new() };
+    pub fn new(resources: &[Resource], deployment: &Deployment) -> Self {
+        let partition = deployment.pseudo(Pseudo::Partition).map(String::from);
+        let mut resolver = Self { buckets: HashMap::new(), partition };
         for bucket in resources.iter().filter(|resource| resource.kind() == "AWS::S3::Bucket") {
             let Some((id, name)) = resolver.id_and_name(bucket) else { continue };
-            let mut arn = PartialText::from("arn:aws:s3:::");
-            arn.append(&name);
+            let arn = resolver.s3_arn(&name);
             resolver.buckets.extend([(format!("{id}.Arn").into(), arn), (id, name)]);
         }
         resolver
+    }
+
+    /// The ARN of `BUCKET` or `BUCKET/KEY`.
+    pub fn s3_arn(&self, name: &PartialText) -> PartialText {
+        let partition = self.partition.as_deref().unwrap_or(ANY_PARTITION);
+        let mut arn = PartialText::from(format!("arn:{partition}:s3:::").as_str());
+        arn.append(name);
+        arn
+    }
+
+    /// A policy's ARN, in the form that is compared with [`Self::s3_arn`]. If the stack's Region is not known,
+    /// the stack is assumed to be in the partition that the ARN names.
+    pub fn comparable(&self, arn: &PartialText) -> PartialText {
+        if self.partition.is_none()
+            && let Some(rest) = arn.strip_prefix(&"arn:aws".into())
+            && let Some((_, after_partition)) = rest.split_once(":")
+        {
+            let mut comparable = PartialText::from(format!("arn:{ANY_PARTITION}:").as_str());
+            comparable.append(&after_partition);
+            return comparable;
+        }
+        arn.clone()
     }
 
     /// The id of the variable for a `Ref` to a bucket, and the bucket's name.
@@ -55,7 +82,7 @@ impl ArnResolver {
         } else if let Some(bucket) = self.buckets.get(&variable.id) {
             resolved.append(bucket);
         } else if variable.kind == Unknown::Pseudo(Pseudo::Partition) {
-            resolved.push_known("aws");
+            resolved.push_known(ANY_PARTITION);
         } else {
             resolved.push_unknown(&variable.id);
         }

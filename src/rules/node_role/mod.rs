@@ -27,7 +27,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         return Vec::new();
     }
     let resources: Vec<_> = context.scope.resources().collect();
-    let (arns, solver) = (&ArnResolver::new(&resources), &RegexSolver::default());
+    let (arns, solver) = (&ArnResolver::new(&resources, context.scope.deployment()), &RegexSolver::default());
     let mut findings = Vec::new();
     for group in &context.resolved.groups {
         let (roles, scope) = (role::roles_of(&group.resource, &resources), &group.resource.scope);

@@ -1,7 +1,7 @@
 //! The statements of IAM policies, and what each says about a request.
 
 use super::arn::ArnResolver;
-use super::wildcard::{covers_action, covers_object};
+use super::wildcard::{covers, covers_action};
 use crate::model::Gate;
 use crate::pattern::RegexSolver;
 use crate::template::{Condition, Cursor, PartialText, Scope, Value};
@@ -112,7 +112,9 @@ impl Statement {
         if actions.may.is_false() {
             return actions;
         }
-        let objects = match_element(at, "Resource", scope, arns, |wildcard| covers_object(solver, wildcard, object));
+        let arn = arns.s3_arn(object);
+        let objects =
+            match_element(at, "Resource", scope, arns, |wildcard| covers(solver, &arns.comparable(wildcard), &arn));
         let is_certain = Condition::Constant(!self.is_doubtful && at.get("Condition").is_none());
         Match {
             may: Condition::all([self.when.clone(), actions.may, objects.may]),

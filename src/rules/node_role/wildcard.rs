@@ -3,21 +3,6 @@
 use crate::pattern::{Language, Pattern, RegexSolver, quote};
 use crate::template::{PartialText, Segment};
 
-/// Whether a wildcard covers `BUCKET/KEY`. `None` if that is unknown.
-pub fn covers_object(solver: &RegexSolver, wildcard: &PartialText, object: &PartialText) -> Option<bool> {
-    let mut arn = PartialText::from("arn:aws:s3:::");
-    arn.append(object);
-    // A template is deployed in one partition, so which one it names makes no difference.
-    if let Some(rest) = wildcard.strip_prefix(&"arn:aws".into())
-        && let Some((_, after_partition)) = rest.split_once(":")
-    {
-        let mut in_one_partition = PartialText::from("arn:aws:");
-        in_one_partition.append(&after_partition);
-        return covers(solver, &in_one_partition, &arn);
-    }
-    covers(solver, wildcard, &arn)
-}
-
 /// Whether a wildcard covers an action, in any letter case. `None` if that is unknown.
 pub fn covers_action(solver: &RegexSolver, wildcard: &PartialText, action: &str) -> Option<bool> {
     let mut lowercase = PartialText::default();
@@ -30,7 +15,8 @@ pub fn covers_action(solver: &RegexSolver, wildcard: &PartialText, action: &str)
     covers(solver, &lowercase, &action.to_lowercase().as_str().into())
 }
 
-fn covers(solver: &RegexSolver, wildcard: &PartialText, name: &PartialText) -> Option<bool> {
+/// Whether a wildcard covers a name, such as an ARN. `None` if that is unknown.
+pub fn covers(solver: &RegexSolver, wildcard: &PartialText, name: &PartialText) -> Option<bool> {
     // Most statements are about something else from their first letters on.
     let (one, other) = (plain_start(wildcard), plain_start(name));
     if !one.starts_with(other) && !other.starts_with(one) {
