@@ -32,7 +32,9 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
     if templates.is_empty() {
         let engine = shared.engine(None).await?;
         engine.local.as_ref().ok_or_else(flags::no_manifest)?;
-        return Ok(engine::check_manifest(&engine, &[]).await.report);
+        let mut checked = engine::check_manifest(&engine, &[]).await;
+        checked.report.unchecked.extend(shared.unused_parameters(&checked.parameter_names));
+        return Ok(checked.report);
     }
     // Templates that share a manifest share an engine, and so all that it has read.
     let mut by_manifest = indexmap::IndexMap::<_, Vec<_>>::new();

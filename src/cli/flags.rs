@@ -10,7 +10,7 @@ use super::error::CommandError;
 use super::io;
 use crate::engine::{Engine, NetworkMode, Template};
 use crate::manifest::{self, LocalManifest};
-use crate::model::{Folder, Keyword, Report, Severity};
+use crate::model::{Folder, Keyword, Report, Severity, Unchecked};
 use crate::policy::{Policy, Profile, RuleLocation};
 use crate::template::Deployment;
 use crate::template::suggest::did_you_mean;
@@ -110,14 +110,24 @@ impl SharedOptions {
 
     /// A mistyped `--parameter` would leave the default in force. A file of them may serve other templates too.
     pub fn check_parameters<'a>(&self, templates: impl IntoIterator<Item = &'a Template>) -> Result<(), CommandError> {
-        let sections =
-            templates.into_iter().filter_map(|template| template.document.root.node.get("Parameters")?.as_map());
-        let declared: Vec<_> = sections.flat_map(|section| section.keys().map(|name| &**name)).collect();
+        let declared: Vec<_> = templates.into_iter().flat_map(Template::parameter_names).collect();
         let Some((name, _)) = self.parameter.iter().find(|(name, _)| !declared.contains(&name.as_str())) else {
             return Ok(());
         };
         let remedy = did_you_mean(name, declared, "leave it out, or declare it under `Parameters`");
         Err(CommandError::cannot_run(format!("--parameter names `{name}`, which no template declares"), remedy))
+    }
+
+    /// Each `--parameter` that no template of the manifest declares. This is no error, since a pipeline may pass the
+    /// values of stacks whose templates it does not publish.
+    pub fn unused_parameters(&self, declared: &[String]) -> Vec<Unchecked> {
+        let mut unused = Vec::new();
+        for (name, _) in &self.parameter {
+            if !declared.contains(name) {
+                unused.push(Unchecked::new(format!("--parameter `{name}`"), "no template here declares it", &[]));
+            }
+        }
+        unused
     }
 }
 

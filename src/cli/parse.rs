@@ -1,5 +1,6 @@
 //! Parses the command line. An argument in the wrong place may hold a secret, so no error repeats one.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use clap::error::{ContextKind, ErrorKind};
@@ -13,6 +14,7 @@ const PAIR: &str = "KEY=VALUE";
 
 /// Parses the arguments of this process. As with clap's own `parse`, help and most usage errors end the process.
 pub fn parse<Cli: Parser>() -> Result<Cli, CommandError> {
+    refuse_detached_values(&Vec::from_iter(std::env::args_os()))?;
     let mut command = Cli::command();
     let matches = command.try_get_matches_from_mut(std::env::args_os()).map_err(usage_error)?;
     if let Some((name, arguments)) = matches.subcommand()
@@ -21,6 +23,22 @@ pub fn parse<Cli: Parser>() -> Result<Cli, CommandError> {
         refuse_stray_pairs(subcommand, arguments)?;
     }
     Cli::from_arg_matches(&matches).map_err(usage_error)
+}
+
+/// Refuses `--parameter KEY= VALUE`, where the value would be taken for a file, unless a file of that name exists.
+fn refuse_detached_values(arguments: &[OsString]) -> Result<(), CommandError> {
+    for [flag, pair, next] in arguments.array_windows() {
+        let (flag, pair) = (flag.to_string_lossy(), pair.to_string_lossy());
+        let is_parameter = flag.starts_with("--") && flag.ends_with("parameter");
+        let has_no_value = pair.split_once('=').is_some_and(|(_, value)| value.is_empty());
+        if is_parameter && has_no_value && !next.to_string_lossy().starts_with('-') && !Path::new(next).exists() {
+            return Err(CommandError::cannot_run(
+                format!("a value of {flag} is empty, and the argument after it names no file"),
+                format!("write {flag} {PAIR} with no space after the `=`, or correct the file's name"),
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Words the error anew if clap's message could repeat a secret. Otherwise lets clap print it and exit.

@@ -45,7 +45,8 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
     }
     let further: Vec<_> = templates.iter().map(|path| io::read_template(path)).collect::<Result<_, _>>()?;
     let mut checked = engine::check_manifest(&engine, &further).await;
-    let report = std::mem::take(&mut checked.report);
+    let mut report = std::mem::take(&mut checked.report);
+    report.unchecked.extend(shared.unused_parameters(&checked.parameter_names));
 
     let (destination, base) = match to {
         Some(to) => {

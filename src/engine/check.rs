@@ -23,6 +23,8 @@ pub struct Checked {
     pub bodies: Vec<Rc<Body>>,
     /// What to publish for each entry with `expand`, by its key.
     pub expanded: HashMap<Key, Vec<u8>>,
+    /// The parameters that its templates, and the further ones, declare.
+    pub parameter_names: Vec<String>,
 }
 
 /// Checks templates, and the stacks that they nest.
@@ -57,6 +59,7 @@ pub async fn check_manifest(engine: &Engine, further: &[Template]) -> Checked {
         let Expansion { report, bodies, .. } = check_template(engine, template).await;
         checked.report.merge(report);
         checked.bodies.extend(bodies);
+        checked.parameter_names.extend(template.parameter_names().map(String::from));
     }
     checked.bodies.sort_by(|a, b| a.content.cmp(&b.content));
     checked.bodies.dedup_by(|a, b| a.content == b.content);
@@ -86,6 +89,7 @@ async fn check_entry(engine: &Engine, entry: &ManifestEntry, checked: &mut Check
     let Expansion { report, output, bodies } = run(engine, &template, style, RuleSet::TemplateAndFiles).await;
     checked.report.merge(report);
     checked.bodies.extend(bodies);
+    checked.parameter_names.extend(template.parameter_names().map(String::from));
     if entry.stated.expand
         && let Some(output) = output
     {

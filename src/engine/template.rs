@@ -46,6 +46,12 @@ impl Template {
         Self { route: if entry.stated.expand { Route::Expand } else { Route::Macro }, ..self }
     }
 
+    /// The names under its `Parameters`.
+    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        let section = self.document.root.node.get("Parameters").and_then(Node::as_map);
+        section.into_iter().flat_map(|section| section.keys()).map(|name| &**name)
+    }
+
     /// Its text, changed to hold `tree`. What the two have in common stays byte for byte.
     pub fn text_of(&self, tree: &Node) -> String {
         rewrite(&self.document, tree)

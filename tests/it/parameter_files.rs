@@ -172,3 +172,14 @@ fn invoke_puts_the_flags_in_place_of_the_values_of_its_event() {
         .says("which no template declares")
         .says("did you mean `HomeId`?");
 }
+
+#[test]
+fn a_parameter_that_no_template_of_the_manifest_declares_is_listed_as_not_checked() {
+    let project = Project::acceptance();
+    project.edit("publish-manifest.yml", "entries:\n", "entries:\n  - {source: shorthand.yaml, key: listed.yaml}\n");
+    for command in ["check", "publish --to site --dry-run"] {
+        let run = |name| project.run(&format!("{command} --parameter {name}=fs-0123456789abcdef0")).exits(0);
+        run("HomeID").says("--parameter `HomeID` (no template here declares it)");
+        assert!(!run("HomeId").to_string().contains("no template here declares it"));
+    }
+}

@@ -42,6 +42,15 @@ fn a_stray_pair_is_not_repeated_and_gets_a_hint() {
 }
 
 #[test]
+fn a_value_after_a_space_is_not_repeated() {
+    let project = Project::acceptance();
+    for words in ["check shorthand.yaml", "expand shorthand.yaml", "publish --to site", "diff native.yaml"] {
+        assert_hidden(project.run(&format!("{words} --parameter HomeId= hunter2")).exits(2).says("no space after"));
+    }
+    project.run("event --parameter HomeId= shorthand.yaml").exits(0);
+}
+
+#[test]
 fn a_path_may_hold_an_equals_sign() {
     let project = Project::acceptance();
     project.write("env=prod.yaml", project.read("shorthand.yaml")).run("check env=prod.yaml").exits(0);
