@@ -20,6 +20,7 @@ mod manifest;
 mod migrate;
 mod model;
 mod native;
+mod password;
 mod pattern;
 mod policy;
 mod problem;

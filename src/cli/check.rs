@@ -6,11 +6,12 @@ use clap::Args;
 
 use super::error::CommandError;
 use super::flags::{self, SharedOptions};
-use super::io;
 use super::outcome::{self, Outcome};
-use crate::engine;
+use super::{io, parameters};
+use crate::engine::{self, Template};
 use crate::model::Report;
 use crate::report::Format;
+use crate::template::Deployment;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -33,7 +34,8 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
         let engine = shared.engine(None).await?;
         engine.local.as_ref().ok_or_else(flags::no_manifest)?;
         let mut checked = engine::check_manifest(&engine, &[]).await;
-        checked.report.unchecked.extend(shared.unused_parameters(&checked.parameter_names));
+        let declared = checked.parameter_names.iter().map(String::as_str);
+        checked.report.unchecked.extend(parameters::unused(&engine.deployment, declared));
         return Ok(checked.report);
     }
     // Templates that share a manifest share an engine, and so all that it has read.
@@ -41,7 +43,7 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
     for path in templates {
         by_manifest.entry(shared.manifest_path(Some(path))).or_default().push(path.as_path());
     }
-    let (mut report, mut all) = (Report::default(), Vec::new());
+    let (mut report, mut all, mut deployment) = (Report::default(), Vec::new(), Deployment::default());
     for paths in by_manifest.into_values() {
         let mut readable = Vec::new();
         for path in &paths {
@@ -49,11 +51,13 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
         }
         if let Some(engine) = or_findings(shared.engine(paths.first().copied()).await, &mut report)? {
             report.merge(engine::check(&engine, &readable).await);
+            deployment = engine.deployment;
         }
         all.extend(readable);
     }
     if all.len() == templates.len() {
         shared.check_parameters(&all)?;
+        report.unchecked.extend(parameters::unused(&deployment, all.iter().flat_map(Template::parameter_names)));
     }
     Ok(report)
 }

@@ -6,10 +6,10 @@ use clap::Args;
 
 use super::error::CommandError;
 use super::flags::{self, SharedOptions};
-use super::io;
 use super::outcome::{self, Outcome, Status};
+use super::{io, parameters};
 use crate::diff::{self, Comparison, Side, Verdict};
-use crate::engine::Template;
+use crate::engine::{Engine, Template};
 use crate::limits;
 use crate::model::{Report, Severity};
 use crate::report::printable;
@@ -64,9 +64,19 @@ async fn compare(arguments: Arguments) -> Result<Comparison, CommandError> {
     shared.check_parameters([&old.template, &new.template])?;
     shared.tell_rules_are_unused();
     let is_pinned_anew = shared.online && !Side::is_plain(&old.template);
-    let old = old.side(shared, arguments.old_manifest, arguments.old_parameter, arguments.old_parameters).await?;
-    let new = new.side(shared, arguments.new_manifest, arguments.new_parameter, arguments.new_parameters).await?;
-    let mut comparison = diff::compare(&old, &new);
+    let old_engine =
+        old.engine(shared, arguments.old_manifest, arguments.old_parameter, arguments.old_parameters).await?;
+    let old_side = Side::expand(&old_engine, &old.template).await.map_err(CommandError::Findings)?;
+    let new_engine =
+        new.engine(shared, arguments.new_manifest, arguments.new_parameter, arguments.new_parameters).await?;
+    let new_side = Side::expand(&new_engine, &new.template).await.map_err(CommandError::Findings)?;
+    let mut comparison = diff::compare(&old_side, &new_side);
+
+    let mut given = old_engine.deployment;
+    given.parameters.extend(new_engine.deployment.parameters);
+    for unused in parameters::unused(&given, old.template.parameter_names().chain(new.template.parameter_names())) {
+        comparison.notes.push(format!("{} is not used: {}", unused.what, unused.why));
+    }
     if is_pinned_anew {
         let note =
             "OLD was pinned to what is published now; to see changed scripts, give the stack's processed template";
@@ -101,13 +111,14 @@ impl<'a> Input<'a> {
         Ok(Self { path, template, is_processed: text.is_some() })
     }
 
-    async fn side(
+    /// The engine for this side, whose own options beat the shared ones.
+    async fn engine(
         &self,
         shared: &SharedOptions,
         manifest: Option<PathBuf>,
         parameter: Vec<(String, String)>,
         parameters: Vec<PathBuf>,
-    ) -> Result<Side, CommandError> {
+    ) -> Result<Engine, CommandError> {
         let own = SharedOptions { manifest, parameter, parameters, ..SharedOptions::default() };
         own.check_parameters([&self.template])?;
         let flags = SharedOptions {
@@ -120,7 +131,7 @@ impl<'a> Input<'a> {
         if self.is_processed && own.manifest.is_none() {
             engine.local = None;
         }
-        Side::expand(&engine, &self.template).await.map_err(CommandError::Findings)
+        Ok(engine)
     }
 }
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::flags::SharedOptions;
-use super::io;
 use super::outcome::{self, Outcome};
+use super::{io, parameters};
 use crate::engine;
 
 #[derive(Args)]
@@ -33,7 +33,8 @@ pub async fn run(Arguments { template: path, format, shared }: Arguments) -> Out
     let template = io::read_template(&path)?;
     shared.check_parameters([&template])?;
     let engine = shared.engine(Some(&path)).await?;
-    let expansion = engine::expand(&engine, &template).await;
+    let mut expansion = engine::expand(&engine, &template).await;
+    expansion.report.unchecked.extend(parameters::unused(&engine.deployment, template.parameter_names()));
     if let Some(output) = &expansion.output {
         match format {
             Format::Text => io::print_template(&template.text_of(output), template.document.file.encoding)?,

@@ -7,10 +7,10 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::error::CommandError;
-use super::io;
+use super::{io, parameters};
 use crate::engine::{Engine, NetworkMode, Template};
 use crate::manifest::{self, LocalManifest};
-use crate::model::{Folder, Keyword, Report, Severity, Unchecked};
+use crate::model::{Folder, Keyword, Report, Severity};
 use crate::policy::{Policy, Profile, RuleLocation};
 use crate::template::Deployment;
 use crate::template::suggest::did_you_mean;
@@ -79,7 +79,7 @@ impl SharedOptions {
     }
 
     pub fn deployment(&self) -> Result<Deployment, CommandError> {
-        let files: Result<Vec<_>, _> = self.parameters.iter().map(|path| super::parameters::read(path)).collect();
+        let files: Result<Vec<_>, _> = self.parameters.iter().map(|path| parameters::read(path)).collect();
         let parameters = files?.into_iter().flatten().chain(self.parameter.iter().cloned()).collect();
         Ok(Deployment { parameters, region: self.region.clone(), ..Deployment::default() })
     }
@@ -115,19 +115,8 @@ impl SharedOptions {
             return Ok(());
         };
         let remedy = did_you_mean(name, declared, "leave it out, or declare it under `Parameters`");
+        let name = parameters::shown_name(name);
         Err(CommandError::cannot_run(format!("--parameter names `{name}`, which no template declares"), remedy))
-    }
-
-    /// Each `--parameter` that no template of the manifest declares. This is no error, since a pipeline may pass the
-    /// values of stacks whose templates it does not publish.
-    pub fn unused_parameters(&self, declared: &[String]) -> Vec<Unchecked> {
-        let mut unused = Vec::new();
-        for (name, _) in &self.parameter {
-            if !declared.contains(name) {
-                unused.push(Unchecked::new(format!("--parameter `{name}`"), "no template here declares it", &[]));
-            }
-        }
-        unused
     }
 }
 

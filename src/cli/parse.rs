@@ -7,7 +7,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgMatches, Command, Parser};
 
 use super::error::CommandError;
-use crate::report::hide_passwords;
+use crate::password::hide_passwords;
 
 /// How the help names the value of `--parameter` and of the flags like it.
 const PAIR: &str = "KEY=VALUE";
@@ -25,20 +25,30 @@ pub fn parse<Cli: Parser>() -> Result<Cli, CommandError> {
     Cli::from_arg_matches(&matches).map_err(usage_error)
 }
 
-/// Refuses `--parameter KEY= VALUE`, where the value would be taken for a file, unless a file of that name exists.
+/// Refuses `--parameter KEY VALUE` and `--parameter KEY= VALUE`, where clap would take the value for a file.
 fn refuse_detached_values(arguments: &[OsString]) -> Result<(), CommandError> {
     for [flag, pair, next] in arguments.array_windows() {
         let (flag, pair) = (flag.to_string_lossy(), pair.to_string_lossy());
-        let is_parameter = flag.starts_with("--") && flag.ends_with("parameter");
-        let has_no_value = pair.split_once('=').is_some_and(|(_, value)| value.is_empty());
-        if is_parameter && has_no_value && !next.to_string_lossy().starts_with('-') && !Path::new(next).exists() {
-            return Err(CommandError::cannot_run(
-                format!("a value of {flag} is empty, and the argument after it names no file"),
-                format!("write {flag} {PAIR} with no space after the `=`, or correct the file's name"),
-            ));
+        let is_parameter = matches!(&*flag, "--parameter" | "--old-parameter" | "--new-parameter");
+        if !is_parameter || next.to_string_lossy().starts_with('-') || Path::new(next).exists() {
+            continue;
+        }
+        match pair.split_once('=') {
+            None => return Err(not_a_pair(&flag)),
+            Some((_, "")) => {
+                return Err(CommandError::cannot_run(
+                    format!("a value of {flag} is empty, and the argument after it names no file"),
+                    format!("write {flag} {PAIR} with no space after the `=`, or correct the file's name"),
+                ));
+            }
+            Some(_) => {}
         }
     }
     Ok(())
+}
+
+fn not_a_pair(flag: &str) -> CommandError {
+    CommandError::cannot_run(format!("a value of {flag} is not {PAIR}"), format!("write {flag} {PAIR}"))
 }
 
 /// Words the error anew if clap's message could repeat a secret. Otherwise lets clap print it and exit.
@@ -46,8 +56,7 @@ fn usage_error(error: clap::Error) -> CommandError {
     let context = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
     let argument = context(ContextKind::InvalidArg);
     if error.kind() == ErrorKind::ValueValidation && argument.contains(PAIR) {
-        let flag = argument.split(' ').next().unwrap_or_default();
-        return CommandError::cannot_run(format!("a value of {flag} is not {PAIR}"), format!("write {flag} {PAIR}"));
+        return not_a_pair(argument.split(' ').next().unwrap_or_default());
     }
     for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
         if let Some(stray) = stray_pair_error(&context(kind)) {

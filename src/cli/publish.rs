@@ -6,9 +6,9 @@ use clap::Args;
 
 use super::error::CommandError;
 use super::flags::{self, SharedOptions};
-use super::io;
 use super::outcome::Outcome;
 use super::transfer::{self, Transfer};
+use super::{io, parameters};
 use crate::engine::{self, Engine, NetworkMode};
 use crate::files;
 use crate::manifest::LocalManifest;
@@ -46,7 +46,8 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
     let further: Vec<_> = templates.iter().map(|path| io::read_template(path)).collect::<Result<_, _>>()?;
     let mut checked = engine::check_manifest(&engine, &further).await;
     let mut report = std::mem::take(&mut checked.report);
-    report.unchecked.extend(shared.unused_parameters(&checked.parameter_names));
+    let declared = checked.parameter_names.iter().map(String::as_str);
+    report.unchecked.extend(parameters::unused(&engine.deployment, declared));
 
     let (destination, base) = match to {
         Some(to) => {

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::transform::Reply;
 use super::watch::Watched;
 use crate::model::{Report, Severity};
+use crate::password::hide_passwords_in_json;
 use crate::report;
 
 /// The alarms in template.yaml name these.
@@ -77,8 +78,7 @@ pub fn hide_panic_messages() {
 }
 
 pub fn write(records: impl IntoIterator<Item = Value>) {
-    let lines: String =
-        records.into_iter().map(report::hide_passwords_in_json).map(|record| format!("{record}\n")).collect();
+    let lines: String = records.into_iter().map(hide_passwords_in_json).map(|record| format!("{record}\n")).collect();
     // There is nowhere to report that the log cannot be written.
     std::io::stdout().write_all(lines.as_bytes()).ok();
 }

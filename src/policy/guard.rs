@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::violation::Violation;
+use crate::password::hide_passwords;
 
 const PASSED: i32 = 0;
 const FAILED: i32 = 19;
@@ -84,5 +85,5 @@ fn error_position(error: &str) -> String {
 }
 
 fn truncate(text: &str) -> String {
-    text.chars().take(QUOTED_CHARS).collect()
+    hide_passwords(text).chars().take(QUOTED_CHARS).collect()
 }

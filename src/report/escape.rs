@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::password::{hide_passwords, hide_passwords_in_json};
+use crate::password::{hide_passwords, hide_passwords_in_json};
 
 /// Whether this is a control character, a line break, a mark that reorders text, or one that cannot be seen.
 pub fn is_unsafe(character: char) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::escape::is_unsafe;
-use super::password::url_passwords;
+use crate::password::url_passwords;
 use crate::shell;
 use crate::template::{Document, File, Parameter};
 

@@ -7,7 +7,6 @@ mod failure;
 mod github;
 mod json;
 mod location;
-mod password;
 mod sarif;
 mod summary;
 mod text;
@@ -15,7 +14,6 @@ mod text;
 pub use escape::printable;
 pub use failure::failure_line;
 pub use json::{findings, unchecked};
-pub use password::{hide_passwords, hide_passwords_in_json};
 
 use crate::model::Report;
 

@@ -9,6 +9,7 @@ use super::explain::Text;
 use super::location::{self, FileLocation, Region};
 use super::text;
 use crate::model::{Finding, Report, Rule};
+use crate::password::hide_passwords;
 use crate::template::Site;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -66,7 +67,7 @@ fn result(finding: &Finding, rule_index: usize) -> Value {
 fn location(site: &Site) -> Value {
     let mut location = json!({});
     if let Some(FileLocation { file, region }) = FileLocation::of(site) {
-        location["physicalLocation"] = json!({"artifactLocation": {"uri": uri(&super::hide_passwords(file))}});
+        location["physicalLocation"] = json!({"artifactLocation": {"uri": uri(&hide_passwords(file))}});
         if let Some(Region { line, column, end_column }) = region {
             location["physicalLocation"]["region"] =
                 json!({"startLine": line, "startColumn": column, "endColumn": end_column});

@@ -1,6 +1,7 @@
 //! The values of an expression that can be checked without a proof.
 
 use crate::model::Action;
+use crate::password::hide_passwords;
 use crate::template::{Answer, Cursor, Scope, Undecided};
 
 /// A string that an action can be given.
@@ -38,8 +39,9 @@ pub fn known_values(at: &Cursor, action: &Action, scope: &Scope) -> Vec<KnownVal
 /// Enough of a value to recognise it in a message.
 pub fn shown(value: &str) -> String {
     const LONGEST: usize = 70;
+    let value = hide_passwords(value);
     match value.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{}...", &value[..end]),
-        None => value.into(),
+        None => value,
     }
 }

@@ -179,7 +179,23 @@ fn a_parameter_that_no_template_of_the_manifest_declares_is_listed_as_not_checke
     project.edit("publish-manifest.yml", "entries:\n", "entries:\n  - {source: shorthand.yaml, key: listed.yaml}\n");
     for command in ["check", "publish --to site --dry-run"] {
         let run = |name| project.run(&format!("{command} --parameter {name}=fs-0123456789abcdef0")).exits(0);
-        run("HomeID").says("--parameter `HomeID` (no template here declares it)");
+        run("HomeID").says("the value given for `HomeID` (no template here declares it)");
         assert!(!run("HomeId").to_string().contains("no template here declares it"));
+    }
+}
+
+#[test]
+fn a_name_in_a_file_that_no_template_declares_is_named() {
+    let project = Project::acceptance();
+    project.write("right.txt", "HomeId=fs-0123456789abcdef0").write("mistyped.txt", "HomeID=fs-0123456789abcdef0");
+    for command in [
+        "check shorthand.yaml",
+        "expand shorthand.yaml",
+        "publish shorthand.yaml --to site --dry-run",
+        "diff shorthand.yaml shorthand.yaml",
+    ] {
+        let run = |file| project.run(&format!("{command} --parameters {file}")).exits(0);
+        run("mistyped.txt").says("the value given for `HomeID`").says("no template here declares it");
+        assert!(!run("right.txt").to_string().contains("no template here declares it"));
     }
 }

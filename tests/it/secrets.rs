@@ -60,9 +60,17 @@ fn a_path_may_hold_an_equals_sign() {
 
 #[test]
 fn a_malformed_parameter_is_not_repeated() {
-    for flags in ["check --parameter hunter2", "check --parameter =hunter2", "diff a b --new-parameter Key:hunter2"] {
+    for flags in [
+        "expand a --parameter Key hunter2",
+        "check --parameter hunter2",
+        "check --parameter =hunter2",
+        "diff a b --new-parameter Key:hunter2",
+    ] {
         assert_hidden(Project::empty().run(flags).exits(2).says("parameter is not KEY=VALUE"));
     }
+    let project = Project::acceptance();
+    assert_hidden(project.run("check --parameter Key:hunter2==").exits(0).says("no template here declares it"));
+    assert_hidden(project.run("check shorthand.yaml --parameter Key:hunter2==").exits(2).says("no template declares"));
 }
 
 #[test]
@@ -72,6 +80,29 @@ fn a_password_in_a_url_on_the_command_line_is_not_repeated() {
     {
         for url in ["https://me:hunter2@example.com/a/", "s3://me:hunter2/x@bucket/a/"] {
             assert_hidden(project.cli(words).arg(url).run().exits(2).says("://me:***@"));
+        }
+    }
+}
+
+#[test]
+fn a_long_password_is_hidden_where_its_value_is_cut_short() {
+    let url = format!("https://me:{}@example.com/a b", "hunter2".repeat(40));
+    let project = Project::acceptance();
+    for action in [
+        "{mount-openzfs-home: [URL]}",
+        "{mount-openzfs-home: [!Ref Url]}",
+        "{Name: URL, ScriptSource: {ScriptLocation: URL, Checksum: URL}, OnError: URL}",
+        "{Script: URL}",
+    ] {
+        let action = action.replace("URL", &format!("'{url}'"));
+        let template = format!(
+            "Metadata: {{PcsLifecycle: {{Source: 's3://example-hpc-assets/templates/aws-pcs/'}}}}
+Parameters: {{Url: {{Type: String, Default: '{url}', MaxLength: 10}}}}
+Resources: {{G: {{Type: 'AWS::PCS::ComputeNodeGroup', Properties: {{NodeLifecycleActions: [{action}]}}}}}}"
+        );
+        project.write("t.yaml", template);
+        for format in ["text", "json"] {
+            assert_hidden(project.run(&format!("check t.yaml --format {format}")).exits(1).says("://me:***@"));
         }
     }
 }

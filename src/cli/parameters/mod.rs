@@ -5,13 +5,14 @@ mod samconfig;
 mod tree;
 mod value;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use super::error::CommandError;
 use super::io;
 use crate::limits;
-use crate::template::{Document, File, Span, Unreadable};
+use crate::model::Unchecked;
+use crate::template::{Deployment, Document, File, Span, Unreadable};
 use value::{GivenValue, ParameterFileError};
 
 /// Reads the values in a parameter file, by name.
@@ -25,6 +26,25 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, String>, CommandError> {
     })?;
     tracing::debug!("{name} sets the parameters {:?}", values.keys());
     Ok(values)
+}
+
+/// The values that were given, and whose names no template declares. A mistyped name leaves the default in force.
+/// They are no error, since a file of values, or a pipeline's flags, may serve other templates too.
+pub fn unused<'a>(deployment: &Deployment, declared: impl IntoIterator<Item = &'a str>) -> Vec<Unchecked> {
+    let declared: HashSet<_> = declared.into_iter().collect();
+    let mut unused = Vec::new();
+    for name in deployment.parameters.keys() {
+        if !declared.contains(name.as_str()) {
+            let what = format!("the value given for `{}`", shown_name(name));
+            unused.push(Unchecked::new(what, "no template here declares it", &[]));
+        }
+    }
+    unused
+}
+
+/// A name for a message. What no parameter can be called may be a part of a value.
+pub fn shown_name(name: &str) -> &str {
+    if name.chars().all(|character| character.is_alphanumeric() || "_-".contains(character)) { name } else { "..." }
 }
 
 /// Tells which form a file has, and reads it.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::model::Finding;
+use crate::password::hide_passwords;
 use crate::template::{Choice, Parameter, Variable};
 
 /// How much of a value a message shows.
@@ -55,8 +56,9 @@ fn describe(choice: &Choice) -> String {
 
 /// A value for a message: on one line, and cut short if it is long.
 pub fn quoted(value: &str) -> String {
-    match value.char_indices().nth(SHOWN_CHARS) {
-        Some((end, _)) => format!("{:?}... ({} characters)", &value[..end], value.chars().count()),
-        None => format!("{value:?}"),
+    let shown = hide_passwords(value);
+    match shown.char_indices().nth(SHOWN_CHARS) {
+        Some((end, _)) => format!("{:?}... ({} characters)", &shown[..end], value.chars().count()),
+        None => format!("{shown:?}"),
     }
 }
