@@ -85,7 +85,8 @@ impl Contract {
 }
 
 impl Argument {
-    fn spellings(&self) -> impl Iterator<Item = &str> {
+    /// Its flag and the aliases of that.
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
         self.flag.iter().chain(&self.aliases).map(String::as_str)
     }
 

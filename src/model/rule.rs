@@ -127,6 +127,7 @@ rules! {
         ObsoleteKeyInUse = "obsolete-key-in-use", Error, Files, Errors;
         ReleaseConflict = "release-conflict", Error, Files, None;
         NameMismatch = "name-mismatch", Warning, Files, None;
+        IncompleteContract = "incomplete-contract", Warning, Files, None;
     }
     Bucket {
         UnpublishedSource = "unpublished-source", Error, Bucket, None;

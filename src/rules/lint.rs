@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::context::RuleContext;
 use super::{
-    action, aliases, arguments, bucket, condition_names, empty_stage, location, lookups, manifest, mentions, node_role,
-    order, output, parameters, pins, route, scripts, template_rules, unquoted, unseen,
+    action, aliases, arguments, bucket, condition_names, contracts, empty_stage, location, lookups, manifest, mentions,
+    node_role, order, output, parameters, pins, route, scripts, template_rules, unquoted, unseen,
 };
 use crate::manifest::LocalManifest;
 use crate::model::{Family, Finding, Needs, Route, Rule, Unchecked};
@@ -113,7 +113,8 @@ fn left_to_check(context: &RuleContext) -> Vec<Unchecked> {
 
 /// Checks the local manifest's entries against each other.
 pub fn lint_manifest(local: &LocalManifest) -> Vec<Finding> {
-    [manifest::name_mismatch(local), manifest::unknown_needs(local), manifest::helpers(local)].concat()
+    [manifest::name_mismatch(local), manifest::unknown_needs(local), manifest::helpers(local), contracts::check(local)]
+        .concat()
 }
 
 /// Checks the text of every script in the local manifest, whether or not a template uses it.

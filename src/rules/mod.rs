@@ -6,6 +6,7 @@ mod arguments;
 mod bucket;
 mod condition_names;
 mod context;
+mod contracts;
 mod empty_stage;
 mod known_values;
 mod lint;

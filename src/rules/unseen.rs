@@ -33,6 +33,13 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         }
     }
 
+    for group in &context.resolved.groups {
+        for parameter in group.chosen_by.iter().filter(|parameter| scope.is_left_to_deployer(parameter)) {
+            let what = format!("`{}` for other values of `{}`", group.resource.name, parameter.name);
+            context.not_checked(Unchecked::new(what, "its actions are chosen for one value", &[]));
+        }
+    }
+
     // In any other style these block the expansion, and are errors.
     if context.pins.style != PinStyle::Preview {
         return Vec::new();

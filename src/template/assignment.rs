@@ -49,7 +49,7 @@ impl Setting {
 
     /// A value that fits the choice, and this deployment's value if that does.
     /// `None` stands for a value that no condition names.
-    fn example(&self) -> Option<&str> {
+    pub fn example(&self) -> Option<&str> {
         self.example.get_or_init(|| self.find_example()).as_deref()
     }
 

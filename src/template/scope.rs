@@ -33,6 +33,8 @@ pub(super) struct Stack {
     /// Keeps the variables of a nested stack apart from its parent's.
     pub prefix: String,
     parameters: Bindings,
+    /// The parameters of the outermost stack that were given no value.
+    left_to_deployer: Vec<Rc<Parameter>>,
     /// When its parents create this stack.
     pub created: Condition,
     /// What the `Rules` of its parents assert.
@@ -47,7 +49,9 @@ pub(super) struct Stack {
 
 impl Stack {
     fn new(template: &Cursor, deployment: &Deployment, parameters: Bindings) -> Self {
+        let declared = parameters.values().map(|(parameter, _)| parameter);
         Self {
+            left_to_deployer: declared.filter(|parameter| deployment.given(parameter).is_none()).cloned().collect(),
             template: template.clone(),
             deployment: deployment.clone(),
             prefix: String::new(),
@@ -101,8 +105,13 @@ impl Scope {
                 passing::receive(parameter, passed(parameter), &prefix)
             }
         });
-        let inherited = self.assumptions().to_vec();
-        Self::of(Stack { prefix, created: when.clone(), inherited, ..Stack::new(template, &deployment, parameters) })
+        Self::of(Stack {
+            prefix,
+            left_to_deployer: self.stack.left_to_deployer.clone(),
+            created: when.clone(),
+            inherited: self.assumptions().to_vec(),
+            ..Stack::new(template, &deployment, parameters)
+        })
     }
 
     fn of(stack: Stack) -> Self {
@@ -127,6 +136,7 @@ impl Scope {
         let own = &self.stack;
         Self::of(Stack {
             prefix: own.prefix.clone(),
+            left_to_deployer: own.left_to_deployer.clone(),
             created: own.created.clone(),
             assumptions: OnceCell::from(self.assumptions().to_vec()),
             ..Stack::new(expansion, &own.deployment, own.parameters.clone())
@@ -161,6 +171,11 @@ impl Scope {
 
     pub fn parameter(&self, name: &str) -> Option<&Rc<Parameter>> {
         self.stack.parameters.get(name).map(|(parameter, _)| parameter)
+    }
+
+    /// Whether a parameter is one of the outermost stack's, and this run was given no value for it.
+    pub fn is_left_to_deployer(&self, parameter: &Rc<Parameter>) -> bool {
+        self.stack.left_to_deployer.iter().any(|left| Rc::ptr_eq(left, parameter))
     }
 
     /// A parameter's value in this deployment, as its items, if it is known.

@@ -1,6 +1,7 @@
 //! The count, flags and order of arguments, and secrets among them.
 
 use crate::patterns::{Case, faults};
+use crate::support::project::Project;
 
 const TWO: &str = "[{name: id}, {name: mount}]";
 const FLAGS: &str = "[{name: path, flag: --path, aliases: [-p]}, {name: mode, flag: --mode, optional: true}, \
@@ -23,6 +24,35 @@ fn the_count_is_checked_against_a_stated_contract() {
         ("[]", "[a]", "warning unused-argument"),
     ] {
         assert_eq!(call(contract, arguments).faults(), expected, "{arguments} for {contract}");
+    }
+}
+
+#[test]
+fn a_contract_that_requires_less_than_its_script_is_a_warning() {
+    const BY_POSITION: &str = "id=${1:?}; mount=${2:?}";
+    const BY_FLAG: &str = "while [ $# != 0 ]; do case $1 in -p|--path) path=$2; shift 2;; *) exit 2;; esac; done
+: \"${path:?}\"";
+    for (script, contract, lacking) in [
+        (BY_POSITION, TWO, None),
+        (BY_POSITION, "[{name: id}]", Some("its argument 2")),
+        (BY_POSITION, "[{name: id}, {name: mount, optional: true}]", Some("its argument 2")),
+        (BY_POSITION, "[{name: path, flag: --path}]", None),
+        ("id=${1:?}; mount=${2:-/home}", "[{name: id}]", None),
+        (BY_FLAG, FLAGS, None),
+        (BY_FLAG, "[{name: path, flag: -p}]", None),
+        (BY_FLAG, "[{name: flag}, {name: path}]", None),
+        (BY_FLAG, "[{name: path, flag: --path, optional: true}]", Some("the flag `--path`")),
+        (BY_FLAG, "[]", Some("the flag `--path`")),
+    ] {
+        let project = Project::empty();
+        project.write("a.sh", format!("#!/bin/bash\nset -e\n{script}\n"));
+        let entry = format!("{{source: a.sh, key: a.sh, arguments: {contract}}}");
+        project.write("publish-manifest.yml", format!("bucket: example-hpc-assets\nentries: [{entry}]"));
+        let run = project.run("check --format json").exits(0);
+        match lacking {
+            Some(words) => assert!(run.finding("incomplete-contract").message.contains(words), "{run}"),
+            None => assert_eq!(run.faults(), [""; 0], "{script} with {contract}"),
+        }
     }
 }
 

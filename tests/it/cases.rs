@@ -292,6 +292,42 @@ fn a_lookup_that_finds_nothing_fails_where_it_is_certain() {
 }
 
 #[test]
+fn a_lookup_that_finds_nothing_for_another_value_is_a_warning() {
+    let project = Project::empty();
+    let checked = |constraint: &str, rows: &str, argument: &str| {
+        let source = "ScriptSource: {ScriptLocation: 's3://theirs/a.sh'}";
+        let template = format!(
+            "Parameters: {{Env: {{Type: String, Default: dev, {constraint}}}}}
+Conditions: {{IsProd: !Equals [!Ref Env, prod]}}
+Mappings: {{M: {{dev: {{Size: small}}, {rows}}}}}
+Resources:
+  G:
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties: {{NodeLifecycleActions: {{Stages: {{NodeReady: [{{Name: a, {source}, Arguments: [{argument}]}}]}}}}}}"
+        );
+        check(project.write("t.yaml", template)).exits(0)
+    };
+    let (allowed, by_env) = ("AllowedValues: [dev, prod]", "!FindInMap [M, !Ref Env, Size]");
+    for (constraint, rows, argument) in [
+        (allowed, "", by_env),
+        ("", "prod: {Sise: large}", "!If [IsProd, !FindInMap [M, prod, Size], small]"),
+        (allowed, "prod: {Sise: large}", by_env),
+    ] {
+        let message = checked(constraint, rows, argument).finding("undefined-reference").message;
+        assert!(message.contains("`Env` is \"prod\""), "{message}");
+    }
+    for (constraint, rows, argument) in [
+        (allowed, "prod: {Size: large}", by_env),
+        ("", "", by_env),
+        (allowed, "", "!If [IsProd, large, !FindInMap [M, !Ref Env, Size]]"),
+        (allowed, "", "!FindInMap [M, !Ref Env, Size, DefaultValue: small]"),
+        ("", "us-east-1: {Size: large}", "!FindInMap [M, !Ref 'AWS::Region', Size]"),
+    ] {
+        assert_eq!(checked(constraint, rows, argument).faults(), [""; 0], "{constraint} {rows} {argument}");
+    }
+}
+
+#[test]
 fn a_childs_rules_judge_what_its_parent_passes() {
     let project = Project::empty();
     let rules = "Rules: {R: {Assertions: [{Assert: !Not [!Equals [!Ref X, bad]]}]}}";

@@ -76,6 +76,27 @@ fn nothing_is_named_where_all_was_checked() {
 }
 
 #[test]
+fn the_scripts_that_other_values_would_choose_are_named() {
+    const WHY: &str = "its actions are chosen for one value";
+    let project = running("Parameters: {Which: {Type: String, Default: plain}}", "{Script: !Ref Which}");
+    names(&check(&project).exits(0), "`G` for other values of `Which`", WHY);
+    assert_eq!(unchecked(&project.run("check t.yaml --format json --parameter Which=plain")), []);
+
+    let passing = |value: &str, flags: &str| {
+        let parent = format!(
+            "Parameters: {{Env: {{Type: String, Default: dev}}}}
+Conditions: {{IsProd: !Equals [!Ref Env, prod]}}
+Resources:
+  Child: {{Type: 'AWS::CloudFormation::Stack', Properties: {{TemplateURL: t.yaml, Parameters: {{Which: {value}}}}}}}"
+        );
+        project.write("parent.yaml", parent).run(&format!("check parent.yaml --format json {flags}")).exits(0)
+    };
+    names(&passing("!If [IsProd, gone, plain]", ""), "`G` for other values of `Env` in t.yaml", WHY);
+    assert_eq!(unchecked(&passing("!If [IsProd, gone, plain]", "--parameter Env=dev")), []);
+    assert_eq!(unchecked(&passing("plain", "")), []);
+}
+
+#[test]
 fn a_script_that_no_manifest_lists_is_named() {
     let run = check(&running("", "'s3://theirs/a.sh'")).exits(0);
     names(&run, "the arguments of `a`", "no manifest");
