@@ -74,9 +74,8 @@ async fn compare(arguments: Arguments) -> Result<Comparison, CommandError> {
 
     let mut given = old_engine.deployment;
     given.parameters.extend(new_engine.deployment.parameters);
-    for unused in parameters::unused(&given, old.template.parameter_names().chain(new.template.parameter_names())) {
-        comparison.notes.push(format!("{} is not used: {}", unused.what, unused.why));
-    }
+    let declared = old.template.parameter_names().chain(new.template.parameter_names());
+    comparison.notes.extend(parameters::notes_on_unused(&given, declared));
     if is_pinned_anew {
         let note =
             "OLD was pinned to what is published now; to see changed scripts, give the stack's processed template";

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::flags::SharedOptions;
-use super::io;
 use super::outcome::{Outcome, Status};
+use super::{io, parameters};
 use crate::lambda::Request;
 use crate::template::Scope;
 
@@ -21,6 +21,8 @@ pub struct Arguments {
 pub fn run(Arguments { template, shared }: &Arguments) -> Outcome {
     let template = io::read_template(template)?;
     shared.check_parameters([&template])?;
-    io::print_json(&Request::sample(&Scope::new(&template.document.root, &shared.deployment()?)))?;
+    let deployment = shared.deployment()?;
+    parameters::tell_unused(&deployment, &template);
+    io::print_json(&Request::sample(&Scope::new(&template.document.root, &deployment)))?;
     Ok(Status::Passed)
 }

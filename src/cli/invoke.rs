@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 
 use super::error::CommandError;
 use super::flags::SharedOptions;
-use super::io;
 use super::outcome::{self, Outcome};
+use super::{io, parameters};
 use crate::engine::{NetworkMode, Template};
 use crate::lambda::{EventKind, Request, UnknownEvent};
 use crate::template::{DecodeError, Deployment, File};
@@ -70,6 +70,7 @@ fn apply_flags(event: String, shared: &SharedOptions, given: &Deployment) -> Res
     let Ok(mut request) = serde_json::from_str::<Request<&RawValue>>(&event) else { return Ok(event) };
     if let Ok(template) = Template::read("fragment", None, request.fragment.get().as_bytes()) {
         shared.check_parameters([&template])?;
+        parameters::tell_unused(given, &template);
     }
     let values = request.template_parameter_values.get_or_insert_default();
     for (name, value) in &given.parameters {

@@ -6,8 +6,8 @@ use clap::Args;
 
 use super::error::CommandError;
 use super::flags::SharedOptions;
-use super::io;
 use super::outcome::{Outcome, Status};
+use super::{io, parameters};
 use crate::files;
 use crate::migrate::{self, Migration};
 use crate::report::printable;
@@ -31,6 +31,7 @@ pub async fn run(Arguments { template: path, write, shared }: Arguments) -> Outc
     shared.check_parameters([&template])?;
     shared.tell_rules_are_unused();
     let engine = shared.for_comparing().engine(Some(&path)).await?;
+    parameters::tell_unused(&engine.deployment, &template);
     let migration = migrate::migrate(&engine, &template).await.map_err(CommandError::Findings)?;
     let file = &template.document.file;
     if !write {

@@ -188,9 +188,13 @@ fn a_parameter_that_no_template_of_the_manifest_declares_is_listed_as_not_checke
 fn a_name_in_a_file_that_no_template_declares_is_named() {
     let project = Project::acceptance();
     project.write("right.txt", "HomeId=fs-0123456789abcdef0").write("mistyped.txt", "HomeID=fs-0123456789abcdef0");
+    project.write("event.json", &project.run("event shorthand.yaml").exits(0).stdout);
     for command in [
         "check shorthand.yaml",
         "expand shorthand.yaml",
+        "event shorthand.yaml",
+        "invoke event.json",
+        "migrate shorthand.yaml",
         "publish shorthand.yaml --to site --dry-run",
         "diff shorthand.yaml shorthand.yaml",
     ] {

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use super::error::CommandError;
 use super::io;
+use crate::engine::Template;
 use crate::limits;
 use crate::model::Unchecked;
 use crate::template::{Deployment, Document, File, Span, Unreadable};
@@ -40,6 +41,18 @@ pub fn unused<'a>(deployment: &Deployment, declared: impl IntoIterator<Item = &'
         }
     }
     unused
+}
+
+/// A sentence for each of the [`unused`] values, for a command that has no list of what it did not check.
+pub fn notes_on_unused<'a>(deployment: &Deployment, declared: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    unused(deployment, declared).iter().map(|value| format!("{} is not used: {}", value.what, value.why)).collect()
+}
+
+/// Tells the user of each value that the template does not declare.
+pub fn tell_unused(deployment: &Deployment, template: &Template) {
+    for note in notes_on_unused(deployment, template.parameter_names()) {
+        io::tell(format!("note: {note}"));
+    }
 }
 
 /// A name for a message. What no parameter can be called may be a part of a value.
