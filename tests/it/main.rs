@@ -6,6 +6,7 @@ mod boot_scripts;
 mod cases;
 mod deployment;
 mod diff;
+mod engine;
 mod examples;
 mod explain;
 mod faults;

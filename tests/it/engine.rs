@@ -1,0 +1,1 @@
+//! The macro and `diff --stack` inside a CloudFormation engine.
