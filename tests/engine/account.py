@@ -133,6 +133,8 @@ class Account:
     def processed_template(self, name: str, change_set: str | None = None) -> Json:
         which: Json = {"ChangeSetName": change_set} if change_set else {}
         body = self.cloudformation.get_template(StackName=name, TemplateStage="Processed", **which)["TemplateBody"]
+        if isinstance(body, str):
+            raise StackError(f"the processed template of {name} is not JSON, so no transform has run")
         # boto3 parses the JSON into ordered dictionaries, whose order would count in a comparison.
         return dict(json.loads(json.dumps(body)))
 

@@ -33,7 +33,10 @@ class Call:
 
     @classmethod
     def recorded_in(cls, processed_template: Json) -> "Call":
-        return cls(**json.loads(base64.b64decode(processed_template["Metadata"]["Witness"])))
+        encoded = processed_template.get("Metadata", {}).get("Witness")
+        if encoded is None:
+            raise StackError("the witness macro left no record in the processed template")
+        return cls(**json.loads(base64.b64decode(encoded)))
 
 
 class Scratch:

@@ -28,14 +28,14 @@ def previous_template(scratch: Scratch) -> Result:
     source = scratch.project.source_parameters
     account.deploy(stack, scratch.probe(with_witness=True), source)
     processed = account.processed_template(stack)
+    first_call = Call.recorded_in(processed)
     if RULE_MESSAGE not in str(processed.get("Rules")):
         return not_tested("The macro added no rule for the bucket.")
 
     # This update changes nothing that the rule holds, so it must succeed.
     if failure := reuse_template(account, stack, source | {"Note": "second"}):
         return not_tested(f"Even a harmless update with the previous template fails: {failure}")
-    ran_again = Call.recorded_in(account.processed_template(stack)).id != Call.recorded_in(processed).id
-    if ran_again:
+    if Call.recorded_in(account.processed_template(stack)).id != first_call.id:
         return refuted("The macros ran again.")
     return judge_rule(reuse_template(account, stack, source | {"Note": "third", "S3BucketName": f"{scratch.name}-b"}))
 
