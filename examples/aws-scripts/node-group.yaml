@@ -5,6 +5,8 @@ Parameters:
   ClusterId: {Type: String}
   SubnetId: {Type: 'AWS::EC2::Subnet::Id'}
   ProfileArn: {Type: String}
+  AmiId: {Type: 'AWS::EC2::Image::Id'}
+  SecurityGroupIds: {Type: 'List<AWS::EC2::SecurityGroup::Id>'}
   EfsId: {Type: String, AllowedPattern: 'fs-[0-9a-f]{8,17}'}
 
 Resources:
@@ -14,6 +16,9 @@ Resources:
       ClusterId: !Ref ClusterId
       SubnetIds: [!Ref SubnetId]
       IamInstanceProfileArn: !Ref ProfileArn
+      LaunchTemplateMode: MANAGED
+      AmiId: !Ref AmiId
+      SecurityGroupIds: !Ref SecurityGroupIds
       InstanceConfigs: [{InstanceType: c6i.8xlarge}]
       ScalingConfiguration: {MinInstanceCount: 0, MaxInstanceCount: 8}
       NodeLifecycleActions:

@@ -10,6 +10,8 @@ Parameters:
   ClusterId: {Type: String}
   SubnetId: {Type: 'AWS::EC2::Subnet::Id'}
   ProfileArn: {Type: String}
+  AmiId: {Type: 'AWS::EC2::Image::Id'}
+  SecurityGroupIds: {Type: 'List<AWS::EC2::SecurityGroup::Id>'}
   S3BucketName: {Type: String, Default: example-hpc-assets}
   Proxy: {Type: String, Default: 'http://proxy.example.org:3128', AllowedPattern: 'https?://[a-z0-9.-]+(:[0-9]+)?'}
   HomeId: {Type: String, AllowedPattern: 'fs-[0-9a-f]{8,17}'}
@@ -26,6 +28,9 @@ Resources:
       ClusterId: !Ref ClusterId
       SubnetIds: [!Ref SubnetId]
       IamInstanceProfileArn: !Ref ProfileArn
+      LaunchTemplateMode: MANAGED
+      AmiId: !Ref AmiId
+      SecurityGroupIds: !Ref SecurityGroupIds
       InstanceConfigs: [{InstanceType: c6i.8xlarge}]
       ScalingConfiguration: {MinInstanceCount: 0, MaxInstanceCount: 8}
       NodeLifecycleActions:

@@ -9,6 +9,8 @@ Parameters:
   ClusterId: {Type: String}
   SubnetId: {Type: 'AWS::EC2::Subnet::Id'}
   ProfileArn: {Type: String}
+  AmiId: {Type: 'AWS::EC2::Image::Id'}
+  SecurityGroupIds: {Type: 'List<AWS::EC2::SecurityGroup::Id>'}
   S3BucketName: {Type: String, Default: example-hpc-assets}
   HomeId: {Type: String, AllowedPattern: 'fs-[0-9a-f]{8,17}'}
   LustreId: {Type: String, Default: '', AllowedPattern: '(fs-[0-9a-f]{8,17})?'}
@@ -24,6 +26,9 @@ Resources:
       ClusterId: !Ref ClusterId
       SubnetIds: [!Ref SubnetId]
       IamInstanceProfileArn: !Ref ProfileArn
+      LaunchTemplateMode: MANAGED
+      AmiId: !Ref AmiId
+      SecurityGroupIds: !Ref SecurityGroupIds
       InstanceConfigs: [{InstanceType: p5.48xlarge}]
       ScalingConfiguration: {MinInstanceCount: 0, MaxInstanceCount: 8}
       NodeLifecycleActions:

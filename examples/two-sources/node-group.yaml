@@ -14,6 +14,8 @@ Parameters:
   ClusterId: {Type: String}
   SubnetId: {Type: 'AWS::EC2::Subnet::Id'}
   ProfileArn: {Type: String}
+  AmiId: {Type: 'AWS::EC2::Image::Id'}
+  SecurityGroupIds: {Type: 'List<AWS::EC2::SecurityGroup::Id>'}
   S3BucketName: {Type: String, Default: example-hpc-assets}
   PlatformVersion: {Type: String, Default: 1.2.0}
 
@@ -24,6 +26,9 @@ Resources:
       ClusterId: !Ref ClusterId
       SubnetIds: [!Ref SubnetId]
       IamInstanceProfileArn: !Ref ProfileArn
+      LaunchTemplateMode: MANAGED
+      AmiId: !Ref AmiId
+      SecurityGroupIds: !Ref SecurityGroupIds
       InstanceConfigs: [{InstanceType: c6i.8xlarge}]
       ScalingConfiguration: {MinInstanceCount: 0, MaxInstanceCount: 8}
       NodeLifecycleActions:

@@ -116,6 +116,7 @@ rules! {
         UnquotedValue = "unquoted-value", Error, Files, Errors;
         WrongOrder = "wrong-order", Error, Template, None;
         LimitExceeded = "limit-exceeded", Error, Template, Errors;
+        MissingLaunchTemplate = "missing-launch-template", Warning, Template, None;
         UnusedIgnore = "unused-ignore", Warning, EveryRun, None;
         YamlAlias = "yaml-alias", Note, Files, None;
     }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::context::RuleContext;
 use super::{
-    action, aliases, arguments, bucket, condition_names, contracts, empty_stage, location, lookups, manifest, mentions,
-    node_role, order, output, parameters, pins, route, scripts, template_rules, unquoted, unseen,
+    action, aliases, arguments, bucket, condition_names, contracts, empty_stage, launch_template, location, lookups,
+    manifest, mentions, node_role, order, output, parameters, pins, route, scripts, template_rules, unquoted, unseen,
 };
 use crate::manifest::LocalManifest;
 use crate::model::{Family, Finding, Needs, Route, Rule, Unchecked};
@@ -18,6 +18,7 @@ const OF_TEMPLATE: &[Check] = &[
     empty_stage::check,
     action::check,
     condition_names::check,
+    launch_template::check,
     location::check,
     lookups::check,
     order::check,

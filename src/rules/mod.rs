@@ -9,6 +9,7 @@ mod context;
 mod contracts;
 mod empty_stage;
 mod known_values;
+mod launch_template;
 mod lint;
 mod location;
 mod lookups;
