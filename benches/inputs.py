@@ -42,6 +42,30 @@ def actions(count: int, tag: int = 0) -> list[Json]:
     return [{f"s{n}": [{"Ref": "Id"}], "Name": f"a{tag}-{n}", "Stage": stages[n % 2]} for n in range(count)]
 
 
+def fleet(folder: Path, groups: int, user_data: str) -> Path:
+    """A cluster whose groups each have three actions, one of them under an open condition, and a launch template."""
+    lists = [actions(3, tag) for tag in range(groups)]
+    for own in lists:
+        own[-1]["If"] = "IsFirst"
+    path = template(folder, lists, Conditions={"IsFirst": {"Fn::Equals": [{"Ref": "Id"}, "fs-11111111"]}})
+    whole = json.loads(path.read_text())
+    resources = whole["Resources"]
+    for name, group in list(resources.items()):
+        launch = f"{name}Launch"
+        data = {"UserData": {"Fn::Base64": {"Fn::Sub": f"#!/bin/bash\necho {name} ${{Id}}\necho {user_data}\n"}}}
+        resources[launch] = {"Type": "AWS::EC2::LaunchTemplate", "Properties": {"LaunchTemplateData": data}}
+        version = {"Fn::GetAtt": [launch, "LatestVersionNumber"]}
+        group["Properties"] |= {
+            "Name": name,
+            "ClusterId": {"Fn::GetAtt": ["Cluster", "Id"]},
+            "CustomLaunchTemplate": {"TemplateId": {"Ref": launch}, "Version": version},
+            "ScalingConfiguration": {"MinInstanceCount": 0, "MaxInstanceCount": 8},
+        }
+    resources["Cluster"] = {"Type": "AWS::PCS::Cluster", "Properties": {"Size": "SMALL"}}
+    path.write_text(json.dumps(whole, indent=1))
+    return path
+
+
 def hostile(folder: Path) -> dict[str, Path]:
     def with_pattern(pattern: str) -> Path:
         parameter = {"Type": "String", "AllowedPattern": pattern, "MaxLength": 200}

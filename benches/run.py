@@ -18,6 +18,7 @@ MACRO = [str(RELEASE / "pcs-lifecycle-macro")]
 BASELINE = [str(TOOLS / "python-boto3"), "-m", "awslambdaric", "reads.handler"]
 ACCEPTANCE = ROOT / "tests/fixtures/acceptance"
 DELAY = 0.030
+MOST_DIFF_GROWTH = 12
 
 
 def row(what: str, ours: float, baseline: float, unit: str, ratio: str) -> None:
@@ -118,6 +119,20 @@ def scaling(work: Path, port: int) -> None:
     growth("`check` on 2,000 entries, against 200", *(cost(project, PROGRAM, "check") for project in projects))
 
 
+def comparing(work: Path) -> None:
+    folder = inputs.project(work / "fleets", 3)
+
+    def diff(groups: int, user_data: str, status: int) -> tuple[float, float]:
+        old, new = inputs.fleet(folder, groups, "before"), inputs.fleet(folder, groups, user_data)
+        return cost(folder, PROGRAM, "diff", old, new, codes=(status,))
+
+    for what, user_data, status in [("identical", "before", 0), ("edited", "after", 1)]:
+        large, small = diff(500, user_data, status), diff(50, user_data, status)
+        growth(f"`diff` of 500 {what} groups, against 50", large, small)
+        if large[0] > MOST_DIFF_GROWTH * small[0]:
+            raise SystemExit(f"`diff` must take at most {MOST_DIFF_GROWTH} times as long for ten times the groups")
+
+
 def hostile(work: Path) -> None:
     folder = inputs.project(work / "hostile", 1)
     plain, _ = cost(folder, PROGRAM, "check", inputs.template(folder, [inputs.actions(1)]))
@@ -140,6 +155,7 @@ def main() -> None:
             scaling(Path(work), port)
         against_cfn_lint(repository and repository.resolve())
         hostile(Path(work))
+        comparing(Path(work))
 
 
 if __name__ == "__main__":

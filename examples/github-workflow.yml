@@ -1,6 +1,7 @@
 # Checks pull requests and publishes on merge. Copy it to .github/workflows/, and set these repository variables:
 #   PCS_LIFECYCLE_GIT   the git URL of pcs-lifecycle
 #   PCS_LIFECYCLE_REV   the commit to install
+#   STACK_TEMPLATE      the path of the outermost template that you deploy
 #   PUBLISH_ROLE_ARN    a role that trusts this repository's main branch; docs/pipelines.md has its policy
 #   AWS_REGION          the bucket's Region
 name: Boot scripts
@@ -32,6 +33,20 @@ jobs:
       - if: steps.cache.outputs.cache-hit != 'true'
         run: cargo install --locked --git "$TOOL_GIT" --rev "$TOOL_REV" --bin pcs-lifecycle
       - run: pcs-lifecycle check --format github
+      - if: github.event_name == 'pull_request'
+        uses: actions/checkout@v4
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: .base
+          persist-credentials: false
+      - name: Say what the change would do to running nodes
+        if: github.event_name == 'pull_request' && vars.STACK_TEMPLATE != ''
+        env:
+          TEMPLATE: ${{ vars.STACK_TEMPLATE }}
+        # Add --parameters with the stack's values, or the defaults are compared.
+        # Status 1 is a drain, which the reviewers may want. Remove the `||` to make it fail the job.
+        run: |
+          pcs-lifecycle diff ".base/$TEMPLATE" "$TEMPLATE" --format markdown >>"$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]
 
   publish:
     if: github.event_name == 'push'

@@ -7,6 +7,7 @@
 #![recursion_limit = "256"]
 
 mod cli;
+mod cloudformation;
 mod diff;
 mod engine;
 mod expand;

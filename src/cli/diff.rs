@@ -1,26 +1,36 @@
-//! `diff`: which node groups an update would drain, and why.
+//! `diff`: what an update would do to the running nodes of each node group, and why.
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::error::CommandError;
 use super::flags::{self, SharedOptions};
 use super::outcome::{self, Outcome, Status};
 use super::{io, parameters};
-use crate::diff::{self, Comparison, Side, Verdict};
+use crate::diff::{self, Comparison, RemoteChildren, Side};
 use crate::engine::{Engine, Template};
-use crate::limits;
 use crate::model::{Report, Severity};
-use crate::report::printable;
 use crate::template::Document;
+use crate::{cloudformation, limits};
 
 #[derive(Args)]
+#[command(
+    allow_missing_positional = true,
+    override_usage = "pcs-lifecycle diff [OPTIONS] <OLD> <NEW>\n       pcs-lifecycle diff [OPTIONS] --stack <NAME> <NEW>"
+)]
 pub struct Arguments {
     /// The deployed template, or the output of `aws cloudformation get-template --template-stage Processed`
-    old: PathBuf,
+    #[arg(required_unless_present = "stack")]
+    old: Option<PathBuf>,
     /// The template to deploy. Either one can be - for standard input
     new: PathBuf,
+    /// Read OLD, with its parameter values and nested stacks, from this stack; implies --online
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["old", "old_manifest", "old_parameter", "old_parameters"])]
+    stack: Option<String>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
     /// The manifest of OLD; beats --manifest
     #[arg(long, value_name = "FILE")]
     old_manifest: Option<PathBuf>,
@@ -43,9 +53,22 @@ pub struct Arguments {
     shared: SharedOptions,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
 pub async fn run(arguments: Arguments) -> Outcome {
-    match compare(arguments).await {
-        Ok(comparison) => show(&comparison),
+    arguments.shared.tell_rules_are_unused();
+    let comparison = match (&arguments.stack, &arguments.old) {
+        (Some(stack), _) => compare_with_stack(stack, &arguments).await,
+        (None, Some(old)) => compare_files(old, &arguments).await,
+        (None, None) => Err(CommandError::cannot_run("there is no OLD", "give two templates, or --stack and one")),
+    };
+    match comparison {
+        Ok(comparison) => show(&comparison, arguments.format),
         // Status 1 would be read as a drain.
         Err(CommandError::Findings(report)) => {
             outcome::show(report);
@@ -55,33 +78,57 @@ pub async fn run(arguments: Arguments) -> Outcome {
     }
 }
 
-async fn compare(arguments: Arguments) -> Result<Comparison, CommandError> {
-    let (old, new, shared) = (&arguments.old, &arguments.new, &arguments.shared);
-    if io::is_standard_input(old) && io::is_standard_input(new) {
+async fn compare_files(old: &Path, arguments: &Arguments) -> Result<Comparison, CommandError> {
+    let shared = &arguments.shared;
+    if io::is_standard_input(old) && io::is_standard_input(&arguments.new) {
         return Err(CommandError::cannot_run("both sides are standard input", "give one of them as a file"));
     }
-    let (old, new) = (Input::read(old)?, Input::read(new)?);
+    let (old, new) = (Input::read(old)?, Input::read(&arguments.new)?);
     shared.check_parameters([&old.template, &new.template])?;
-    shared.tell_rules_are_unused();
-    let is_pinned_anew = shared.online && !Side::is_plain(&old.template);
-    let old_engine =
-        old.engine(shared, arguments.old_manifest, arguments.old_parameter, arguments.old_parameters).await?;
-    let old_side = Side::expand(&old_engine, &old.template).await.map_err(CommandError::Findings)?;
-    let new_engine =
-        new.engine(shared, arguments.new_manifest, arguments.new_parameter, arguments.new_parameters).await?;
-    let new_side = Side::expand(&new_engine, &new.template).await.map_err(CommandError::Findings)?;
+    let old_engine = old.engine(shared, arguments.old_options()).await?;
+    let old_side = old.expand(&old_engine, RemoteChildren::Unknown).await?;
+    let new_engine = new.engine(shared, arguments.new_options()).await?;
+    let new_side = new.expand(&new_engine, RemoteChildren::FromBucket).await?;
     let mut comparison = diff::compare(&old_side, &new_side);
 
     let mut given = old_engine.deployment;
     given.parameters.extend(new_engine.deployment.parameters);
     let declared = old.template.parameter_names().chain(new.template.parameter_names());
     comparison.notes.extend(parameters::notes_on_unused(&given, declared));
-    if is_pinned_anew {
-        let note =
-            "OLD was pinned to what is published now; to see changed scripts, give the stack's processed template";
+    if old_side.is_pinned_online {
+        let note = "OLD was pinned to what is published now; to see changed scripts, use --stack";
         comparison.notes.push(note.into());
     }
     Ok(comparison)
+}
+
+async fn compare_with_stack(name: &str, arguments: &Arguments) -> Result<Comparison, CommandError> {
+    let new = Input::read(&arguments.new)?;
+    arguments.shared.check_parameters([&new.template])?;
+    let stack = cloudformation::read(name, arguments.shared.region.as_deref()).await?;
+    let shared = SharedOptions { online: true, region: Some(stack.region.clone()), ..arguments.shared.clone() };
+    let mut engine = new.engine(&shared, arguments.new_options()).await?;
+    let unused = parameters::notes_on_unused(&engine.deployment, new.template.parameter_names());
+
+    let given = std::mem::replace(&mut engine.deployment, diff::deployment_of(&stack));
+    let kept = diff::notes_on_edited_defaults(&stack, &new.template, &given);
+    engine.deployment.parameters.extend(given.parameters);
+    let new_side = new.expand(&engine, RemoteChildren::FromBucket).await?;
+    let mut comparison = diff::compare(&Side::of_deployed(&stack), &new_side);
+    comparison.notes.extend(kept.into_iter().chain(unused));
+    Ok(comparison)
+}
+
+impl Arguments {
+    fn old_options(&self) -> SharedOptions {
+        let (parameter, parameters) = (self.old_parameter.clone(), self.old_parameters.clone());
+        SharedOptions { manifest: self.old_manifest.clone(), parameter, parameters, ..SharedOptions::default() }
+    }
+
+    fn new_options(&self) -> SharedOptions {
+        let (parameter, parameters) = (self.new_parameter.clone(), self.new_parameters.clone());
+        SharedOptions { manifest: self.new_manifest.clone(), parameter, parameters, ..SharedOptions::default() }
+    }
 }
 
 /// A template from a file, or from the output of `get-template`.
@@ -111,14 +158,7 @@ impl<'a> Input<'a> {
     }
 
     /// The engine for this side, whose own options beat the shared ones.
-    async fn engine(
-        &self,
-        shared: &SharedOptions,
-        manifest: Option<PathBuf>,
-        parameter: Vec<(String, String)>,
-        parameters: Vec<PathBuf>,
-    ) -> Result<Engine, CommandError> {
-        let own = SharedOptions { manifest, parameter, parameters, ..SharedOptions::default() };
+    async fn engine(&self, shared: &SharedOptions, own: SharedOptions) -> Result<Engine, CommandError> {
         own.check_parameters([&self.template])?;
         let flags = SharedOptions {
             manifest: own.manifest.clone().or(shared.manifest.clone()),
@@ -132,6 +172,10 @@ impl<'a> Input<'a> {
         }
         Ok(engine)
     }
+
+    async fn expand(&self, engine: &Engine, remote_children: RemoteChildren) -> Result<Side, CommandError> {
+        Side::expand(engine, &self.template, remote_children).await.map_err(CommandError::Findings)
+    }
 }
 
 impl SharedOptions {
@@ -141,24 +185,15 @@ impl SharedOptions {
     }
 }
 
-fn show(comparison: &Comparison) -> Outcome {
-    let mut lines = Vec::new();
-    for group in &comparison.groups {
-        let verdict = match group.verdict {
-            Verdict::Stays => "does not drain",
-            Verdict::Drains => "drains",
-            Verdict::Unknown => "cannot tell",
-            Verdict::Added => "is added",
-            Verdict::Removed => "is removed",
-        };
-        lines.push(format!("{}: {verdict}", group.name));
-        lines.extend(group.reasons.iter().map(|reason| format!("  - {reason}")));
+fn show(comparison: &Comparison, format: Format) -> Outcome {
+    match format {
+        Format::Text => {
+            io::print(comparison.to_text())?;
+            comparison.footnotes().iter().for_each(io::tell);
+        }
+        Format::Json => io::print(comparison.to_json())?,
+        Format::Markdown => io::print(comparison.to_markdown())?,
     }
-    io::print(lines.iter().map(|line| printable(line) + "\n").collect::<String>())?;
-    for note in &comparison.notes {
-        io::tell(format!("note: {}", printable(note)));
-    }
-    let [drains, unknown, stays] = [Verdict::Drains, Verdict::Unknown, Verdict::Stays].map(|it| comparison.count(it));
-    io::tell(format!("{drains} would drain, {unknown} unknown, {stays} would not drain"));
-    Ok(if drains + unknown == 0 { Status::Passed } else { Status::Failed })
+    io::tell(comparison.summary());
+    Ok(if comparison.passes() { Status::Passed } else { Status::Failed })
 }

@@ -51,7 +51,7 @@ enum Command {
     Verify(verify::Arguments),
     /// Copy a published folder, or one release, to another bucket, Region or local folder
     Mirror(mirror::Arguments),
-    /// Say which node groups an update would drain, and why
+    /// Say what an update would do to the running nodes of each node group, and why
     Diff(diff::Arguments),
     /// Print a template with its native blocks as shorthand that expands to the same blocks
     Migrate(migrate::Arguments),

@@ -1,12 +1,18 @@
-//! The evaluated `NodeLifecycleActions` of one node group.
+//! The `NodeLifecycleActions` of one node group: reading its evaluated block, and comparing those of both sides.
 
-use indexmap::IndexMap;
+use std::collections::BTreeSet;
 
+use indexmap::{IndexMap, IndexSet};
+
+use super::actions;
+use super::pair::{Pair, open_names};
+use super::resource::ResourcePair;
 use super::side::Side;
 use super::term::Term;
+use super::verdict::{Reason, Verdict};
 use crate::model::{Digest, Gate, Keyword, Stage};
-use crate::native::{CHECKSUM, LOCATION, NAME, Reader, SCRIPT_SOURCE, STAGES, VERSION_ID};
-use crate::template::{Cursor, Path};
+use crate::native::{CHECKSUM, LOCATION, NAME, PROPERTY, Reader, SCRIPT_SOURCE, STAGES, VERSION_ID};
+use crate::template::{Cursor, INCLUDE, Node, Path, Resource, Text};
 
 pub type Fields = IndexMap<String, Term>;
 
@@ -28,9 +34,72 @@ pub struct Action {
     pub bytes: Option<Digest>,
 }
 
+/// What the update does through a group's actions. What that assumes is added to `assumed`.
+pub fn compare(group: &ResourcePair, blocks: &Pair, assumed: &mut BTreeSet<String>) -> Vec<Reason> {
+    let (old, new) = (group.changes.old, group.changes.new);
+    let (old_unread, new_unread) = (old.unread(group.old), new.unread(group.new));
+    for (_, field) in old_unread.intersection(new_unread) {
+        assumed.insert(format!("each {field} that only --online can read"));
+    }
+    let (old_at, new_at) = (group.old.property(PROPERTY), group.new.property(PROPERTY));
+    if old_unread == new_unread && blocks.is_identical() && !old_at.as_ref().is_some_and(has_included_actions) {
+        return new_at.map(|at| remarks_on_unpinned_scripts(group, &at)).unwrap_or_default();
+    }
+    let read = |at: &Option<Cursor>, value: Option<&Node>, side, group| match (at, value) {
+        (Some(at), Some(value)) => Block::read(&at.holding(value.clone()), side, group),
+        _ => Ok(Block::default()),
+    };
+    blocks.search(PROPERTY, |before, after| {
+        Ok(actions::between(&read(&old_at, before, old, group.old)?, &read(&new_at, after, new, group.new)?))
+    })
+}
+
+fn has_included_actions(at: &Cursor) -> bool {
+    let mut reader = Reader::default();
+    for action in reader.stages(at, &Gate::default()).into_iter().flat_map(|list| list.actions) {
+        reader.script_sources(&action.source, &action.gate);
+    }
+    reader.has_skipped && has_include(at)
+}
+
+fn has_include(at: &Cursor) -> bool {
+    at.get(INCLUDE).is_some() || at.children().iter().any(has_include)
+}
+
+/// The remarks on a block that stays the same, for each script that it may run and does not pin.
+fn remarks_on_unpinned_scripts(group: &ResourcePair, at: &Cursor) -> Vec<Reason> {
+    let scope = &group.new.scope;
+    let term = |text: &Text| Term::text(&text.partial().to_string());
+    let mut reader = Reader::default();
+    let mut remarks = IndexSet::new();
+    for action in reader.stages(at, &Gate::default()).into_iter().flat_map(|list| list.actions) {
+        let names = scope.evaluate(&action.name);
+        let Some((_, name)) = names.texts().find(|(case, _)| case.when.known() != Some(false)) else { continue };
+        for source in reader.script_sources(&action.source, &action.gate) {
+            if source.checksum.is_some() || source.version_id.is_some() {
+                continue;
+            }
+            for (case, location) in scope.evaluate(&source.location).texts() {
+                let when = source.gate.formula(scope).and(&case.when).given_values();
+                let fields = Fields::from([(LOCATION.into(), term(location))]);
+                let on = |side, resource| Action::new(action.stage, term(name), fields.clone(), side, resource);
+                let (old, new) = (on(group.changes.old, group.old), on(group.changes.new, group.new));
+                let Some(remark) = actions::of_unpinned(&old, &new).filter(|_| !when.is_false()) else { continue };
+                let mut line = format!("`{}`: {}", term(name), remark.message);
+                let open = open_names(&[&when]);
+                if !open.is_empty() {
+                    line += &format!(" (for some values of {open})");
+                }
+                remarks.insert(Verdict::Unchanged.because(line));
+            }
+        }
+    }
+    remarks.into_iter().collect()
+}
+
 impl Block {
     /// Reads a group's block, whose conditions have all been decided. The error is the place that cannot be read.
-    pub fn read(at: &Cursor, side: &Side, group: &str) -> Result<Self, Path> {
+    fn read(at: &Cursor, side: &Side, group: &Resource) -> Result<Self, Path> {
         let mut block = Self { fields: fields(at, STAGES)?, actions: Vec::new() };
         let mut reader = Reader::default();
         for action in reader.stages(at, &Gate::default()).into_iter().flat_map(|list| list.actions) {
@@ -53,9 +122,9 @@ impl Block {
 }
 
 impl Action {
-    pub fn new(stage: Stage, name: Term, fields: Fields, side: &Side, group: &str) -> Self {
+    fn new(stage: Stage, name: Term, fields: Fields, side: &Side, group: &Resource) -> Self {
         let is_unread = |field: &&'static str| {
-            !fields.contains_key(*field) && side.unread.in_group(group).contains(&(name.to_string(), *field))
+            !fields.contains_key(*field) && side.unread(group).contains(&(name.to_string(), *field))
         };
         let unread = [CHECKSUM, VERSION_ID].into_iter().find(is_unread);
         let bytes = fields.get(LOCATION).and_then(|location| side.bytes_at(&location.to_string()));

@@ -1,262 +1,262 @@
-//! What the update changes in a template, and so which unknown values may differ between the sides.
+//! Which of the unknown values the update may change, and why.
+//!
+//! A variable's origin leads to a parameter, a resource or an expression. Each of those is compared on both sides, which
+//! meets further variables, so the answers are worked out on demand and kept.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::dependencies::{self, Name};
+use super::inputs::Inputs;
+use super::pair::Pair;
+use super::resource;
+use super::side::{Side, Stack};
+use super::unknowns::Unknowns;
+use super::verdict::{Reason, Verdict, worst};
 use crate::pattern::RegexSolver;
-use crate::template::names::{self, NameKind};
-use crate::template::{Cursor, INCLUDE, NODE_GROUP, Node, Parameter, Pseudo, Scope, Unknown, Variable};
+use crate::template::{Condition, Cursor, INCLUDE, Node, Origin, Parameter, SymbolicValue, Variable};
 
-/// Something that an expression can depend on.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Name {
-    Parameter(Rc<str>),
-    Resource(Rc<str>),
-    Condition(Rc<str>),
-    Mapping(Rc<str>),
-    /// What includes, and loops that are not unrolled, add to this section.
-    Unlisted(&'static str),
-    /// Any parameter, condition or mapping, which is what an included text may use.
-    AnyInput,
-    /// Any resource but a node group.
-    AnyResource,
+/// How long a chain of names that depend on one another is followed.
+const MOST_DEPTH: usize = 200;
+/// Causes multiply along such a chain.
+const MOST_CAUSES: usize = 10;
+
+/// That the update changes a value, or may.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Change {
+    pub is_certain: bool,
+    /// Clauses that can follow "because". There is at least one.
+    pub causes: Vec<String>,
 }
 
-pub struct Changes {
-    old: Scope,
-    new: Scope,
-    /// The names that the new template defines.
-    defined: HashSet<Name>,
-    changed: HashSet<Name>,
-    /// The ids of the new side's variables that come of an expression which names nothing that changes.
-    stable: HashSet<Rc<str>>,
+/// What the update does to an unknown value.
+#[derive(Clone, Default)]
+pub struct Prospect {
+    pub change: Option<Change>,
+    pub inputs: Inputs,
 }
 
-impl Changes {
-    pub fn between(old: &Scope, new: &Scope) -> Self {
-        let (before, after) = (definitions(old), definitions(new));
-        let defined = after.keys().cloned().collect();
-        let mut changes =
-            Self { old: old.clone(), new: new.clone(), defined, changed: HashSet::new(), stable: HashSet::new() };
+impl Prospect {
+    pub fn may_change(cause: impl Into<String>) -> Self {
+        Self { change: Some(Change { is_certain: false, causes: vec![cause.into()] }), inputs: Inputs::default() }
+    }
 
-        let mut users = HashMap::<Name, Vec<Name>>::new();
-        for (name, definition) in &after {
-            // A mapping holds plain data, also where it is included, so it uses no more than it names.
-            let is_data = matches!(name, Name::Mapping(_) | Name::Unlisted("Mappings"));
-            for used in changes.names_in(&Cursor::root(definition.clone())) {
-                if !(is_data && used == Name::AnyInput) {
-                    users.entry(used).or_default().push(name.clone());
-                }
-            }
-            let is_group = definition.get("Type").and_then(Node::as_str) == Some(NODE_GROUP);
-            let wildcard = match name {
-                Name::Parameter(_) | Name::Condition(_) | Name::Mapping(_) => Name::AnyInput,
-                Name::Resource(_) if !is_group => Name::AnyResource,
-                _ => continue,
-            };
-            if before.contains_key(name) {
-                users.entry(name.clone()).or_default().push(wildcard);
-            }
+    /// The prospect that these differences give. Only those with the worst verdict count as causes.
+    pub fn of(differences: Vec<Reason>, inputs: Inputs) -> Self {
+        let verdict = worst(&differences);
+        let decisive = differences.into_iter().filter(|difference| difference.verdict == verdict);
+        let mut causes: Vec<_> = decisive.map(|difference| difference.message).collect();
+        if causes.len() > MOST_CAUSES {
+            let rest = causes.split_off(MOST_CAUSES - 1);
+            causes.push(format!("of {} more changes", rest.len()));
         }
+        let change = Change { is_certain: verdict > Verdict::Unknown, causes };
+        Self { change: (verdict != Verdict::Unchanged).then_some(change), inputs }
+    }
+}
 
-        let differs = |name: &&Name| before.get(name) != after.get(name);
-        let mut waiting: Vec<_> = before.keys().chain(after.keys()).filter(differs).cloned().collect();
-        for parameter in new.parameters() {
-            if old.parameter(&parameter.name).is_some_and(|before| have_no_common_value(before, parameter)) {
-                waiting.push(Name::Parameter(parameter.name.clone()));
+/// What is known of a name's prospect.
+enum Progress {
+    /// It is being worked out. The flag says whether a name that it depends on has asked for it.
+    Started {
+        is_in_cycle: bool,
+    },
+    Done(Prospect),
+}
+
+pub struct Changes<'a> {
+    pub old: &'a Side,
+    pub new: &'a Side,
+    /// What the `Rules` of both outermost templates assert, in joint variables.
+    pub rules: Vec<Condition>,
+    /// By the path of the name's stack.
+    progress: RefCell<HashMap<(Rc<str>, Name), Progress>>,
+    depth: Cell<usize>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn between(old: &'a Side, new: &'a Side) -> Self {
+        let mut changes = Self { old, new, rules: Vec::new(), progress: RefCell::default(), depth: Cell::new(0) };
+        let mut rules = Vec::new();
+        for (side, mut unknowns) in [(old, Unknowns::before(&changes)), (new, Unknowns::after(&changes))] {
+            for assertion in side.root().scope.assertions() {
+                rules.push(unknowns.condition(&assertion.holds));
             }
         }
-        while let Some(name) = waiting.pop() {
-            waiting.extend(users.remove(&name).unwrap_or_default());
-            changes.changed.insert(name);
-        }
-        changes.stable = changes.find_stable();
+        changes.rules = rules;
         changes
     }
 
-    /// Whether an expression of the new template names something that changes.
-    pub fn affect(&self, at: &Cursor) -> bool {
-        self.any_changes(&self.names_in(at))
-    }
-
-    /// Whether the update may give another value to a variable of the new side.
-    pub fn affect_variable(&self, variable: &Variable) -> bool {
-        match &variable.kind {
-            Unknown::Pseudo(_) => false,
-            Unknown::Parameter | Unknown::StoredParameter => {
-                variable.parameters().any(|parameter| self.changed.contains(&Name::Parameter(parameter.name.clone())))
-            }
-            // What is computed from an attribute has the same kind, and may depend on more.
-            Unknown::Attribute(name) if *name == variable.id => {
-                let resource = name.split_once('.').map_or(&**name, |(resource, _)| resource);
-                self.any_changes(&self.value_names(resource))
-            }
-            _ => !self.stable.contains(&variable.id),
-        }
-    }
-
-    /// The declarations that a parameter's value must satisfy: those of both sides, if it stays the same.
-    pub fn declarations(&self, parameter: &Rc<Parameter>) -> Vec<Rc<Parameter>> {
-        let is_changed = self.changed.contains(&Name::Parameter(parameter.name.clone()));
-        match (self.old.parameter(&parameter.name), self.new.parameter(&parameter.name)) {
-            (Some(before), Some(after)) if !is_changed => vec![before.clone(), after.clone()],
-            _ => vec![parameter.clone()],
-        }
-    }
-
-    fn any_changes(&self, names: &[Name]) -> bool {
-        names.iter().any(|name| self.changed.contains(name))
-    }
-
-    /// A variable does not tell all that it is computed from, so this looks at the expressions that give variables.
-    fn find_stable(&self) -> HashSet<Rc<str>> {
-        let mut variables = Vec::new();
-        for section in ["Mappings", "Rules"] {
-            if let Some(at) = self.new.template().get(section) {
-                self.collect_stable(&at, &self.new, &mut variables);
+    /// What the update does to a variable of the new side.
+    pub fn of_variable(&self, variable: &Variable) -> Prospect {
+        match &variable.origin {
+            Origin::Outside => Prospect::default(),
+            Origin::Parameter { stack, name } => self.of_name(stack, Name::Parameter(name.clone())),
+            Origin::Attribute { stack, name } => self.of_name(stack, Name::Attribute(name.clone())),
+            Origin::Call { stack, expression } | Origin::Inputs { stack, expression } => {
+                self.of_expression(stack, expression)
             }
         }
-        for name in self.new.condition_names() {
-            if let Some((at, scope)) = self.new.condition_definition(name) {
-                self.collect_stable(&at, &scope, &mut variables);
-            }
-        }
-        for group in self.new.node_groups() {
-            self.collect_stable(&group.at, &group.scope, &mut variables);
-        }
-        variables.into_iter().map(|variable| variable.id.clone()).collect()
     }
 
-    fn collect_stable(&self, at: &Cursor, scope: &Scope, variables: &mut Vec<Rc<Variable>>) {
-        if let Some(condition) = condition_named_by(at)
-            && let Some(name) = condition.as_str()
-            && !self.any_changes(&self.condition_names(name))
-        {
-            variables.extend(scope.condition_at(&condition).variables());
-        }
-        let is_expression = at.as_scalar().is_some() || (at.as_call().is_some() && at.branches().is_none());
-        if is_expression && !self.affect(at) {
-            variables.extend(scope.evaluate(at).variables());
-            if at.as_call().is_some() {
-                variables.extend(scope.formula(at).variables());
-            }
-        }
-        for child in at.children() {
-            self.collect_stable(&child, scope, variables);
-        }
+    /// Whether anything changes that an expression in a stack of the new side depends on.
+    pub fn of_expression(&self, stack: &Rc<str>, expression: &Node) -> Prospect {
+        self.of_names(stack, dependencies::of(&Cursor::root(expression.clone())))
     }
 
-    /// What an expression of the new template depends on directly.
-    fn names_in(&self, at: &Cursor) -> Vec<Name> {
-        let mut found = Vec::new();
-        names::each(at, &mut |used| {
-            if used.kind != NameKind::Condition {
-                found.extend(self.value_names(&used.name));
-            }
-        });
-        self.collect_other_names(at, &mut found);
-        found
-    }
-
-    /// Adds the conditions, the mappings, and what includes and computed names may stand for.
-    fn collect_other_names(&self, at: &Cursor, found: &mut Vec<Name>) {
-        if let Some(name) = condition_named_by(at).as_ref().and_then(|name| name.as_str()) {
-            found.extend(self.condition_names(name));
-        }
-        if at.get(INCLUDE).is_some() {
-            found.push(Name::AnyInput);
-        }
-        if let Some((function, argument)) = at.as_call() {
-            let first = argument.as_list().and_then(<[_]>::first).unwrap_or(argument);
-            match (function, first.as_str()) {
-                ("Fn::FindInMap", Some(name)) => found.extend([Name::Mapping(name.into()), Name::Unlisted("Mappings")]),
-                ("Fn::FindInMap", None) => {
-                    found.extend(self.defined.iter().filter(|name| matches!(name, Name::Mapping(_))).cloned());
-                    found.push(Name::Unlisted("Mappings"));
+    /// The prospect of a value that is computed from these names in a way that is not followed.
+    pub fn of_names(&self, stack: &Rc<str>, names: impl IntoIterator<Item = Name>) -> Prospect {
+        let (mut differences, mut inputs) = (Vec::new(), Inputs::default());
+        for name in names {
+            let prospect = self.of_name(stack, name);
+            inputs.extend(&prospect.inputs);
+            for cause in prospect.change.into_iter().flat_map(|change| change.causes) {
+                let difference = Verdict::Unknown.because(cause);
+                if !differences.contains(&difference) {
+                    differences.push(difference);
                 }
-                ("Ref" | "Fn::GetAtt" | "Fn::If", None) => found.extend([Name::AnyInput, Name::AnyResource]),
-                _ => {}
             }
         }
-        for child in at.children() {
-            self.collect_other_names(&child, found);
+        Prospect::of(differences, inputs)
+    }
+
+    pub fn of_name(&self, stack: &Rc<str>, name: Name) -> Prospect {
+        let key = (stack.clone(), name);
+        match self.progress.borrow_mut().get_mut(&key) {
+            Some(Progress::Done(prospect)) => return prospect.clone(),
+            // A cycle changes only if something outside of it does.
+            Some(Progress::Started { is_in_cycle }) => {
+                *is_in_cycle = true;
+                return Prospect::default();
+            }
+            None => {}
+        }
+        if let Name::Attribute(name) = &key.1
+            && let Some(prospect) = resource::prospect_of_new_id(self, stack, name)
+        {
+            return prospect;
+        }
+        let (Some(old), Some(new)) = (self.old.stacks.get(stack), self.new.stacks.get(stack)) else {
+            return Prospect::may_change(format!("only one side shows the stack `{}`", stack.trim_end_matches('/')));
+        };
+        if self.depth.get() >= MOST_DEPTH {
+            return Prospect::may_change(format!("it depends on a chain of more than {MOST_DEPTH} names"));
+        }
+        self.progress.borrow_mut().insert(key.clone(), Progress::Started { is_in_cycle: false });
+        self.depth.set(self.depth.get() + 1);
+        let prospect = self.work_out(&key.1, old, new);
+        self.depth.set(self.depth.get() - 1);
+
+        let mut progress = self.progress.borrow_mut();
+        if prospect.change.is_some() && matches!(progress[&key], Progress::Started { is_in_cycle: true }) {
+            // The other names of the cycle were told that this one stays the same.
+            progress.retain(|_, other| !matches!(other, Progress::Done(Prospect { change: None, .. })));
+        }
+        progress.insert(key, Progress::Done(prospect.clone()));
+        prospect
+    }
+
+    fn work_out(&self, name: &Name, old: &Stack, new: &Stack) -> Prospect {
+        let path = new.scope.path();
+        match name {
+            Name::Parameter(name) => self.of_parameter(name, old, new),
+            Name::Attribute(name) => resource::prospect_of_attribute(self, name, old, new),
+            Name::Value(name) => {
+                let [before, after] = [old, new].map(|stack| SymbolicValue::named(name, &stack.scope));
+                self.of_values(&format!("`{path}{name}`"), [&before, &after])
+            }
+            Name::Condition(name) => self.of_condition(name, old, new),
+            Name::Mapping(name) => {
+                let definition =
+                    |stack: &Stack| stack.scope.template().dig(&["Mappings", name]).map(|at| normalized(&at));
+                self.of_text(&format!("the mapping `{path}{name}`"), path, definition(old), definition(new), false)
+            }
+            Name::Unlisted(section) => {
+                let what = format!("what includes or loops add to {path}{section}");
+                let [before, after] = [old, new].map(|stack| Some(unlisted(stack, section)));
+                self.of_text(&what, path, before, after, *section != "Mappings")
+            }
+            Name::AnyMapping | Name::AnyInput | Name::AnyResource => {
+                let change = self.of_names(path, name.members(old, new)).change;
+                Prospect { change, inputs: Inputs::default() }
+            }
         }
     }
 
-    fn value_names(&self, name: &str) -> Vec<Name> {
-        if name == "AWS::NoValue" || Pseudo::named(name).is_some() {
-            return Vec::new();
+    fn of_values(&self, what: &str, values: [&SymbolicValue; 2]) -> Prospect {
+        let mut inputs = Inputs::default();
+        let differences = Pair::new(self, values, &Condition::TRUE, &mut inputs).differences(what, Verdict::Drains);
+        let mut prospect = Prospect::of(differences, inputs);
+        if let Some(change) = &mut prospect.change {
+            change.is_certain = false;
         }
-        if self.new.parameter(name).is_some() {
-            return vec![Name::Parameter(name.into())];
-        }
-        self.with_unlisted(Name::Resource(name.into()), name, "Resources")
+        prospect
     }
 
-    fn condition_names(&self, name: &str) -> Vec<Name> {
-        self.with_unlisted(Name::Condition(name.into()), name, "Conditions")
+    /// Compares a definition as it is written, and then what it names. Plain data uses no more than it names.
+    fn of_text(&self, what: &str, stack: &Rc<str>, old: Option<Node>, new: Option<Node>, is_code: bool) -> Prospect {
+        if old != new {
+            return Prospect::may_change(format!("{what} is edited"));
+        }
+        let mut names = new.map(|text| dependencies::of(&Cursor::root(text))).unwrap_or_default();
+        names.retain(|name| is_code || *name != Name::AnyInput);
+        self.of_names(stack, names)
     }
 
-    /// A name, and if the template does not define it, what may define it.
-    fn with_unlisted(&self, name: Name, spelling: &str, section: &'static str) -> Vec<Name> {
-        let mut names = Vec::new();
-        if !self.defined.contains(&name) {
-            names.push(Name::Unlisted(section));
+    fn of_parameter(&self, name: &str, old: &Stack, new: &Stack) -> Prospect {
+        let what = format!("the value of `{}{name}`", new.scope.path());
+        let (Some(before), Some(after)) = (old.scope.parameter(name), new.scope.parameter(name)) else {
+            return Prospect::may_change(format!("{what} is new"));
+        };
+        if before.is_stored() != after.is_stored() || have_no_common_value(before, after) {
+            return Prospect::may_change(format!("{what} is declared in another way"));
         }
-        let has_loop_variable = spelling.contains('{');
-        if has_loop_variable {
-            names.extend([Name::AnyInput, Name::AnyResource]);
+        let mut prospect = match (old.given.get(name), new.given.get(name)) {
+            (None, None) => Prospect::default(),
+            (Some(before), Some(after)) => self.of_values(&what, [&before.value, &after.value]),
+            _ => Prospect::may_change(format!("{what} is known on one side only")),
+        };
+        if (before.is_secret() || after.is_secret()) && prospect.change.is_some() {
+            prospect = Prospect::may_change(format!("{what}, which is NoEcho, is not known to stay the same"));
         }
-        names.push(name);
-        names
+        prospect
+    }
+
+    fn of_condition(&self, name: &str, old: &Stack, new: &Stack) -> Prospect {
+        let path = new.scope.path();
+        let what = format!("the condition `{path}{name}`");
+        match [old, new].map(|stack| stack.scope.condition_definition(name).map(|(at, _)| normalized(&at))) {
+            [None, None] => self.of_names(path, Name::undefined(name, "Conditions")),
+            [Some(before), Some(after)] if before == after && new.scope.condition(name).known().is_none() => {
+                self.of_text(&what, path, Some(before), Some(after), true)
+            }
+            _ => {
+                let word = |word: &str| SymbolicValue::Plain(Node::text(word));
+                let truth =
+                    |stack: &Stack| SymbolicValue::either(stack.scope.condition(name), word("true"), word("false"));
+                self.of_values(&what, [&truth(old), &truth(new)])
+            }
+        }
+    }
+
+    /// The declarations that a variable must satisfy: those of both sides, if its parameter stays the same.
+    /// A nested stack's are left out, since they hold only where that stack is created.
+    pub fn declarations(&self, variable: &Variable) -> Vec<Rc<Parameter>> {
+        let is_outermost = |parameter: &&Rc<Parameter>| self.old.declares(parameter) || self.new.declares(parameter);
+        let Some(own) = variable.declarations.iter().find(is_outermost) else { return Vec::new() };
+        if self.of_name(&Rc::default(), Name::Parameter(own.name.clone())).change.is_some() {
+            return vec![own.clone()];
+        }
+        [self.old, self.new].iter().filter_map(|side| side.root().scope.parameter(&own.name)).cloned().collect()
     }
 }
 
-/// The name of the condition that a `Fn::If` tests, or that stands under `Condition`.
-fn condition_named_by(at: &Cursor) -> Option<Cursor> {
-    match at.branches() {
-        Some(branches) => Some(branches.condition),
-        None => at.get("Condition"),
-    }
-}
-
-/// What each name stands for, in a form that is equal on both sides if it stays the same.
-fn definitions(scope: &Scope) -> HashMap<Name, Node> {
-    let template = scope.template();
-    let mut all = HashMap::new();
-    for parameter in scope.parameters() {
-        all.insert(Name::Parameter(parameter.name.clone()), parameter_value(parameter, scope));
-    }
-    for (name, at) in template.get("Mappings").map(|section| section.entries()).unwrap_or_default() {
-        if &*name != INCLUDE {
-            all.insert(Name::Mapping(name), normalized(&at));
-        }
-    }
-    for name in scope.condition_names().filter(|name| &***name != INCLUDE) {
-        if let Some((at, _)) = scope.condition_definition(name) {
-            all.insert(Name::Condition(name.clone()), normalized(&at));
-        }
-    }
-    for resource in scope.resources() {
-        let at = resource.iteration.literal().apply(&resource.at);
-        let fields = ["Type", "Properties", INCLUDE].map(|key| (key, at.node.get(key).map(normalized)));
-        all.insert(Name::Resource(resource.name), Node::fields(fields));
-    }
-    for section in ["Mappings", "Conditions", "Resources"] {
-        let mut unlisted = template.get(section).map(|section| section.entries()).unwrap_or_default();
-        unlisted.retain(|(key, _)| &**key == INCLUDE || (key.starts_with("Fn::") && !scope.open_loops().is_empty()));
-        all.insert(Name::Unlisted(section), Node::map(unlisted.into_iter().map(|(key, at)| (key, normalized(&at)))));
-    }
-    all
-}
-
-/// The value that is stated for a parameter, even if it is a secret or a name in Parameter Store, and how it is read.
-fn parameter_value(parameter: &Parameter, scope: &Scope) -> Node {
-    let given = scope.deployment().parameters.get(&*parameter.name).map(String::as_str);
-    let stated = given.or(parameter.default()).map(|value| parameter.split(value));
-    let items = scope.value_of(parameter).or(stated);
-    let value = items.map(|items| Node::list(items.into_iter().map(Node::text)));
-    Node::fields([("Value", value), ("IsStored", Some(Node::text(parameter.is_stored().to_string())))])
+/// The entries of a section that make further entries.
+fn unlisted(stack: &Stack, section: &str) -> Node {
+    let mut entries = stack.scope.template().get(section).map(|section| section.entries()).unwrap_or_default();
+    entries.retain(|(key, _)| &**key == INCLUDE || (key.starts_with("Fn::") && !stack.scope.open_loops().is_empty()));
+    Node::map(entries.into_iter().map(|(key, at)| (key, normalized(&at))))
 }
 
 /// Whether the declarations are known to admit no value in common, so that the update must change the value.
@@ -278,5 +278,7 @@ pub fn normalized(node: &Node) -> Node {
     {
         return Node::call("Fn::GetAtt", Node::list([Node::text(resource), Node::text(attribute)]));
     }
-    node.map_children(normalized)
+    let mut node = node.map_children(normalized);
+    node.sort_keys();
+    node
 }

@@ -1,255 +1,144 @@
-//! What the update does to one node group, in every deployment that the known values leave possible.
+//! What the update does to a node group that both sides create.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::collections::BTreeSet;
 
-use indexmap::{IndexMap, IndexSet};
-
-use super::block::{Action, Block, Fields};
-use super::reasons::{self, Reason, Weight};
-use super::side::Side;
+use super::dependencies::Name;
+use super::inputs::{Inputs, StoredValue};
+use super::pair::Pair;
+use super::properties::{self, CLUSTER_ID, Effect, LAUNCH_TEMPLATE, with_doubt};
+use super::replacement::{self, CLUSTER, ResourceType};
+use super::resource::{LATEST_VERSION, ResourcePair};
 use super::term::Term;
-use super::unknowns::{Unknowns, are_identical};
 use super::update::Update;
-use super::verdict::{Group, Verdict};
-use crate::model::Gate;
-use crate::native::{LOCATION, PROPERTY, Reader};
-use crate::template::{
-    Assignment, Condition, Cursor, INCLUDE, Path, Resource, SymbolicValue, Text, Undecided, search_widely,
-};
+use super::verdict::{Reason, Verdict};
+use super::{block, difference};
+use crate::template::Node;
 
-/// Past this many ways for a group's conditions to fall, the user is asked for values.
-const MOST_ASSIGNMENTS: usize = 4096;
-
-/// The verdict on a group, or `None` if neither side creates it. What the verdict assumes is added to `assumed`.
-pub fn compare(
-    update: &Update,
-    name: &str,
-    before: Option<&Resource>,
-    after: Option<&Resource>,
-    assumed: &mut BTreeSet<String>,
-) -> Option<Group> {
-    let mut old = GroupSide::new(update.old, name, before, Unknowns::before(&update.changes));
-    let mut new = GroupSide::new(update.new, name, after, Unknowns::after(&update.changes));
-    let (old_unread, new_unread) = (update.old.unread.in_group(name), update.new.unread.in_group(name));
-    if !old.created.and(&new.created).is_false() {
-        assumed.extend(old.assumed.intersection(&new.assumed).cloned());
-        for (_, field) in old_unread.intersection(new_unread) {
-            assumed.insert(format!("each {field} that only --online can read"));
-        }
-    }
-
-    let mut remarks = Vec::new();
-    if old_unread == new_unread && old.has_same_block_as(&new) {
-        // All that is left to search for is whether both sides create the group.
-        (old.block, new.block) = (SymbolicValue::Absent, SymbolicValue::Absent);
-        remarks = after.map(|group| remarks_on_unpinned_scripts(update, group)).unwrap_or_default();
-    }
-
-    let goal = all_decided(&old, &new);
-    let open = open_names(&goal, &[&old.names, &new.names]);
-    // `Rules` only rule deployments out, so a verdict that holds without them stands.
-    let mut outcomes = search(&goal, &update.rules, &old, &new);
-    if matches!(outcomes, Err(Obstacle::TooManyConditions)) && !update.rules.is_empty() {
-        outcomes = search(&goal, &[], &old, &new);
-    }
-    let outcomes = match outcomes {
-        Ok(outcomes) => outcomes,
-        Err(obstacle) => return Some(Group::unknown(name, obstacle.reason(&open))),
-    };
-    let verdict = overall_verdict(&outcomes)?;
-    let mut reasons = explain(&outcomes, &open);
-    if verdict == Verdict::Stays {
-        reasons.extend(remarks);
-    }
-    Some(Group { name: name.into(), verdict, reasons })
-}
-
-/// A node group on one side, in the joint variables.
-struct GroupSide<'a> {
-    side: &'a Side,
-    name: &'a str,
-    created: Condition,
-    /// The value of `NodeLifecycleActions`, as it is written and as it is evaluated.
-    at: Option<Cursor>,
-    block: SymbolicValue,
-    /// The unknowns of the block that the update is assumed to leave alone.
-    assumed: BTreeSet<String>,
-    /// The name to show for each variable's id.
-    names: BTreeMap<Rc<str>, Rc<str>>,
-}
-
-impl<'a> GroupSide<'a> {
-    fn new(side: &'a Side, name: &'a str, resource: Option<&Resource>, mut unknowns: Unknowns) -> Self {
-        let at = resource.and_then(|resource| resource.property(PROPERTY));
-        let block = match (resource, &at) {
-            (Some(resource), Some(at)) => unknowns.value(&SymbolicValue::with_variables(at, &resource.scope)),
-            _ => SymbolicValue::Absent,
+/// The reasons and remarks for every property. What they assume is added to `assumed`.
+pub fn compare(update: &Update, group: &ResourcePair, assumed: &mut BTreeSet<String>) -> Vec<Reason> {
+    let mut all = Vec::new();
+    for name in group.property_names() {
+        let (effect, mut inputs) = (Effect::of(&name), Inputs::default());
+        let pair = group.property(&name, &mut inputs);
+        let mut reasons = match effect {
+            Some(Effect::Replaces) => pair.differences(&name, Verdict::Replaced),
+            Some(Effect::Drains) if &*name == LAUNCH_TEMPLATE => of_launch_template(group, &pair, &inputs),
+            Some(Effect::Drains) => pair.differences(&name, Verdict::Drains),
+            Some(Effect::Actions) => block::compare(group, &pair, assumed),
+            Some(Effect::Scaling | Effect::Subnets) if pair.is_identical() => Vec::new(),
+            Some(Effect::Scaling) => pair.search(&name, |old, new| Ok(properties::of_scaling(&name, old, new))),
+            Some(Effect::Subnets) => pair.search(&name, |old, new| Ok(properties::of_subnets(&name, old, new))),
+            Some(Effect::Undocumented) => {
+                with_doubt(pair.differences(&name, Verdict::Drains), "AWS does not say what that does to running nodes")
+            }
+            Some(Effect::Harmless) => pair.differences(&name, Verdict::Unchanged),
+            None if name.starts_with("Fn::") && pair.differences(&name, Verdict::Unknown).is_empty() => Vec::new(),
+            None if name.starts_with("Fn::") => {
+                let doubt = format!("what `{name}` adds to the group may change, and only CloudFormation can read it");
+                vec![Verdict::Unknown.because(doubt)]
+            }
+            None => with_doubt(pair.differences(&name, Verdict::Drains), "this version does not know the property"),
         };
-        let assumed = unknowns.assumed.clone();
-        let created = resource.map_or(Condition::FALSE, |resource| unknowns.condition(&resource.when()));
-        Self { side, name, created, at, block, assumed, names: unknowns.names }
+        if &*name == CLUSTER_ID {
+            reasons.extend(remarks_on_cluster(group, &inputs));
+        }
+        if effect != Some(Effect::Harmless) {
+            reasons.extend(of_inputs(update, &name, effect.unwrap_or(Effect::Undocumented), &inputs));
+            assumed.extend(inputs.assumed);
+        }
+        all.extend(reasons.into_iter().map(|reason| Reason { property: Some(name.to_string()), ..reason }));
     }
+    all
+}
 
-    /// Whether the blocks are equal in every deployment, as far as that shows without a search.
-    fn has_same_block_as(&self, other: &Self) -> bool {
-        let has_included_actions = self.at.as_ref().is_some_and(|at| {
-            let mut reader = Reader::default();
-            for action in reader.stages(at, &Gate::default()).into_iter().flat_map(|list| list.actions) {
-                reader.script_sources(&action.source, &action.gate);
+/// What follows from the values that a property rests on, where the templates do not show them.
+fn of_inputs(update: &Update, property: &str, effect: Effect, inputs: &Inputs) -> Vec<Reason> {
+    let mut reasons = Vec::new();
+    for name in inputs.parameters.intersection(&update.forced_parameters) {
+        let message = format!("the new `Rules` refuse the value of {name}: give the one that it will have");
+        reasons.push(Verdict::Unknown.because(message));
+    }
+    for stored in &inputs.stored {
+        let writer = match stored {
+            StoredValue::Parameter { name, .. } => update.changed_parameter_resource(name),
+            StoredValue::Secret { .. } => None,
+        };
+        reasons.push(match writer {
+            Some(writer) => {
+                Verdict::Unknown.because(format!("{property} rests on {stored}, and `{writer}` may change it"))
             }
-            reader.has_skipped && has_include(at)
+            None => Verdict::Unchanged.because(format!(
+                "{property} rests on {stored}, which can change with no edit here; if it has changed, {}",
+                effect.consequence()
+            )),
         });
-        are_identical(&self.block, &other.block) && !has_included_actions && !self.block.decided().is_false()
     }
+    reasons
+}
 
-    fn block_under(&self, assignment: &Assignment) -> Result<Block, Path> {
-        match (&self.at, self.block.under(assignment)) {
-            (Some(at), Some(value)) => Block::read(&at.holding(value), self.side, self.name),
-            _ => Ok(Block::default()),
+/// The resources of one type among a property's inputs.
+fn resources_among<'a>(group: &ResourcePair<'a>, inputs: &Inputs, kind: &str) -> Vec<ResourcePair<'a>> {
+    let mut found = Vec::new();
+    for (stack, name) in &inputs.resources {
+        if group.changes.new.resource(stack, name).is_some_and(|resource| resource.kind() == kind) {
+            found.extend(ResourcePair::find(group.changes, stack, name));
         }
     }
+    found
 }
 
-fn has_include(at: &Cursor) -> bool {
-    at.get(INCLUDE).is_some() || at.children().iter().any(has_include)
-}
-
-/// A condition that holds once it is decided which sides create the group and, if both do, what their blocks are.
-fn all_decided(old: &GroupSide, new: &GroupSide) -> Condition {
-    let (only_new, only_old) = (old.created.negated().and(&new.created), old.created.and(&new.created.negated()));
-    let neither = old.created.negated().and(&new.created.negated());
-    let both = Condition::all([old.created.clone(), new.created.clone(), old.block.decided(), new.block.decided()]);
-    Condition::any([both, only_new, only_old, neither])
-}
-
-/// The unknowns that a condition tests, for a message.
-fn open_names(condition: &Condition, names: &[&BTreeMap<Rc<str>, Rc<str>>]) -> String {
-    let mut open = BTreeSet::new();
-    for variable in condition.variables() {
-        open.extend(names.iter().filter_map(|names| names.get(&variable.id)).cloned());
+/// The changes of `CustomLaunchTemplate`, or else what becomes of an edit of the launch template that it names.
+fn of_launch_template(group: &ResourcePair, pair: &Pair, inputs: &Inputs) -> Vec<Reason> {
+    let differences = pair.differences(LAUNCH_TEMPLATE, Verdict::Drains);
+    let mut edits = Vec::new();
+    for template in resources_among(group, inputs, replacement::LAUNCH_TEMPLATE) {
+        let latest = Name::Attribute(format!("{}.{LATEST_VERSION}", template.new.name).into());
+        let change = group.changes.of_name(template.new.scope.path(), latest).change;
+        edits.extend(change.into_iter().flat_map(|change| change.causes));
     }
-    Vec::from_iter(open).join(", ")
-}
-
-/// What happens to a node group under one assignment.
-struct Outcome {
-    verdict: Verdict,
-    reasons: Vec<Reason>,
-}
-
-/// Why a group has no verdict.
-enum Obstacle {
-    Unreadable(Path),
-    TooManyConditions,
-    NoDeployment,
-    Undecided(Undecided),
-}
-
-impl Obstacle {
-    fn reason(&self, open: &str) -> String {
-        match self {
-            Self::Unreadable(path) => format!("`{path}` cannot be evaluated here"),
-            Self::TooManyConditions => format!("too many conditions are open: give values for {open}"),
-            Self::NoDeployment if open.is_empty() => "a lookup that finds nothing cannot be evaluated here".into(),
-            Self::NoDeployment => format!("no values of {open} suit both templates: give each side its own"),
-            Self::Undecided(reason) => reason.to_string(),
+    if !differences.is_empty() || edits.is_empty() {
+        return differences;
+    }
+    pair.search(LAUNCH_TEMPLATE, |old, new| {
+        let mut reasons = difference::between(LAUNCH_TEMPLATE, old, new, Verdict::Drains);
+        for edit in &edits {
+            reasons.push(match fixed_version(new) {
+                Some(version) => Verdict::Unchanged.because(format!("the group stays on {version}, although {edit}")),
+                None => Verdict::Unknown.because(format!(
+                    "{edit}; the group's Version is not known to be a number, and AWS does not say when PCS follows \
+                     `$Latest`"
+                )),
+            });
         }
+        Ok(reasons)
+    })
+}
+
+/// The version in a `CustomLaunchTemplate`, in words, if an edit of the launch template cannot move it.
+fn fixed_version(value: Option<&Node>) -> Option<String> {
+    let version = Term::of(value?.get("Version")?)?;
+    let text = version.to_string();
+    if text.parse::<u64>().is_ok() {
+        Some(format!("version {text}"))
+    } else if text == "$Default" || (!version.is_known() && text.ends_with(".DefaultVersionNumber}")) {
+        Some("the default version".into())
+    } else {
+        None
     }
 }
 
-/// The outcome under each assignment where a side creates the group.
-fn search(goal: &Condition, rules: &[Condition], old: &GroupSide, new: &GroupSide) -> Result<Vec<Outcome>, Obstacle> {
-    let (mut outcomes, mut visits) = (Vec::new(), 0);
-    let stopped = search_widely(goal, rules, |assignment| {
-        visits += 1;
-        if visits > MOST_ASSIGNMENTS {
-            return Err(Undecided::Conditions);
-        }
-        match outcome_under(assignment, old, new) {
-            Ok(outcome) => outcomes.extend(outcome),
-            Err(path) => return Ok(Some(path)),
-        }
-        Ok(None)
-    });
-    match stopped {
-        Ok(None) if visits == 0 => Err(Obstacle::NoDeployment),
-        Ok(None) => Ok(outcomes),
-        Ok(Some(path)) => Err(Obstacle::Unreadable(path)),
-        Err(Undecided::Conditions) => Err(Obstacle::TooManyConditions),
-        Err(reason) => Err(Obstacle::Undecided(reason)),
-    }
-}
-
-fn outcome_under(assignment: &Assignment, old: &GroupSide, new: &GroupSide) -> Result<Option<Outcome>, Path> {
-    let reasons = match (assignment.holds(&old.created), assignment.holds(&new.created)) {
-        (false, false) => return Ok(None),
-        (false, true) => return Ok(Some(Outcome { verdict: Verdict::Added, reasons: Vec::new() })),
-        (true, false) => return Ok(Some(Outcome { verdict: Verdict::Removed, reasons: Vec::new() })),
-        (true, true) => reasons::between(&old.block_under(assignment)?, &new.block_under(assignment)?),
-    };
-    let verdict = match reasons.iter().map(|reason| reason.weight).max() {
-        Some(Weight::Drains) => Verdict::Drains,
-        Some(Weight::Unknown) => Verdict::Unknown,
-        Some(Weight::Remark) | None => Verdict::Stays,
-    };
-    Ok(Some(Outcome { verdict, reasons }))
-}
-
-/// The verdict that the outcomes agree on. A group can only drain where both sides create it, so those come first.
-fn overall_verdict(outcomes: &[Outcome]) -> Option<Verdict> {
-    let mut verdicts: Vec<_> = outcomes.iter().map(|outcome| outcome.verdict).collect();
-    verdicts.retain(|verdict| !matches!(verdict, Verdict::Added | Verdict::Removed));
-    verdicts.dedup();
-    match verdicts[..] {
-        [] => outcomes.first().map(|outcome| outcome.verdict),
-        [verdict] => Some(verdict),
-        _ => Some(Verdict::Unknown),
-    }
-}
-
-/// Each reason once. One that does not hold for every outcome says so.
-fn explain(outcomes: &[Outcome], open: &str) -> Vec<String> {
-    let mut counts = IndexMap::<_, usize>::new();
-    for reason in outcomes.iter().flat_map(|outcome| &outcome.reasons) {
-        *counts.entry(&reason.text).or_default() += 1;
-    }
-    let mut lines = Vec::new();
-    for (text, count) in counts {
-        lines.push(if count < outcomes.len() { format!("{text} (for some values of {open})") } else { text.clone() });
-    }
-    lines
-}
-
-/// The remarks on a block that stays the same, for each script that it may run and does not pin.
-fn remarks_on_unpinned_scripts(update: &Update, group: &Resource) -> Vec<String> {
-    let Some(at) = group.property(PROPERTY) else { return Vec::new() };
-    let scope = &group.scope;
-    let term = |text: &Text| Term::text(&text.partial().to_string());
-    let mut reader = Reader::default();
-    let mut remarks = IndexSet::new();
-    for action in reader.stages(&at, &Gate::default()).into_iter().flat_map(|list| list.actions) {
-        let names = scope.evaluate(&action.name);
-        let Some((_, name)) = names.texts().find(|(case, _)| case.when.known() != Some(false)) else { continue };
-        for source in reader.script_sources(&action.source, &action.gate) {
-            if source.checksum.is_some() || source.version_id.is_some() {
-                continue;
-            }
-            for (case, location) in scope.evaluate(&source.location).texts() {
-                let when = source.gate.formula(scope).and(&case.when).given_values();
-                let fields = Fields::from([(LOCATION.into(), term(location))]);
-                let on = |side| Action::new(action.stage, term(name), fields.clone(), side, &group.name);
-                let Some(remark) = reasons::of_unpinned(&on(update.old), &on(update.new)) else { continue };
-                let mut line = format!("`{}`: {}", term(name), remark.text);
-                let open: BTreeSet<_> = when.variables().iter().map(|variable| variable.id.clone()).collect();
-                if !open.is_empty() {
-                    line += &format!(" (for some values of {})", Vec::from_iter(open).join(", "));
-                }
-                if !when.is_false() {
-                    remarks.insert(line);
-                }
+/// The changes that the group's cluster takes in place. The others change `ClusterId`.
+fn remarks_on_cluster(group: &ResourcePair, inputs: &Inputs) -> Vec<Reason> {
+    let in_place = ResourceType::named(CLUSTER).map_or(&[][..], |cluster| cluster.in_place);
+    let mut remarks = Vec::new();
+    for cluster in resources_among(group, inputs, CLUSTER) {
+        for &name in in_place {
+            for difference in cluster.property(name, &mut Inputs::default()).differences(name, Verdict::Unchanged) {
+                let advice =
+                    if name == "Scheduler" { "; new nodes need an AMI with that version of Slurm" } else { "" };
+                remarks.push(Verdict::Unchanged.because(format!("the cluster's {}{advice}", difference.message)));
             }
         }
     }
-    remarks.into_iter().collect()
+    remarks
 }

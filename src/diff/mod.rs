@@ -1,14 +1,31 @@
-//! Which node groups an update would drain, and why.
+//! What an update would do to the running nodes of each node group, and why.
 //!
-//! Each [`Side`] is expanded. `changes` finds the names whose meaning the update changes, and `unknowns` uses that to
-//! put the values of both sides in the same variables. `group` then has the solver visit each way in which a group's
-//! conditions can fall, and `reasons` compares the two blocks there. `hidden` covers what only CloudFormation can read.
+//! | Step | Files |
+//! |---|---|
+//! | Each [`Side`] is a tree of expanded stacks, from files or from CloudFormation | `side`, `local`, `deployed` |
+//! | Values of both sides are put in the same variables, and searched together | `unknowns`, `pair`, `inputs` |
+//! | An unknown value is traced to what it comes from, to see whether it changes | `changes`, `dependencies`, `resource`, `replacement` |
+//! | Two concrete values are compared | `term`, `difference`, `actions` |
+//! | A group gets its verdict, property by property | `presence`, `group`, `properties`, `block` |
+//! | What only CloudFormation can read is named | `hidden` |
 
+mod actions;
 mod block;
 mod changes;
+mod dependencies;
+mod deployed;
+mod difference;
 mod group;
 mod hidden;
-mod reasons;
+mod inputs;
+mod local;
+mod markdown;
+mod output;
+mod pair;
+mod presence;
+mod properties;
+mod replacement;
+mod resource;
 mod side;
 mod term;
 mod unknowns;
@@ -20,47 +37,101 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 
+pub use deployed::{deployment_of, notes_on_edited_defaults};
+pub use local::RemoteChildren;
 pub use side::Side;
-pub use verdict::{Comparison, Group, Verdict};
+pub use verdict::Comparison;
 
 use hidden::HiddenParts;
+use presence::{Presence, Renames};
+use resource::ResourcePair;
+use side::is_within;
 use update::Update;
+use verdict::{Group, Verdict};
 
-/// Compares the `NodeLifecycleActions` of every node group.
+/// Compares every node group of two trees of stacks.
 pub fn compare(old: &Side, new: &Side) -> Comparison {
     let update = Update::new(old, new);
-    let mut assumed = BTreeSet::new();
-    let hidden = HiddenParts::of(&update, &mut assumed);
+    let changes = &update.changes;
+    let mut assumed = BTreeSet::from_iter(old.assumed.iter().chain(&new.assumed).cloned());
+    assumed.extend(shared_children(old, new));
+    let hidden = HiddenParts::of(changes, &mut assumed);
+    let unseen = unseen(old, new);
 
     let (old_groups, new_groups) = (old.groups(), new.groups());
     let names: IndexSet<_> = new_groups.keys().chain(old_groups.keys()).collect();
-    let mut groups = Vec::new();
+    let (mut groups, mut renames) = (Vec::new(), Renames::default());
     for name in names {
-        let (before, after) = (old_groups.get(name), new_groups.get(name));
+        if unseen.iter().any(|part| is_within(name, &part.name)) {
+            continue;
+        }
+        let (before, after) = (old_groups.get(name).copied(), new_groups.get(name).copied());
         if let Some(reason) = hidden.obstacle_to_pairing(before, after) {
             groups.push(Group::unknown(name, reason));
-        } else if let Some(mut group) = group::compare(&update, name, before, after, &mut assumed) {
-            group.add_doubts(hidden.doubts_about(before, after, &mut assumed));
-            group.add_doubts(after.map(|after| update.forced_changes(after)).unwrap_or_default());
-            groups.push(group);
+            continue;
+        }
+        let presence = Presence::of(changes, before, after);
+        renames.note(changes, name, &presence, [before, after]);
+        let mut reasons = presence.reasons(before);
+        if let (true, Some(before), Some(after)) = (presence.can_stay, before, after) {
+            reasons.extend(group::compare(&update, &ResourcePair::new(changes, before, after), &mut assumed));
+            reasons.extend(hidden.doubts.iter().cloned());
+            groups.push(Group::new(name, reasons));
+        } else if presence.can_only_come() {
+            groups.push(Group { verdict: Verdict::Added, ..Group::new(name, reasons) });
+        } else if !reasons.is_empty() {
+            groups.push(Group::new(name, reasons));
         }
     }
+    renames.apply(&mut groups);
 
-    let mut notes = Vec::new();
-    if !assumed.is_empty() {
-        notes.push(format!("assumed unchanged: {}", Vec::from_iter(assumed).join(", ")));
-    }
-    let stacks: IndexSet<_> = new.scope.nested_stacks().chain(old.scope.nested_stacks()).map(|it| it.name).collect();
-    if groups.is_empty() {
-        let reason = "it is a nested stack: compare its templates with a `diff` of their own";
-        groups.extend(stacks.iter().map(|name| Group::unknown(name, reason)));
-    } else if !stacks.is_empty() {
-        notes.push(format!("nested stacks were not compared: {}", Vec::from_iter(stacks).join(", ")));
-    }
+    groups.extend(unseen);
     for part in hidden.unseen_groups() {
         if groups.iter().all(|group| group.name != part.name) {
             groups.push(part);
         }
     }
-    Comparison { groups, notes }
+    let mut notes = Vec::new();
+    for file in &new.unpublished {
+        notes.push(format!(
+            "{file} differs from the published script, which is what NEW pins: publish, then compare again"
+        ));
+    }
+    if groups.is_empty() {
+        notes.push("neither side creates a node group".into());
+    }
+    Comparison { groups, assumed: assumed.into_iter().collect(), notes }
+}
+
+/// A verdict for each nested stack or group that a side could not read.
+fn unseen(old: &Side, new: &Side) -> Vec<Group> {
+    let names: IndexSet<_> = new.unseen.keys().chain(old.unseen.keys()).collect();
+    let mut groups = Vec::new();
+    for name in names {
+        let mut reasons = Vec::new();
+        for (label, side) in [("OLD", old), ("NEW", new)] {
+            if let Some(why) = side.unseen.get(name) {
+                reasons.push(Verdict::Unknown.because(format!("it was not read in {label}: {why}")));
+            }
+        }
+        groups.push(Group::new(name, reasons));
+    }
+    groups
+}
+
+/// The children for which two different parents lead to one file. An edit of such a file cannot be seen.
+fn shared_children(old: &Side, new: &Side) -> Vec<String> {
+    if old.root().file.is_some() && old.root().file == new.root().file {
+        return Vec::new();
+    }
+    let mut shared = Vec::new();
+    for (path, after) in new.stacks.iter().skip(1) {
+        if let Some(file) = &after.file
+            && old.stacks.get(path).is_some_and(|before| before.file == after.file)
+        {
+            let name = file.file_name().unwrap_or_default().display();
+            shared.push(format!("the nested template {name}, which both sides read from the same file"));
+        }
+    }
+    shared
 }

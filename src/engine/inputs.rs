@@ -47,11 +47,11 @@ impl Engine {
     }
 
     /// Whether every source is read from its bucket.
-    pub(super) fn is_online(&self) -> bool {
+    pub fn is_online(&self) -> bool {
         matches!(self.network, NetworkMode::Online(_))
     }
 
-    pub(super) fn store(&self) -> Option<&dyn Store> {
+    pub fn store(&self) -> Option<&dyn Store> {
         match &self.network {
             NetworkMode::Offline => None,
             NetworkMode::Online(store) | NetworkMode::Publishing(store) => Some(&**store),

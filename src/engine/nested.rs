@@ -10,7 +10,7 @@ use super::template::Template;
 use crate::expand::PinStyle;
 use crate::limits;
 use crate::model::{Finding, Report, Rule, Severity, Unchecked};
-use crate::rules::nested::{self, Nesting, TemplatePath};
+use crate::rules::nested::{self, Nesting};
 use crate::rules::{self, Linted, RuleSet};
 use crate::template::{Condition, Cursor, Resource, Scope};
 
@@ -82,13 +82,9 @@ impl<'a> Walk<'a> {
         let (mut candidates, mut unreadable) = (Vec::<Candidate>::new(), Vec::new());
         let mut are_all_read = true;
         for address in nested::addresses(stack, local, linted) {
-            let path = match &address.path {
-                Some(TemplatePath::Relative(path)) => parent.folder().join(path),
-                Some(TemplatePath::Listed(path)) => path.clone(),
-                None => {
-                    are_all_read = false;
-                    continue;
-                }
+            let Some(path) = address.file(parent.folder()) else {
+                are_all_read = false;
+                continue;
             };
             match self.engine.children.get(&path, local) {
                 Ok(child) => match candidates.iter_mut().find(|candidate| Rc::ptr_eq(&candidate.child, &child)) {

@@ -11,7 +11,7 @@ mod sarif;
 mod summary;
 mod text;
 
-pub use escape::printable;
+pub use escape::{json as printable_json, printable};
 pub use failure::failure_line;
 pub use json::{findings, unchecked};
 

@@ -75,7 +75,8 @@ impl Declared {
     /// Checks the first argument of a `Fn::If`, or the value of `If`. In a loop it may be an expression.
     pub fn check_condition(&self, at: &Cursor, scope: &Scope) -> Option<Finding> {
         match at.as_str() {
-            Some(name) => self.check(&Use { kind: NameKind::Condition, name: name.into(), at: at.clone() }, scope),
+            Some(name) => self
+                .check(&Use { kind: NameKind::Condition, name: name.into(), attribute: None, at: at.clone() }, scope),
             None if scope.in_loop() && at.as_call().is_some() => None,
             None => {
                 let message = format!("this is {}, where the name of a condition belongs", at.describe());
@@ -85,7 +86,7 @@ impl Declared {
         }
     }
 
-    fn check(&self, Use { kind, name, at }: &Use, scope: &Scope) -> Option<Finding> {
+    fn check(&self, Use { kind, name, at, .. }: &Use, scope: &Scope) -> Option<Finding> {
         let is_declared = match kind {
             NameKind::Condition => self.conditions.may_have(name),
             NameKind::Resource => self.resources.may_have(name),

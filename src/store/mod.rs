@@ -23,8 +23,9 @@ pub use bucket::DeletedObject;
 pub use expiry::ExpiryRule;
 pub use object::{Precondition, PutOutcome, Upload};
 pub use object_store::{Address, ObjectStore};
+pub use retry::root_cause;
 pub use s3::S3;
-pub use settings::{lambda_endpoint, variable};
+pub use settings::{lambda_endpoint, load_sdk_config, retry_config, variable, working_credentials};
 
 pub use crate::model::{Fetched, Request, StoreError};
 use crate::model::{Location, Principal};

@@ -82,17 +82,11 @@ impl Settings {
         };
         debug!(region, from = region_source, "Region");
 
-        let mut retry = config.retry_config().cloned().unwrap_or_else(RetryConfig::standard);
-        let set_by_user = [Origin::shared_environment_variable(), Origin::shared_profile_file()];
-        if !set_by_user.contains(&config.get_origin("retry_config")) {
-            retry = retry.with_max_attempts(DEFAULT_MAX_ATTEMPTS);
-        }
-
         let mut unsigned = config.to_builder();
         unsigned.set_credentials_provider(None);
         // A server that stands in for S3 rarely has a host name for each bucket.
         let base = Builder::from(&unsigned.build()).force_path_style(has_custom_endpoint(&config));
-        Ok(Self { region, credentials: working_credentials(&config).await, retry, base })
+        Ok(Self { region, credentials: working_credentials(&config).await, retry: retry_config(&config), base })
     }
 
     fn from_lambda_environment() -> Self {
@@ -136,7 +130,8 @@ fn region_variable() -> Option<String> {
     variable("AWS_REGION").or_else(|| variable("AWS_DEFAULT_REGION"))
 }
 
-async fn load_sdk_config(region: Option<&str>) -> Result<SdkConfig, StoreError> {
+/// The usual AWS settings. A Region given here overrides theirs.
+pub async fn load_sdk_config(region: Option<&str>) -> Result<SdkConfig, StoreError> {
     let mut loader = aws_config::defaults(BehaviorVersion::latest());
     if let Some(region) = region {
         loader = loader.region(Region::new(region.to_owned()));
@@ -146,6 +141,17 @@ async fn load_sdk_config(region: Option<&str>) -> Result<SdkConfig, StoreError> 
         let remedy = "set AWS_RETRY_MODE to `standard` or `adaptive`, and AWS_MAX_ATTEMPTS to 1 or more";
         StoreError::Unreachable(format!("the AWS SDK refuses its settings; {remedy}"))
     })
+}
+
+/// The user's retry settings, or else more attempts than the SDK makes by default.
+pub fn retry_config(config: &SdkConfig) -> RetryConfig {
+    let retry = config.retry_config().cloned().unwrap_or_else(RetryConfig::standard);
+    let set_by_user = [Origin::shared_environment_variable(), Origin::shared_profile_file()];
+    if set_by_user.contains(&config.get_origin("retry_config")) {
+        retry
+    } else {
+        retry.with_max_attempts(DEFAULT_MAX_ATTEMPTS)
+    }
 }
 
 /// Whether the settings name an endpoint, for all services or for S3 alone.
@@ -161,7 +167,7 @@ fn has_custom_endpoint(config: &SdkConfig) -> bool {
 }
 
 /// Loads the credentials once, so that having none is not mistaken for a failure of the network.
-async fn working_credentials(config: &SdkConfig) -> Result<SharedCredentialsProvider, StoreError> {
+pub async fn working_credentials(config: &SdkConfig) -> Result<SharedCredentialsProvider, StoreError> {
     let unusable = |cause: &str| {
         debug!("no usable credentials");
         StoreError::Unreachable(format!(

@@ -16,8 +16,10 @@ pub struct Deployment {
     pub from_cloudformation: bool,
 }
 
-/// How a nested change set spells a value that does not exist yet.
-const PLACEHOLDERS: [&str; 2] = ["{{IntrinsicFunction:", "{{changeSet:"];
+/// Stands for the value of a deployed stack's NoEcho parameter, which CloudFormation does not tell.
+pub const MASKED: &str = "{{masked by CloudFormation}}";
+/// That, and how a nested change set spells a value that does not exist yet.
+const PLACEHOLDERS: [&str; 3] = [MASKED, "{{IntrinsicFunction:", "{{changeSet:"];
 
 /// How a Region's name starts, its partition and its URL suffix. The last row fits every other Region.
 const PARTITIONS: [(&str, &str, &str); 8] = [

@@ -10,7 +10,7 @@ use super::scope::Scope;
 use super::sub::{self, Piece};
 use super::text::{Part, Text};
 use super::value::{Case, Cases, Value, distinct};
-use super::variable::{Pseudo, Unknown, Variable};
+use super::variable::{Origin, Pseudo, Unknown, Variable};
 
 /// An expression with more cases, or more text, is followed for this deployment alone.
 pub(super) const MOST_CASES: usize = 64;
@@ -49,7 +49,8 @@ impl Scope {
     }
 
     fn reference(&self, name: &str, at: &Cursor) -> Cases {
-        if let Some(Cases(cases)) = self.binding(name) {
+        let nested_outputs = self.stack.nested_outputs.borrow();
+        if let Some(Cases(cases)) = self.binding(name).or_else(|| nested_outputs.get(name)) {
             return Cases(cases.iter().map(|case| Case { at: at.clone(), ..case.clone() }).collect());
         }
         if name == "AWS::NoValue" {
@@ -57,13 +58,14 @@ impl Scope {
         }
         let own_id = format!("{}{name}", self.stack.prefix);
         let Some(pseudo) = Pseudo::named(name) else {
-            let attribute = Variable::new(own_id, Unknown::Attribute(name.into()));
+            let origin = Origin::Attribute { stack: self.path().clone(), name: name.into() };
+            let attribute = Variable::new(own_id, Unknown::Attribute(name.into()), origin);
             return Cases::always(Value::Text(Text::variable(Rc::new(attribute))), at);
         };
         // A nested stack has a name and an id of its own, and shares the rest with its parent.
         let id = if matches!(pseudo, Pseudo::StackId | Pseudo::StackName) { &own_id } else { name };
         let value = self.deployment().pseudo(pseudo).map(|value| vec![value.into()]);
-        let variable = Rc::new(Variable { value, ..Variable::new(id, Unknown::Pseudo(pseudo)) });
+        let variable = Rc::new(Variable { value, ..Variable::new(id, Unknown::Pseudo(pseudo), Origin::Outside) });
         if pseudo == Pseudo::NotificationArns {
             return Cases::always(Value::Items(variable), at);
         }
@@ -85,8 +87,16 @@ impl Scope {
             }
         });
         // With a loop's items filled in, the same text is the same value in every round.
-        let id = format!("{}{}", self.stack.prefix, self.locals.iteration.literal().apply(at).to_json());
-        Variable { value, inputs: distinct(inputs), ..Variable::new(id, Unknown::computed_from(kinds)) }
+        let expression = self.locals.iteration.literal().apply(at).node;
+        let id = format!("{}{}", self.stack.prefix, expression.to_json());
+        let origin = Origin::Call { stack: self.path().clone(), expression };
+        Variable { value, inputs: distinct(inputs), ..Variable::new(id, Unknown::computed_from(kinds), origin) }
+    }
+
+    /// The origin of a variable that follows from what an expression names.
+    pub(super) fn inputs_of(&self, expression: Node) -> Origin {
+        let expression = self.locals.iteration.literal().apply(&Cursor::root(expression)).node;
+        Origin::Inputs { stack: self.path().clone(), expression }
     }
 
     fn opaque(&self, at: &Cursor) -> Cases {
@@ -148,7 +158,7 @@ impl Scope {
                 texts
                     .into_iter()
                     .map(|(when, text)| {
-                        let text = with_whole_dynamic_references(text.unwrap_or_default());
+                        let text = with_whole_dynamic_references(text.unwrap_or_default(), self, at);
                         Case { when, value: Value::Text(text), at: at.clone() }
                     })
                     .collect(),
@@ -204,7 +214,7 @@ impl Scope {
 /// A dynamic reference is text to a macro, and something else by the time that PCS sees it.
 fn literal(text: &str) -> Text {
     match Unknown::dynamic_reference(text) {
-        Some(kind) => Text::variable(Rc::new(Variable::new(text, kind))),
+        Some(kind) => Text::variable(Rc::new(Variable::new(text, kind, Origin::Outside))),
         None => Text::literal(text),
     }
 }
@@ -229,7 +239,7 @@ fn collect_unknowns(node: &Node, kinds: &mut Vec<Unknown>) {
 }
 
 /// A joined text, which becomes one unknown if a dynamic reference runs over several of its parts.
-fn with_whole_dynamic_references(text: Text) -> Text {
+fn with_whole_dynamic_references(text: Text, scope: &Scope, at: &Cursor) -> Text {
     let is_split = text.parts().iter().any(|part| match part {
         Part::Literal(literal) => Unknown::dynamic_reference(literal).is_some(),
         Part::Variable(variable) => {
@@ -245,7 +255,8 @@ fn with_whole_dynamic_references(text: Text) -> Text {
     });
     let whole = whole.to_string();
     let kind = Unknown::dynamic_reference(&whole).unwrap_or(Unknown::Computed);
-    Text::variable(Rc::new(Variable { inputs: distinct(text.parameters()), ..Variable::new(whole, kind) }))
+    let variable = Variable::new(whole, kind, scope.inputs_of(at.node.clone()));
+    Text::variable(Rc::new(Variable { inputs: distinct(text.parameters()), ..variable }))
 }
 
 /// Each way to join the parts, or nothing if there are too many or one is no string. A text is

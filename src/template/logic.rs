@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::condition::Condition;
 use super::cursor::Cursor;
-use super::node::INCLUDE;
+use super::node::{INCLUDE, Node};
 use super::scope::Scope;
 use super::text::{Part, Text};
 use super::unrolled::Locals;
 use super::value::{Cases, Value, distinct};
-use super::variable::{Unknown, Variable};
+use super::variable::{Origin, Unknown, Variable};
 use crate::limits;
 
 /// Conditions that refer to one another can double in size at each step.
@@ -34,13 +34,19 @@ impl Scope {
         }
         let is_included = self.template().dig(&["Conditions", INCLUDE]).is_some();
         let kind = if is_included { Unknown::Include } else { Unknown::Computed };
-        let open = Condition::opaque(Variable::new(format!("{}condition {name}", stack.prefix), kind), None);
+        let open = self.open_condition(name, kind);
         let Some((definition, scope)) = self.condition_definition(name) else { return open };
         // The open condition stands in while the definition is read, which ends a cycle.
         stack.conditions.borrow_mut().insert(name.into(), open);
         let condition = scope.formula(&definition);
         stack.conditions.borrow_mut().insert(name.into(), condition.clone());
         condition
+    }
+
+    /// A condition of which only the name is known.
+    fn open_condition(&self, name: &str, kind: Unknown) -> Condition {
+        let origin = self.inputs_of(Node::call("Condition", Node::text(name)));
+        Condition::opaque(Variable::new(format!("{}condition {name}", self.stack.prefix), kind, origin), None)
     }
 
     /// A condition's definition, and the scope to read it in.
@@ -67,8 +73,7 @@ impl Scope {
     pub fn condition_at(&self, name: &Cursor) -> Condition {
         match name.as_str() {
             Some(text) if self.in_loop() && text.contains('{') && self.condition_definition(text).is_none() => {
-                let id = format!("{}condition {text}", self.stack.prefix);
-                Condition::opaque(Variable::new(id, Unknown::LoopItem), None)
+                self.open_condition(text, Unknown::LoopItem)
             }
             Some(text) => self.condition(text),
             None => Condition::opaque(self.derived(name, None), None),
@@ -95,7 +100,7 @@ impl Scope {
         let depth = &self.stack.condition_depth;
         let too_large = || {
             let id = format!("{}large condition {} {}", self.stack.prefix, at.path, at.to_json());
-            Variable::new(id, Unknown::TooLarge)
+            Variable::new(id, Unknown::TooLarge, self.inputs_of(at.node.clone()))
         };
         if depth.get() >= limits::TREE_DEPTH {
             return Condition::opaque(too_large(), None);
@@ -156,15 +161,16 @@ impl Scope {
     pub(super) fn equal(&self, left: &Cases, right: &Cases) -> Condition {
         let pairs = left.0.iter().flat_map(|a| right.0.iter().map(move |b| (a, b)));
         Condition::any(pairs.map(|(a, b)| {
+            let origin = || self.inputs_of(Node::list([a.at.node.clone(), b.at.node.clone()]));
             let same = match (&a.value, &b.value) {
-                (Value::Text(a), Value::Text(b)) => same_text(a, b),
+                (Value::Text(a), Value::Text(b)) => same_text(a, b, origin),
                 _ => {
                     let id = format!("{}{} = {}", self.stack.prefix, a.at.to_json(), b.at.to_json());
                     let inputs = [left.parameters(), right.parameters()].concat();
                     let known = left.known_list().zip(right.known_list()).map(|(a, b)| a == b);
                     let variables = left.variables().into_iter().chain(right.variables());
                     let kind = Unknown::computed_from(variables.map(|variable| variable.kind.clone()));
-                    Condition::opaque(Variable { inputs, ..Variable::new(id, kind) }, known)
+                    Condition::opaque(Variable { inputs, ..Variable::new(id, kind, origin()) }, known)
                 }
             };
             Condition::all([a.when.clone(), b.when.clone(), same])
@@ -172,7 +178,7 @@ impl Scope {
     }
 }
 
-fn same_text(left: &Text, right: &Text) -> Condition {
+fn same_text(left: &Text, right: &Text, origin: impl Fn() -> Origin) -> Condition {
     let (left, right) = (&left.with_fixed_values(), &right.with_fixed_values());
     let solved = match (left.as_literal(), right.as_literal()) {
         (Some(left), Some(right)) => Some(Condition::Constant(left == right)),
@@ -191,7 +197,7 @@ fn same_text(left: &Text, right: &Text) -> Condition {
     let kind = Unknown::computed_from(left.variables().chain(right.variables()).map(|variable| variable.kind.clone()));
     let inputs = [left.parameters(), right.parameters()].concat();
     let known = left.known().zip(right.known()).map(|(left, right)| left == right);
-    Condition::opaque(Variable { inputs, ..Variable::new(sides.join(" = "), kind) }, known)
+    Condition::opaque(Variable { inputs, ..Variable::new(sides.join(" = "), kind, origin()) }, known)
 }
 
 /// `text == literal` as tests on variables, where that can be said exactly.

@@ -11,7 +11,7 @@ use super::scope::Scope;
 use super::text::Text;
 use super::unrolled::{Definition, Locals, OpenLoop, Unrolled};
 use super::value::{Case, Cases, Value};
-use super::variable::{Unknown, Variable};
+use super::variable::{Origin, Unknown, Variable};
 use crate::limits;
 
 const FOR_EACH: &str = "Fn::ForEach::";
@@ -92,7 +92,8 @@ impl Scope {
     /// The scope inside a loop that is not unrolled. Its variable has a case for each item that is written out,
     /// and none of them is the known one.
     fn inside(&self, Loop { name, variable, collection, .. }: &Loop) -> Self {
-        let item = Rc::new(Variable::new(format!("{}{name}", self.stack.prefix), Unknown::LoopItem));
+        let origin = self.inputs_of(collection.node.clone());
+        let item = Rc::new(Variable::new(format!("{}{name}", self.stack.prefix), Unknown::LoopItem, origin));
         let written: Option<Vec<_>> =
             collection.as_list().and_then(|items| items.iter().map(Node::as_scalar).collect());
         let cases = match written {
@@ -123,9 +124,9 @@ impl Scope {
         for (name, item) in locals.iteration.variables_left() {
             let id = format!("the item {item:?} of a loop");
             let variable = if are_known {
-                Variable { value: Some(vec![item]), ..Variable::new(id, Unknown::Computed) }
+                Variable { value: Some(vec![item]), ..Variable::new(id, Unknown::Computed, Origin::Outside) }
             } else {
-                Variable::new(id, Unknown::LoopItem)
+                Variable::new(id, Unknown::LoopItem, Origin::Outside)
             };
             let cases = Cases::always(Value::Text(Text::variable(Rc::new(variable))), self.template());
             locals.bindings.retain(|(bound, _)| **bound != *name);

@@ -6,6 +6,8 @@ use super::sub::{self, Piece};
 pub struct Use {
     pub kind: NameKind,
     pub name: String,
+    /// Which of a resource's attributes is read, where that is written out.
+    pub attribute: Option<String>,
     pub at: Cursor,
 }
 
@@ -20,15 +22,21 @@ pub enum NameKind {
 
 pub fn each(at: &Cursor, visit: &mut dyn FnMut(Use)) {
     let mut found = |kind, name: Option<&str>, at: &Cursor| {
-        if let Some(name) = name {
-            visit(Use { kind, name: name.into(), at: at.clone() });
-        }
+        let Some(whole) = name else { return };
+        let (name, attribute) = match whole.split_once('.') {
+            Some((resource, attribute)) if kind == NameKind::Resource => (resource, Some(attribute.into())),
+            _ => (whole, None),
+        };
+        visit(Use { kind, name: name.into(), attribute, at: at.clone() });
     };
     match at.call() {
         Some(("Ref", name)) => found(NameKind::Value, name.as_str(), at),
         Some(("Fn::GetAtt", argument)) => {
-            let first = argument.as_list().and_then(<[_]>::first).unwrap_or(&argument);
-            found(NameKind::Resource, first.as_str().and_then(|name| name.split('.').next()), at);
+            let parts = argument.as_list().unwrap_or(std::slice::from_ref(&argument));
+            let written: Vec<_> = parts.iter().map_while(|part| part.as_str()).collect();
+            if !written.is_empty() {
+                found(NameKind::Resource, Some(&written.join(".")), at);
+            }
         }
         Some(("Fn::If", argument)) => {
             if let Some(condition) = argument.items().first() {
@@ -39,10 +47,13 @@ pub fn each(at: &Cursor, visit: &mut dyn FnMut(Use)) {
             if let Some((text, own)) = sub::parts(&argument) {
                 for piece in sub::pieces(text.as_str().unwrap_or_default()) {
                     match piece {
-                        Piece::Name(name) if own.iter().all(|(own, _)| &**own != name) => match name.split_once('.') {
-                            Some((resource, _)) => found(NameKind::Resource, Some(resource), at),
-                            None => found(NameKind::Value, Some(name), at),
-                        },
+                        Piece::Name(name) if own.iter().all(|(own, _)| &**own != name) => {
+                            found(
+                                if name.contains('.') { NameKind::Resource } else { NameKind::Value },
+                                Some(name),
+                                at,
+                            );
+                        }
                         _ => {}
                     }
                 }

@@ -208,6 +208,13 @@ impl Node {
         }
     }
 
+    /// Puts the keys of a mapping in alphabetical order.
+    pub fn sort_keys(&mut self) {
+        if let NodeKind::Map(map) = &mut self.kind {
+            Rc::make_mut(map).sort_keys();
+        }
+    }
+
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
         match &mut self.kind {
             NodeKind::Map(map) => Some(&mut Rc::make_mut(map).get_mut(key)?.value),

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use super::parameter::Parameter;
 use super::text::Text;
 use super::value::{Case, Cases, Value};
-use super::variable::{Unknown, Variable};
+use super::variable::{Origin, Unknown, Variable};
 
 /// Cases can double at each level. With more than these, a value is followed for this deployment alone.
 const MOST_CASES: usize = 64;
 
 /// A parameter as a variable of its own stack.
-pub(super) fn own(parameter: &Rc<Parameter>, value: Option<String>, prefix: &str) -> Cases {
-    let mut variable = Variable::new(format!("{prefix}{}", parameter.name), Unknown::Parameter);
+pub(super) fn own(parameter: &Rc<Parameter>, value: Option<String>, stack: &Rc<str>) -> Cases {
+    let mut variable = unknown(parameter, stack);
     variable.value = value.map(|value| parameter.split(&value));
     if parameter.is_stored() {
         // Its constraints are on the name in Parameter Store, and say nothing about the value.
@@ -25,20 +25,20 @@ pub(super) fn own(parameter: &Rc<Parameter>, value: Option<String>, prefix: &str
 }
 
 /// What a nested stack's parameter holds when its parent passes this.
-pub(super) fn receive(parameter: &Rc<Parameter>, passed: Cases, prefix: &str) -> Cases {
-    let id = format!("{prefix}{}", parameter.name);
+pub(super) fn receive(parameter: &Rc<Parameter>, passed: Cases, stack: &Rc<str>) -> Cases {
+    let own = unknown(parameter, stack);
     if parameter.is_secret() {
         // The passed text must not show in the variable's id, which messages print.
-        return Cases::always(new_variable(parameter, id, None, passed.ingredients()), &parameter.at);
+        return Cases::always(new_variable(parameter, own, None, passed.ingredients()), &parameter.at);
     }
     if passed.0.len() > MOST_CASES {
-        return Cases::always(new_variable(parameter, id, passed.known(), passed.ingredients()), &parameter.at);
+        return Cases::always(new_variable(parameter, own, passed.known(), passed.ingredients()), &parameter.at);
     }
     let received = passed.0.into_iter().map(|case| {
         let value = match (&case.value, parameter.default()) {
-            (Value::Text(text), _) => narrowed(parameter, text, &id, &case),
-            (Value::Absent, Some(default)) => narrowed(parameter, &Text::literal(default), &id, &case),
-            _ => new_variable(parameter, id.clone(), None, Cases(vec![case.clone()]).ingredients()),
+            (Value::Text(text), _) => narrowed(parameter, text, &own, &case),
+            (Value::Absent, Some(default)) => narrowed(parameter, &Text::literal(default), &own, &case),
+            _ => new_variable(parameter, own.clone(), None, Cases(vec![case.clone()]).ingredients()),
         };
         Case { value, ..case }
     });
@@ -46,11 +46,11 @@ pub(super) fn receive(parameter: &Rc<Parameter>, passed: Cases, prefix: &str) ->
 }
 
 /// The passed text under the parameter's constraints, since CloudFormation refuses what they refuse.
-fn narrowed(parameter: &Rc<Parameter>, text: &Text, id: &str, case: &Case) -> Value {
+fn narrowed(parameter: &Rc<Parameter>, text: &Text, own: &Variable, case: &Case) -> Value {
     if let Some(literal) = text.as_literal() {
         let items = parameter.split(literal);
         if items.iter().any(|item| matches!(parameter.breach(item), Ok(Some(_)))) {
-            return new_variable(parameter, id.into(), None, Vec::new());
+            return new_variable(parameter, own.clone(), None, Vec::new());
         }
         if parameter.is_list() {
             let item = |item: &String| Cases::always(Value::Text(Text::literal(item)), &case.at);
@@ -67,8 +67,16 @@ fn narrowed(parameter: &Rc<Parameter>, text: &Text, id: &str, case: &Case) -> Va
             variable.declarations.push(parameter.clone());
             value_of(parameter, variable)
         }
-        _ => new_variable(parameter, format!("{id}={}", case.at.path), text.known(), text.parameters()),
+        _ => {
+            let in_this_case = Variable { id: format!("{}={}", own.id, case.at.path).into(), ..own.clone() };
+            new_variable(parameter, in_this_case, text.known(), text.parameters())
+        }
     }
+}
+
+fn unknown(parameter: &Parameter, stack: &Rc<str>) -> Variable {
+    let origin = Origin::Parameter { stack: stack.clone(), name: parameter.name.clone() };
+    Variable::new(format!("{stack}{}", parameter.name), Unknown::Parameter, origin)
 }
 
 fn has_constraints(parameter: &Parameter) -> bool {
@@ -76,9 +84,9 @@ fn has_constraints(parameter: &Parameter) -> bool {
 }
 
 /// A variable of the child's own. Only the child's declaration says what it can be.
-fn new_variable(parameter: &Rc<Parameter>, id: String, known: Option<String>, inputs: Vec<Rc<Parameter>>) -> Value {
+fn new_variable(parameter: &Rc<Parameter>, own: Variable, known: Option<String>, inputs: Vec<Rc<Parameter>>) -> Value {
     let value = known.map(|value| parameter.split(&value));
-    let mut variable = Variable { value, inputs, ..Variable::new(id, Unknown::Parameter) };
+    let mut variable = Variable { value, inputs, ..own };
     if has_constraints(parameter) {
         variable.declarations.push(parameter.clone());
     } else {

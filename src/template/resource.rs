@@ -10,10 +10,10 @@ use super::scope::Scope;
 use super::unrolled::Definition;
 
 pub const NODE_GROUP: &str = "AWS::PCS::ComputeNodeGroup";
+pub const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
 
 /// Each type of resource that makes a nested stack, with the property that says where its template is.
-const STACK_TYPES: [(&str, &str); 2] =
-    [("AWS::CloudFormation::Stack", "TemplateURL"), ("AWS::Serverless::Application", "Location")];
+const STACK_TYPES: [(&str, &str); 2] = [(NESTED_STACK, "TemplateURL"), ("AWS::Serverless::Application", "Location")];
 
 /// A resource, or an output.
 #[derive(Clone)]

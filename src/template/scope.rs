@@ -31,7 +31,7 @@ pub(super) struct Stack {
     pub template: Cursor,
     pub deployment: Deployment,
     /// Keeps the variables of a nested stack apart from its parent's.
-    pub prefix: String,
+    pub prefix: Rc<str>,
     parameters: Bindings,
     /// The parameters of the outermost stack that were given no value.
     left_to_deployer: Vec<Rc<Parameter>>,
@@ -43,6 +43,8 @@ pub(super) struct Stack {
     pub unrolled: OnceCell<Unrolled>,
     pub conditions: RefCell<HashMap<String, Condition>>,
     pub condition_depth: Cell<usize>,
+    /// The outputs of the nested stacks that have been [linked](Scope::link_outputs), by `Stack.Outputs.Name`.
+    pub nested_outputs: RefCell<HashMap<String, Cases>>,
     /// The same stack for [`Scope::trusting_stored_values`], where that makes a difference.
     trusting: Option<Rc<Stack>>,
 }
@@ -54,7 +56,7 @@ impl Stack {
             left_to_deployer: declared.filter(|parameter| deployment.given(parameter).is_none()).cloned().collect(),
             template: template.clone(),
             deployment: deployment.clone(),
-            prefix: String::new(),
+            prefix: Rc::default(),
             parameters,
             created: Condition::TRUE,
             inherited: Vec::new(),
@@ -62,6 +64,7 @@ impl Stack {
             unrolled: OnceCell::new(),
             conditions: RefCell::default(),
             condition_depth: Cell::new(0),
+            nested_outputs: RefCell::default(),
             trusting: None,
         }
     }
@@ -74,12 +77,13 @@ fn bind(parameters: &[Rc<Parameter>], value: impl Fn(&Rc<Parameter>) -> Cases) -
 impl Scope {
     pub fn new(template: &Cursor, deployment: &Deployment) -> Self {
         let parameters = Parameter::all(template);
-        let cautious =
-            |parameter: &Rc<Parameter>| passing::own(parameter, deployment.value_of(parameter, template), "");
+        let cautious = |parameter: &Rc<Parameter>| {
+            passing::own(parameter, deployment.value_of(parameter, template), &Rc::default())
+        };
         let mut stack = Stack::new(template, deployment, bind(&parameters, cautious));
         if deployment.from_cloudformation && parameters.iter().any(|parameter| parameter.is_stored()) {
             let trusting = |parameter: &Rc<Parameter>| match deployment.given(parameter) {
-                Some(value) if parameter.is_stored() => passing::own(parameter, Some(value.into()), ""),
+                Some(value) if parameter.is_stored() => passing::own(parameter, Some(value.into()), &Rc::default()),
                 _ => cautious(parameter),
             };
             stack.trusting = Some(Self::of(Stack::new(template, deployment, bind(&parameters, trusting))).stack);
@@ -95,7 +99,7 @@ impl Scope {
         template: &Cursor,
         passed: impl Fn(&Parameter) -> Cases,
     ) -> Self {
-        let prefix = format!("{}{name}/", self.stack.prefix);
+        let prefix = Rc::from(format!("{}{name}/", self.stack.prefix));
         let deployment =
             Deployment { parameters: BTreeMap::new(), from_cloudformation: false, ..self.deployment().clone() };
         let parameters = bind(&Parameter::all(template), |parameter| {
@@ -112,6 +116,17 @@ impl Scope {
             inherited: self.assumptions().to_vec(),
             ..Stack::new(template, &deployment, parameters)
         })
+    }
+
+    /// Makes the outputs of a nested stack evaluate to what its template says, and no longer to unknowns.
+    pub fn link_outputs(&self, name: &str, child: &Self) {
+        for output in child.outputs() {
+            let Some(value) = output.at.get("Value") else { continue };
+            let cases = output.scope.evaluate(&value);
+            if cases.0.iter().all(|case| matches!(case.value, Value::Text(_))) {
+                self.stack.nested_outputs.borrow_mut().insert(format!("{name}.Outputs.{}", output.name), cases);
+            }
+        }
     }
 
     fn of(stack: Stack) -> Self {
@@ -150,6 +165,11 @@ impl Scope {
     /// Whether a parent stack passes this one its parameters.
     pub fn is_nested(&self) -> bool {
         !self.stack.prefix.is_empty()
+    }
+
+    /// The logical ids that lead to this stack, each followed by `/`. It is empty for the outermost stack.
+    pub fn path(&self) -> &Rc<str> {
+        &self.stack.prefix
     }
 
     /// When the stack is created. Only a nested stack has a condition.

@@ -104,7 +104,7 @@ pub fn search_widely<T>(
     let solver = RegexSolver::default();
     let mut domains = Vec::new();
     for variable in formula.variables() {
-        let unconstrained = Rc::new(Variable::new(variable.id.clone(), variable.kind.clone()));
+        let unconstrained = Rc::new(Variable { declarations: Vec::new(), ..Variable::clone(&variable) });
         domains
             .push(Domain::of(variable, &formula, &solver).or_else(|_| Domain::of(unconstrained, &formula, &solver))?);
     }

@@ -7,15 +7,20 @@ use super::condition::Condition;
 use super::cursor::Cursor;
 use super::node::{Node, NodeKind};
 use super::scope::Scope;
+use super::sub::{self, Piece};
 use super::text::{Part, Text};
 use super::value::{Cases, Value};
-use super::variable::Variable;
+use super::variable::{Origin, Unknown, Variable};
 
 /// The functions that can come to a plain value. Any other stays in the result, with its arguments filled in.
 const EVALUATED: [&str; 6] = ["Ref", "Fn::Sub", "Fn::Join", "Fn::Split", "Fn::Select", "Fn::FindInMap"];
 
+pub const BASE64: &str = "Fn::Base64";
+pub const JOIN: &str = "Fn::Join";
+
 /// Every value that a tree can have. A variant that holds a variable also holds the expression as it was
 /// written, which stands in where the variable's value is unknown.
+#[derive(Clone)]
 pub enum SymbolicValue {
     Absent,
     Plain(Node),
@@ -64,25 +69,79 @@ impl SymbolicValue {
         }
     }
 
-    /// Like [`Self::of`] with [`Scalars::Strings`], but no function stays in the tree: whatever is not known, such
-    /// as an attribute or a dynamic reference, is a variable.
+    /// Like [`Self::of`] with [`Scalars::Strings`], but whatever is not known, such as an attribute, is a variable.
+    ///
+    /// Two functions stay in the tree, so that an edit inside them can be seen: `Fn::Base64`, and `Fn::Join` around
+    /// the parts of a text that has a dynamic reference or too many cases.
     pub fn with_variables(at: &Cursor, scope: &Scope) -> Self {
         if let Some(branches) = at.branches() {
             let then = Self::with_variables(&branches.then, scope);
             let otherwise = Self::with_variables(&branches.otherwise, scope);
             return Self::either(scope.condition_at(&branches.condition), then, otherwise);
         }
-        match &at.kind {
-            NodeKind::Null => Self::Plain(at.node.clone()),
-            NodeKind::List(_) => Self::List(at.items().iter().map(|item| Self::with_variables(item, scope)).collect()),
-            NodeKind::Map(_) if at.as_call().is_none() => {
-                Self::Map(at.entries().into_iter().map(|(key, at)| (key, Self::with_variables(&at, scope))).collect())
+        match (&at.kind, at.call()) {
+            (NodeKind::Null, _) => Self::Plain(at.node.clone()),
+            (NodeKind::List(_), _) => {
+                Self::List(at.items().iter().map(|item| Self::with_variables(item, scope)).collect())
             }
-            _ => Self::cases_with_variables(&scope.evaluate(at), scope),
+            (NodeKind::Map(_), None) => {
+                let mut entries = Vec::new();
+                for (key, mut value) in at.entries() {
+                    // An include or a loop beside other keys adds keys that are not known.
+                    if key.starts_with("Fn::") {
+                        value = at.holding(Node::call(&key, value.node));
+                    }
+                    entries.push((key, Self::with_variables(&value, scope)));
+                }
+                Self::Map(entries)
+            }
+            (_, Some((BASE64, argument))) => Self::Map(vec![(BASE64.into(), Self::with_variables(&argument, scope))]),
+            _ => {
+                let cases = scope.evaluate(at);
+                let in_parts = if hides_its_parts(&cases) { Self::in_parts(at, scope) } else { None };
+                in_parts.unwrap_or_else(|| Self::cases_with_variables(&cases, scope))
+            }
         }
     }
 
-    fn cases_with_variables(cases: &Cases, scope: &Scope) -> Self {
+    /// A `Fn::Sub`, or a `Fn::Join` of a list that is written out, with each part evaluated by itself.
+    fn in_parts(at: &Cursor, scope: &Scope) -> Option<Self> {
+        match at.call()? {
+            (JOIN, argument) => {
+                let [separator, list] = argument.tuple()?;
+                list.as_list()?;
+                let parts = list.items().iter().map(|item| Self::with_variables(item, scope)).collect();
+                Some(Self::joined(separator.as_str()?, parts))
+            }
+            ("Fn::Sub", argument) => {
+                let (text, own) = sub::parts(&argument)?;
+                let mut parts = Vec::new();
+                for piece in sub::pieces(text.as_str()?) {
+                    parts.push(match piece {
+                        Piece::Literal(text) => Self::Plain(Node::text(text)),
+                        Piece::Name(name) => match own.iter().find(|(own, _)| **own == *name) {
+                            Some((_, value)) => Self::with_variables(value, scope),
+                            None => Self::named(name, scope),
+                        },
+                    });
+                }
+                Some(Self::joined("", parts))
+            }
+            _ => None,
+        }
+    }
+
+    /// What `${name}` stands for in a `Fn::Sub`.
+    pub fn named(name: &str, scope: &Scope) -> Self {
+        Self::with_variables(&Cursor::root(Node::call("Ref", Node::text(name))), scope)
+    }
+
+    /// A `Fn::Join` of these parts.
+    pub fn joined(separator: &str, parts: Vec<Self>) -> Self {
+        Self::Map(vec![(JOIN.into(), Self::List(vec![Self::Plain(Node::text(separator)), Self::List(parts)]))])
+    }
+
+    pub fn cases_with_variables(cases: &Cases, scope: &Scope) -> Self {
         let mut branches = Vec::new();
         for case in &cases.0 {
             let value = match &case.value {
@@ -160,6 +219,16 @@ impl SymbolicValue {
         };
         Some(node)
     }
+}
+
+/// Whether a value has a variable that stands for a whole text, although most of that text is written out.
+fn hides_its_parts(cases: &Cases) -> bool {
+    let is_whole_text = |variable: &Rc<Variable>| match (&variable.kind, &variable.origin) {
+        (Unknown::DynamicReference { .. }, _) => true,
+        (_, Origin::Call { expression, .. }) => matches!(expression.as_call(), Some((JOIN | "Fn::Sub", _))),
+        _ => false,
+    };
+    cases.texts().any(|(_, text)| text.variables().any(|variable| variable.value.is_none() && is_whole_text(variable)))
 }
 
 fn is_number(variable: &Variable) -> bool {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::node::Node;
 use super::parameter::Parameter;
 
 /// Something that the template does not fix: a parameter, or a value that only CloudFormation knows.
@@ -17,6 +18,34 @@ pub struct Variable {
     pub declarations: Vec<Rc<Parameter>>,
     /// The parameters that it is computed from.
     pub inputs: Vec<Rc<Parameter>>,
+    pub origin: Origin,
+}
+
+/// What in the templates a variable stands for, which tells whether an update can change it.
+/// `stack` is the [path](super::Scope::path) of the stack whose template that is.
+#[derive(Clone)]
+pub enum Origin {
+    /// Its id says all, as with the Region or a dynamic reference that is written out.
+    Outside,
+    Parameter {
+        stack: Rc<str>,
+        name: Rc<str>,
+    },
+    /// What `Ref` or `Fn::GetAtt` gives for a resource. The name is `Resource` or `Resource.Attribute`.
+    Attribute {
+        stack: Rc<str>,
+        name: Rc<str>,
+    },
+    /// The result of this call.
+    Call {
+        stack: Rc<str>,
+        expression: Node,
+    },
+    /// It follows from what this expression names.
+    Inputs {
+        stack: Rc<str>,
+        expression: Node,
+    },
 }
 
 /// Where a variable's value comes from. A value computed from several unknowns has the kind of the least knowable.
@@ -121,9 +150,9 @@ impl Unknown {
 }
 
 impl Variable {
-    /// A variable of which nothing is known but its kind.
-    pub fn new(id: impl Into<Rc<str>>, kind: Unknown) -> Self {
-        Self { id: id.into(), kind, value: None, declarations: Vec::new(), inputs: Vec::new() }
+    /// A variable whose value and constraints are not known.
+    pub fn new(id: impl Into<Rc<str>>, kind: Unknown, origin: Origin) -> Self {
+        Self { id: id.into(), kind, value: None, declarations: Vec::new(), inputs: Vec::new(), origin }
     }
 
     pub fn parameters(&self) -> impl Iterator<Item = &Rc<Parameter>> {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::support::cli::{Cli, PROGRAM};
 use crate::support::evaluate::{actions, names};
 use crate::support::lint;
 use crate::support::minio::Minio;
@@ -144,4 +145,55 @@ fn the_sample_events_do_what_their_names_say() {
         let reply = invoke(name, 1);
         assert!(reply["status"] == "failure" && reply["errorMessage"].as_str().unwrap().contains(advice), "{reply}");
     }
+}
+
+#[test]
+fn a_complete_group_needs_a_launch_template_or_the_managed_mode() {
+    let check = |properties: &str| {
+        let template = format!(
+            "
+Parameters: {{Mode: {{Type: String, Default: MANAGED, AllowedValues: [MANAGED, CUSTOM]}}}}
+Conditions: {{IsCustom: !Equals [!Ref Mode, CUSTOM]}}
+Resources:
+  Compute: {{Type: 'AWS::PCS::ComputeNodeGroup', Properties: {{ClusterId: c, SubnetIds: [s], {properties}}}}}"
+        );
+        let run = Project::empty().write("t.yaml", template).run("check t.yaml --format json").exits(0);
+        let warnings = run.findings().into_iter().filter(|finding| finding.rule == "missing-launch-template");
+        warnings.map(|finding| finding.message).collect::<String>()
+    };
+    let complete = |rest: &str| check(&format!("InstanceConfigs: [{{InstanceType: c6i.large}}], {rest}"));
+    let sometimes = "CustomLaunchTemplate: !If [IsCustom, {TemplateId: lt-1}, !Ref 'AWS::NoValue']";
+    for lacking in ["", "LaunchTemplateMode: CUSTOM", sometimes] {
+        assert!(complete(lacking).contains("`Compute` has neither"), "{lacking}");
+    }
+    assert!(complete("LaunchTemplateMode: !Ref Mode").contains("can have neither"));
+    let fine = [
+        "CustomLaunchTemplate: {TemplateId: lt-1}",
+        "LaunchTemplateMode: MANAGED",
+        &format!("LaunchTemplateMode: !Ref Mode, {sometimes}"),
+        "LaunchTemplateMode: !ImportValue Mode",
+        "'Fn::Transform': {Name: 'AWS::Include'}",
+    ];
+    for properties in fine {
+        assert_eq!(complete(properties), "", "{properties}");
+    }
+    assert_eq!(check(""), "");
+}
+
+#[test]
+fn the_workflow_puts_the_diff_in_the_summary_and_fails_only_if_it_cannot_run() {
+    let project = checkout();
+    project.copy("examples", ".base/examples").copy("manifest", ".base/manifest");
+    let workflow = project.read("examples/github-workflow.yml");
+    let step = workflow.lines().find(|line| line.contains("pcs-lifecycle diff")).unwrap();
+    let run = || {
+        let script = format!("set -e; pcs-lifecycle() {{ \"$PROGRAM\" \"$@\"; }}; {step}");
+        let shell = Cli::program("bash", "-c").arg(script).folder(project.path("")).env("PROGRAM", PROGRAM);
+        shell.env("TEMPLATE", "examples/cluster.yaml").env("GITHUB_STEP_SUMMARY", "summary.md").run()
+    };
+    project.edit("manifest/scripts/needrestart-guard.sh", "set -", "# Changed.\nset -");
+    run().exits(0);
+    assert!(project.read("summary.md").contains("- `Compute`: **drains**"));
+    project.edit("examples/cluster.yaml", "- needrestart-guard", "- nothing");
+    run().exits(1).says("unknown-script");
 }

@@ -1,13 +1,13 @@
 //! Which template a nested stack is made from: `unknown-template`, and `obsolete-key-in-use` for a template.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::manifest::{KeyStatus, LocalManifest};
 use crate::model::{Family, Finding, Location, Rule, Severity, Unchecked};
 use crate::rules::lint::Linted;
 use crate::rules::undecided;
 use crate::template::{
-    Answer, Condition, Cursor, PartialText, Pseudo, Resource, Segment, Text, Undecided, Unknown, Value,
+    Answer, Case, Condition, Cursor, PartialText, Pseudo, Resource, Segment, Text, Undecided, Unknown, Value,
 };
 
 /// One thing that a stack's `TemplateURL` or `Location` can be.
@@ -16,12 +16,12 @@ pub struct Address {
     /// The branch of the URL alone, without the stack's condition.
     pub when: Condition,
     /// `None` if it names no local file.
-    pub path: Option<TemplatePath>,
+    path: Option<TemplatePath>,
     /// Why it is not certain that any deployment chooses it.
     pub doubt: Option<Undecided>,
 }
 
-pub enum TemplatePath {
+enum TemplatePath {
     /// From the parent's folder, as `aws cloudformation package` takes it.
     Relative(PathBuf),
     /// The `source` of a manifest entry.
@@ -42,7 +42,21 @@ pub fn addresses(stack: &Resource, local: Option<&LocalManifest>, linted: &mut L
             Answer::No => continue,
             Answer::Unknown(reason) => Some(reason),
         };
-        let mut address = Address { at: case.at, when: case.when, path: None, doubt };
+        addresses.push(Address::of(stack, case, doubt, local, linted));
+    }
+    addresses
+}
+
+impl Address {
+    /// Finds the file for one case of a stack's location. If there is none, `linted` says why.
+    pub fn of(
+        stack: &Resource,
+        case: Case,
+        doubt: Option<Undecided>,
+        local: Option<&LocalManifest>,
+        linted: &mut Linted,
+    ) -> Self {
+        let mut address = Self { at: case.at, when: case.when, path: None, doubt };
         match &case.value {
             Value::Text(text) => match text.as_literal() {
                 Some(path) if !path.contains("://") => address.path = Some(TemplatePath::Relative(path.into())),
@@ -50,12 +64,17 @@ pub fn addresses(stack: &Resource, local: Option<&LocalManifest>, linted: &mut L
             },
             _ => linted.add_unchecked([not_followed(stack, "its location is not a path or a URL")]),
         }
-        addresses.push(address);
+        address
     }
-    addresses
-}
 
-impl Address {
+    /// The local file, for a parent in this folder.
+    pub fn file(&self, folder: &Path) -> Option<PathBuf> {
+        match self.path.as_ref()? {
+            TemplatePath::Relative(path) => Some(folder.join(path)),
+            TemplatePath::Listed(path) => Some(path.clone()),
+        }
+    }
+
     /// Makes a finding about this address a warning at most, unless a deployment certainly chooses it.
     pub fn soften(&self, finding: Finding, stack: &Resource) -> Finding {
         undecided::soften(finding, self.doubt.as_ref(), format!("the nested stack `{}`", stack.name), Family::ALL)

@@ -6,8 +6,8 @@ mod names;
 mod nesting;
 mod values;
 
-pub use locate::{TemplatePath, addresses, not_followed, unknown_template};
-pub use nesting::Nesting;
+pub use locate::{Address, addresses, not_followed, unknown_template};
+pub use nesting::{Nesting, passed_to};
 
 use super::lint::Linted;
 use crate::shorthand::Resolved;

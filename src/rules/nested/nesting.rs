@@ -29,9 +29,7 @@ pub struct Nesting<'a> {
 
 impl<'a> Nesting<'a> {
     pub fn new(stack: &'a Resource, when: Condition, child: &'a Cursor) -> Self {
-        let stated = stated_parameters(stack);
-        let branches = Gate::default().branches(&stated).into_iter();
-        let mappings: Vec<_> = branches.map(|(gate, mapping)| (gate.formula(&stack.scope), mapping)).collect();
+        let mappings = parameter_mappings(stack);
         let scope =
             stack.scope.nested(&stack.name, &when, child, |parameter| cases_of(stack, &mappings, &parameter.name));
         Self { stack, when, child: scope, file: child.span.file_name(), mappings }
@@ -90,6 +88,17 @@ impl<'a> Nesting<'a> {
     pub(super) fn parameters_site(&self) -> Site {
         self.stack.property_site("Parameters").unwrap_or_else(|| self.stack.site.clone())
     }
+}
+
+/// All that a stack can be passed under a name.
+pub fn passed_to(stack: &Resource, name: &str) -> Cases {
+    cases_of(stack, &parameter_mappings(stack), name)
+}
+
+/// Each mapping that a stack's `Parameters` can be.
+fn parameter_mappings(stack: &Resource) -> Vec<(Condition, Cursor)> {
+    let branches = Gate::default().branches(&stated_parameters(stack)).into_iter();
+    branches.map(|(gate, mapping)| (gate.formula(&stack.scope), mapping)).collect()
 }
 
 /// The value of a stack's `Parameters`. Where it has none, an include beside its properties may supply them.

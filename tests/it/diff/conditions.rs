@@ -75,7 +75,7 @@ Resources:
     Properties: !If
       - Big
       - NodeLifecycleActions: {Stages: {NodeReady: [{Name: a, ScriptSource: {ScriptLocation: 's3://vendor/a.sh'}}]}}
-      - ClusterId: c
+      - Tags: {Team: hpc}
 ";
     between(template, template, "").exits(0).says(STAYS);
     between(template, template, "--new-parameter Size=small").exits(1).says(DRAINS).says("`a` is removed");

@@ -75,7 +75,7 @@ impl Generator {
         }
         let block = json!({"ScriptCachingPolicy": self.word(&["CACHE_ONCE", "REFRESH_ON_REBOOT"]), "Stages": stages});
         let properties = json!({"NodeLifecycleActions": self.optional(block)});
-        let properties = self.sometimes(properties, |_| json!({"ClusterId": "c"}));
+        let properties = self.sometimes(properties, |_| json!({"Tags": {"Team": "hpc"}}));
         json!({"Type": "AWS::PCS::ComputeNodeGroup", "Properties": properties})
     }
 

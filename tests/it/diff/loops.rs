@@ -68,11 +68,11 @@ fn a_loop_that_is_not_unrolled_is_unknown_unless_nothing_about_it_differs() {
 }
 
 #[test]
-fn an_item_that_changes_under_the_same_logical_id_may_change_what_is_read_from_its_resource() {
+fn an_item_that_changes_under_the_same_logical_id_changes_what_is_read_from_its_resource() {
     let template = super::with_arguments("Parameters: {Names: {Type: CommaDelimitedList, Default: a-b}}", "!Ref Storeab").replace(
         "Resources:\n",
         "Resources:\n  Fn::ForEach::Stores: [K, !Ref Names, {'Store&{K}': {Type: 'AWS::S3::Bucket', Properties: {BucketName: !Ref K}}}]\n",
     );
     super::between(&template, &template, "").exits(0);
-    super::between(&template, &template, "--new-parameter Names=ab").exits(1).says("Compute: cannot tell");
+    super::between(&template, &template, "--new-parameter Names=ab").exits(1).says(DRAINS);
 }

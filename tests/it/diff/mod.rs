@@ -1,11 +1,16 @@
-//! `diff`: which node groups drain and why, and when that is unknown.
+//! `diff`: what an update does to each node group and why, and when that is unknown.
 
 mod conditions;
+mod fleet;
+mod formats;
 mod generated;
 mod hidden;
 mod loops;
+mod nested;
+mod properties;
+mod stack;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::cli::Run;
 use crate::support::minio::Minio;
@@ -41,6 +46,13 @@ fn between(old: &str, new: &str, flags: &str) -> Run {
 fn replacing(template: &str, old: &str, new: &str) -> Run {
     assert!(template.contains(old), "{template} does not hold {old:?}");
     between(template, &template.replace(old, new), "")
+}
+
+/// The entry for a group in the output of `--format json`.
+#[track_caller]
+fn entry(run: &Run, group: &str) -> Value {
+    let found = run.json()["groups"].as_array().unwrap().iter().find(|entry| entry["group"] == group).cloned();
+    found.unwrap_or_else(|| panic!("there is no entry for {group}: {run}"))
 }
 
 /// A template that starts with `head`, and has the group `Compute` with one action that has these arguments.
@@ -108,7 +120,7 @@ fn another_spelling_of_the_same_block_drains_nothing() {
         .run("diff native.yaml shorthand.yaml")
         .exits(0)
         .says(STAYS)
-        .says("assumed unchanged: DirectoryRole, HomeId");
+        .says("assumed unchanged: ClusterId, DirectoryRole, HomeId");
 }
 
 #[test]
@@ -131,7 +143,6 @@ fn what_cannot_be_known_is_no_pass() {
     edited("shorthand.yaml", "    Source:", pin, "").exits(1).says(UNKNOWN).says("S3VersionId would be removed");
     let include = "        Fn::Transform: {Name: AWS::Include}\n        Stages:";
     edited("native.yaml", "        Stages:", include, "").exits(1).says(UNKNOWN);
-    Project::acceptance().run("diff parent.yaml parent.yaml").exits(1).says("nested stack");
 
     let project = twins();
     for side in ["old", "new"] {
@@ -199,6 +210,7 @@ fn a_processed_template_with_version_ids_is_compared_with_a_local_one() {
     online("diff shorthand.yaml shorthand.yaml --online").exits(0).says("OLD was pinned to what is published now");
     project.edit("scripts/needrestart-guard.sh", "set -", "# Changed.\nset -");
     project.run("diff stack.json shorthand.yaml").exits(1).says("the script's bytes change");
+    online("diff stack.json shorthand.yaml --online").exits(0).says("needrestart-guard.sh differs from the published");
     project.edit("shorthand.yaml", "    Source:", "    Pin: Content\n    Source:");
     project.run("diff stack.json shorthand.yaml").exits(1).says(DRAINS).says("S3VersionId changes");
 }

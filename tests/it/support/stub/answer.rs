@@ -37,6 +37,11 @@ impl Answer {
         Self::Fixed(Response::error(status, code))
     }
 
+    /// An answer of another service than S3.
+    pub fn xml(status: u16, body: &str) -> Self {
+        Self::Fixed(Response::xml(status, body))
+    }
+
     /// 301: the bucket is in this Region.
     pub fn moved(region: &str) -> Self {
         Self::error(301, "PermanentRedirect").header("x-amz-bucket-region", region)

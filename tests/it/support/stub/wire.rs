@@ -34,6 +34,13 @@ impl Request {
         header(&self.headers, name)
     }
 
+    /// A field of a body that is a form, as a request to CloudFormation is.
+    pub fn field(&self, name: &str) -> Option<String> {
+        let body = String::from_utf8_lossy(&self.body);
+        let value = body.split('&').find_map(|field| field.strip_prefix(name)?.strip_prefix('='))?;
+        Some(percent_decode_str(value).decode_utf8_lossy().into())
+    }
+
     /// The Region that it was signed for: `Credential=KEY/DATE/REGION/...`.
     pub fn region(&self) -> Option<&str> {
         self.header("authorization")?.split('/').nth(2)
@@ -74,8 +81,11 @@ impl Response {
     }
 
     pub(super) fn error(status: u16, code: &str) -> Self {
-        let body = format!("<Error><Code>{code}</Code><Message>{code}</Message></Error>").into_bytes();
-        Self { status, headers: vec![("content-type".into(), "application/xml".into())], body }
+        Self::xml(status, &format!("<Error><Code>{code}</Code><Message>{code}</Message></Error>"))
+    }
+
+    pub(super) fn xml(status: u16, body: &str) -> Self {
+        Self { status, headers: vec![("content-type".into(), "application/xml".into())], body: body.into() }
     }
 
     pub(super) fn read(reader: &mut impl BufRead) -> io::Result<Self> {
