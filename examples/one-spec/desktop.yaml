@@ -15,15 +15,19 @@ Parameters:
   SharedFilesystem: {Type: String, AllowedPattern: 'fs-[0-9a-f]{8,17}'}
 
 Resources:
+  LaunchTemplate:
+    Type: AWS::EC2::LaunchTemplate
+    Properties:
+      LaunchTemplateData: {SecurityGroupIds: !Ref SecurityGroupIds}
+
   Desktop:
     Type: AWS::PCS::ComputeNodeGroup
     Properties:
       ClusterId: !Ref ClusterId
       SubnetIds: [!Ref SubnetId]
       IamInstanceProfileArn: !Ref ProfileArn
-      LaunchTemplateMode: MANAGED
       AmiId: !Ref AmiId
-      SecurityGroupIds: !Ref SecurityGroupIds
+      CustomLaunchTemplate: {TemplateId: !Ref LaunchTemplate, Version: !GetAtt LaunchTemplate.LatestVersionNumber}
       InstanceConfigs: [{InstanceType: g6.2xlarge}]
       ScalingConfiguration: {MinInstanceCount: 0, MaxInstanceCount: 8}
       NodeLifecycleActions:

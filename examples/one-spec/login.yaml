@@ -20,15 +20,19 @@ Conditions:
   HasLustre: !Not [!Equals [!Ref LustreId, '']]
 
 Resources:
+  LaunchTemplate:
+    Type: AWS::EC2::LaunchTemplate
+    Properties:
+      LaunchTemplateData: {SecurityGroupIds: !Ref SecurityGroupIds}
+
   Login:
     Type: AWS::PCS::ComputeNodeGroup
     Properties:
       ClusterId: !Ref ClusterId
       SubnetIds: [!Ref SubnetId]
       IamInstanceProfileArn: !Ref ProfileArn
-      LaunchTemplateMode: MANAGED
       AmiId: !Ref AmiId
-      SecurityGroupIds: !Ref SecurityGroupIds
+      CustomLaunchTemplate: {TemplateId: !Ref LaunchTemplate, Version: !GetAtt LaunchTemplate.LatestVersionNumber}
       InstanceConfigs: [{InstanceType: m6i.xlarge}]
       ScalingConfiguration: {MinInstanceCount: 1, MaxInstanceCount: 1}
       NodeLifecycleActions:

@@ -20,15 +20,19 @@ Parameters:
   PlatformVersion: {Type: String, Default: 1.2.0}
 
 Resources:
+  LaunchTemplate:
+    Type: AWS::EC2::LaunchTemplate
+    Properties:
+      LaunchTemplateData: {SecurityGroupIds: !Ref SecurityGroupIds}
+
   Compute:
     Type: AWS::PCS::ComputeNodeGroup
     Properties:
       ClusterId: !Ref ClusterId
       SubnetIds: [!Ref SubnetId]
       IamInstanceProfileArn: !Ref ProfileArn
-      LaunchTemplateMode: MANAGED
       AmiId: !Ref AmiId
-      SecurityGroupIds: !Ref SecurityGroupIds
+      CustomLaunchTemplate: {TemplateId: !Ref LaunchTemplate, Version: !GetAtt LaunchTemplate.LatestVersionNumber}
       InstanceConfigs: [{InstanceType: c6i.8xlarge}]
       ScalingConfiguration: {MinInstanceCount: 0, MaxInstanceCount: 8}
       NodeLifecycleActions:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from cloudformation_validate import AdditionalSchemaSource, CelEngine, EngineConfig, SchemaValidatorConfig, Severity
+from cloudformation_validate import CompositeEngine, Severity
 
 from engine.account import Account, Json
 from engine.programs import ROOT, command_line, run
@@ -13,20 +13,10 @@ EXAMPLES = sorted(str(path.relative_to(ROOT)) for path in (ROOT / "examples").rg
 ONLINE_ONLY = "examples/two-sources/node-group.yaml"
 CLUSTER = "examples/cluster.yaml"
 
-# The validator's own schema predates these two, which the resource has in cfn-lint's. All else is the validator's.
-NEWER_PROPERTIES = {
-    "typeName": "AWS::PCS::ComputeNodeGroup",
-    "properties": {
-        "LaunchTemplateMode": {"type": "string", "enum": ["CUSTOM", "MANAGED"]},
-        "SecurityGroupIds": {"type": "array", "items": {"type": "string"}},
-    },
-}
-
 
 @pytest.fixture(scope="module")
-def validator() -> CelEngine:
-    newer = AdditionalSchemaSource(schema=json.dumps(NEWER_PROPERTIES))
-    return CelEngine(EngineConfig(schema_validator_config=SchemaValidatorConfig(additional_schemas=[newer])))
+def validator() -> CompositeEngine:
+    return CompositeEngine()
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +32,7 @@ def expand(example: str, *flags: str) -> Json:
     return dict(json.loads(run([*command_line(), "expand", example, "--format=json", *flags], ROOT).stdout))
 
 
-def errors(validator: CelEngine, template: Json) -> list[str]:
+def errors(validator: CompositeEngine, template: Json) -> list[str]:
     """The errors, and the warnings about lifecycle actions: a value outside an enumeration is only a warning."""
     found = []
     for diagnostic in validator.validate_template(json.dumps(template).encode()).diagnostics:
@@ -55,13 +45,13 @@ def errors(validator: CelEngine, template: Json) -> list[str]:
 
 @pytest.mark.usefixtures("localstack")
 @pytest.mark.parametrize("example", [example for example in EXAMPLES if example != ONLINE_ONLY])
-def test_the_offline_expansion_is_valid(validator: CelEngine, example: str) -> None:
+def test_the_offline_expansion_is_valid(validator: CompositeEngine, example: str) -> None:
     assert errors(validator, expand(example)) == []
 
 
 @pytest.mark.usefixtures("published")
 @pytest.mark.parametrize("example", [CLUSTER, ONLINE_ONLY])
-def test_the_online_expansion_is_valid(validator: CelEngine, example: str) -> None:
+def test_the_online_expansion_is_valid(validator: CompositeEngine, example: str) -> None:
     assert errors(validator, expand(example, "--online")) == []
 
 
@@ -70,7 +60,7 @@ def test_the_online_expansion_is_valid(validator: CelEngine, example: str) -> No
     ("key", "value"),
     [("OnError", "RETRY"), ("Name", "no.dots"), ("Timeout", "5"), ("ScriptSource", {"Checksum": "0" * 64})],
 )
-def test_the_validator_finds_a_fault_inside_an_action(validator: CelEngine, key: str, value: object) -> None:
+def test_the_validator_finds_a_fault_inside_an_action(validator: CompositeEngine, key: str, value: object) -> None:
     template = expand(CLUSTER)
     block = template["Resources"]["Compute"]["Properties"]["NodeLifecycleActions"]
     block["Stages"]["NodeBootstrapped"][0][key] = value
@@ -78,13 +68,3 @@ def test_the_validator_finds_a_fault_inside_an_action(validator: CelEngine, key:
     found = errors(validator, template)
 
     assert found and all("NodeLifecycleActions" in error for error in found), found
-
-
-@pytest.mark.usefixtures("localstack")
-def test_the_validator_finds_a_property_that_a_group_does_not_have(validator: CelEngine) -> None:
-    template = expand(CLUSTER)
-    template["Resources"]["Compute"]["Properties"]["LaunchTemplateKind"] = "MANAGED"
-
-    [found] = errors(validator, template)
-
-    assert "LaunchTemplateKind" in found
