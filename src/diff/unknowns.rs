@@ -24,7 +24,7 @@ enum Translated {
     /// What a deployed stack tells of it. A list's items are joined by commas.
     Deployed(String),
     /// The joint variable, and what stands for it where an assignment gives it no value.
-    Open(Variable, Node),
+    Open(Box<Variable>, Node),
 }
 
 impl<'a> Unknowns<'a> {
@@ -50,7 +50,7 @@ impl<'a> Unknowns<'a> {
                 Translated::Deployed(deployed) => Condition::Constant(deployed == **value),
                 Translated::Open(mut joint, _) => {
                     joint.declarations = self.changes.declarations(variable);
-                    Condition::Is(Rc::new(joint), value.clone())
+                    Condition::Is(joint.into(), value.clone())
                 }
             },
             Condition::Not(inner) => self.open_condition(inner).negated(),
@@ -81,7 +81,7 @@ impl<'a> Unknowns<'a> {
             SymbolicValue::Items(variable, _) => match self.translate(variable) {
                 Translated::Known(items) => SymbolicValue::List(items.iter().map(|item| literal(item)).collect()),
                 Translated::Deployed(value) => SymbolicValue::List(value.split(',').map(literal).collect()),
-                Translated::Open(joint, placeholder) => SymbolicValue::Items(Rc::new(joint), placeholder),
+                Translated::Open(joint, placeholder) => SymbolicValue::Items(joint.into(), placeholder),
             },
             SymbolicValue::List(items) => {
                 let mut items: Vec<_> = items.iter().map(|item| self.joint_value(item)).collect();
@@ -120,7 +120,7 @@ impl<'a> Unknowns<'a> {
                     Translated::Deployed(value) => known.push_str(&value),
                     Translated::Open(joint, placeholder) => {
                         parts.push(literal(&std::mem::take(&mut known)));
-                        parts.push(SymbolicValue::Text(Text::variable(Rc::new(joint)), placeholder));
+                        parts.push(SymbolicValue::Text(Text::variable(joint.into()), placeholder));
                     }
                 },
             }
@@ -149,7 +149,7 @@ impl<'a> Unknowns<'a> {
         } else if let Some(value) = self.changes.old.deployed_values.get(&id) {
             return Translated::Deployed(value.clone());
         }
-        Translated::Open(Variable::new(id, variable.kind.clone(), Origin::Outside), placeholder)
+        Translated::Open(Box::new(Variable::new(id, variable.kind.clone(), Origin::Outside)), placeholder)
     }
 
     /// What the update does to an unknown value. If it does nothing, this notes what is assumed of the value.

@@ -62,8 +62,6 @@ class Fleet:
         """Gives what `diff` said before the update, and what the update then did."""
         if update.new_script:
             self.project.publish_new_bytes(update.new_script)
-        if update.stored_ami:
-            self.store_ami(update.stored_ami)
         predicted = predict(self.project, self.stack, update.template, update.parameters)
 
         before = self.localstack.groups(self.stack)
@@ -103,6 +101,18 @@ def test_diff_cannot_tell_whether_a_given_secret_is_new(fleet: Fleet, value: str
     predicted, actual = fleet.predict_and_apply(Update(intended, parameters={"LicenseKey": value}))
 
     assert predicted == {"Compute": Effect("unknown", {"CustomLaunchTemplate"}), "Login": actual["Login"]}
+
+
+def test_diff_warns_of_an_ami_that_can_move_in_parameter_store(fleet: Fleet) -> None:
+    """`diff` does not read Parameter Store, so it cannot see this drain. It must say that there can be one."""
+    fleet.store_ami("ami-33333333")
+    (fleet.project.folder / "new.yaml").write_text(FLEET)
+
+    said = fleet.project.cli("diff", "--stack", fleet.stack, "new.yaml").stdout
+    fleet.predict_and_apply(Update({"Login": "drains"}))
+
+    assert f"AmiId rests on `{fleet.ami_parameter}` in Parameter Store (ami-11111111 when the stack last" in said
+    assert "if it has changed, the update drains the group" in said
 
 
 @pytest.mark.parametrize(

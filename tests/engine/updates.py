@@ -19,8 +19,6 @@ class Update:
     parameters: dict[str, str] = field(default_factory=dict)
     # A script that is published with new bytes before the update.
     new_script: str | None = None
-    # A new value in Parameter Store for `LoginAmiId`.
-    stored_ami: str | None = None
 
 
 def edited(old: str, new: str) -> str:
@@ -45,7 +43,6 @@ UPDATES = {
     "a new default for a parameter that keeps its value": Update({}, edited("Default: ami-1", "Default: ami-2")),
     "an action switched on": Update(DRAINS, parameters={"Lustre": "present"}),
     "an AMI": Update(DRAINS, parameters={"AmiId": "ami-22222222"}),
-    "an AMI that moves in Parameter Store": Update({"Login": "drains"}, stored_ami="ami-33333333"),
     "a launch template under its latest version": Update(DRAINS, edited("compute-key", "other-key")),
     "a launch template under a fixed version": Update({}, edited("login-key", "other-key")),
     "another fixed version": Update({"Login": "drains"}, edited("Version: '1'", "Version: '2'")),

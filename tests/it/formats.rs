@@ -46,7 +46,7 @@ fn valid_sarif(run: &Run) -> Value {
 #[test]
 fn text_shows_the_use_and_the_declaration() {
     let run = with_a_warning().run("check shorthand.yaml").exits(0);
-    let run = run.says("warning[empty-argument]: ").says("  --> shorthand.yaml:45:42\n");
+    let run = run.says("warning[empty-argument]: ").says("  --> shorthand.yaml:46:42\n");
     let run = run.says("\n17 |   LustreMountName: {Type: String, Default: fsx}\n   |   ---");
     let run = run.says(&format!("\n   | {}{} ", " ".repeat(41), "^".repeat("!Ref LustreMountName".len())));
     let run = run.says("   = note: ").says("   = help: ");
@@ -124,7 +124,7 @@ fn json_has_the_documented_shape() {
     let finding = report["findings"].as_array().unwrap().iter().find(|found| found["severity"] == "warning").unwrap();
     assert_eq!(keys(finding), "rule severity message help file line column path note node_group action related");
     let place = ["file", "line", "column", "node_group", "action"].map(|key| &finding[key]);
-    assert_eq!(json!(place), json!(["shorthand.yaml", 45, 42, "Compute", "mount-lustre-fsx"]));
+    assert_eq!(json!(place), json!(["shorthand.yaml", 46, 42, "Compute", "mount-lustre-fsx"]));
     assert_eq!(keys(&finding["related"][0]), "message file line column path");
     assert_eq!(finding["related"][0]["path"], "Parameters/LustreMountName");
 
@@ -139,7 +139,7 @@ fn json_has_the_documented_shape() {
 fn sarif_is_valid_and_carries_the_rule_texts() {
     let run = valid_sarif(&with_a_warning().run("check shorthand.yaml --format sarif").exits(0));
     let result = run["results"].as_array().unwrap().iter().find(|result| result["level"] == "warning").unwrap();
-    let region = json!({"startLine": 45, "startColumn": 42, "endColumn": 62});
+    let region = json!({"startLine": 46, "startColumn": 42, "endColumn": 62});
     let location = json!({"artifactLocation": {"uri": "shorthand.yaml"}, "region": region});
     assert_eq!(result["locations"][0]["physicalLocation"], location);
     let rule = &run["tool"]["driver"]["rules"][usize::try_from(result["ruleIndex"].as_u64().unwrap()).unwrap()];
@@ -153,7 +153,7 @@ fn sarif_is_valid_and_carries_the_rule_texts() {
 #[test]
 fn github_gets_one_command_for_each_finding() {
     let run = with_a_warning().run("check ./shorthand.yaml --format github").exits(0);
-    let run = run.says("::warning title=empty-argument,file=shorthand.yaml,line=45,col=42,endColumn=62::");
+    let run = run.says("::warning title=empty-argument,file=shorthand.yaml,line=46,col=42,endColumn=62::");
     let commands = run.stdout.lines().filter(|line| line.starts_with("::")).count();
     let summary = ["not checked: ", "passed: "];
     assert_eq!(commands, run.stdout.lines().count() - summary.len(), "{run}");

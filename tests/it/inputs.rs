@@ -109,7 +109,7 @@ fn an_ambiguous_file_gets_its_cause_and_line() {
     let edits = [
         ("shorthand.yaml", "  SubnetId: {Type", "  ClusterId: {Type", "stands twice, first on line 10", 11),
         ("shorthand.yaml", "  SubnetId: {Type", "\tSubnetId: {Type", "a tab is used as indentation", 11),
-        ("shorthand.yaml", "If: HasLustre", "if: HasLustre", "unknown option `if`", 46),
+        ("shorthand.yaml", "If: HasLustre", "if: HasLustre", "unknown option `if`", 47),
         ("shorthand.yaml", "  PcsLifecycle:", "  PCSLifecycle:", "not read as settings", 5),
         ("shorthand.yaml", "Resources:", "---\nResources:", "a second YAML document", 33),
         ("publish-manifest.yml", "project: aws-pcs", "prefix: other/", "stands twice, first on line 2", 3),
