@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::dependencies::{self, Name};
+use super::hidden::is_module;
 use super::inputs::Inputs;
 use super::pair::Pair;
 use super::resource;
@@ -173,7 +174,7 @@ impl<'a> Changes<'a> {
                 self.of_text(&format!("the mapping `{path}{name}`"), path, definition(old), definition(new), false)
             }
             Name::Unlisted(section) => {
-                let what = format!("what includes or loops add to {path}{section}");
+                let what = format!("what includes, modules or loops add to {path}{section}");
                 let [before, after] = [old, new].map(|stack| Some(unlisted(stack, section)));
                 self.of_text(&what, path, before, after, *section != "Mappings")
             }
@@ -255,7 +256,10 @@ impl<'a> Changes<'a> {
 /// The entries of a section that make further entries.
 fn unlisted(stack: &Stack, section: &str) -> Node {
     let mut entries = stack.scope.template().get(section).map(|section| section.entries()).unwrap_or_default();
-    entries.retain(|(key, _)| &**key == INCLUDE || (key.starts_with("Fn::") && !stack.scope.open_loops().is_empty()));
+    entries.retain(|(key, _)| {
+        let is_open_loop = key.starts_with("Fn::") && !stack.scope.open_loops().is_empty();
+        &**key == INCLUDE || is_open_loop || (section == "Resources" && stack.resources.get(key).is_some_and(is_module))
+    });
     Node::map(entries.into_iter().map(|(key, at)| (key, normalized(&at))))
 }
 

@@ -17,7 +17,7 @@ pub enum Name {
     Attribute(Rc<str>),
     Condition(Rc<str>),
     Mapping(Rc<str>),
-    /// What includes, and loops that are not unrolled, add to this section.
+    /// What includes, modules, and loops that are not unrolled, add to this section.
     Unlisted(&'static str),
     AnyMapping,
     /// Any parameter, condition or mapping, which is what an included text may use.

@@ -40,6 +40,7 @@ pub fn compare(update: &Update, group: &ResourcePair, assumed: &mut BTreeSet<Str
             None => with_doubt(pair.differences(&name, Verdict::Drains), "this version does not know the property"),
         };
         if &*name == CLUSTER_ID {
+            reasons.extend(of_cluster_by_name(update, group, &mut inputs));
             reasons.extend(remarks_on_cluster(group, &inputs));
         }
         if effect != Some(Effect::Harmless) {
@@ -125,6 +126,20 @@ fn fixed_version(value: Option<&Node>) -> Option<String> {
     } else {
         None
     }
+}
+
+/// The reasons for a group that gives its cluster's name, if that cluster is replaced. The cluster joins `inputs`.
+fn of_cluster_by_name(update: &Update, group: &ResourcePair, inputs: &mut Inputs) -> Vec<Reason> {
+    let Some(cluster) = update.cluster_named_by(group.new) else { return Vec::new() };
+    let prospect = update.changes.of_name(cluster.scope.path(), Name::Attribute(cluster.name.clone()));
+    inputs.extend(&prospect.inputs);
+    let Some(change) = prospect.change else { return Vec::new() };
+    let verdict = if change.is_certain { Verdict::Replaced } else { Verdict::Unknown };
+    change
+        .causes
+        .iter()
+        .map(|cause| verdict.because(format!("{CLUSTER_ID} is a cluster's name, and {cause}")))
+        .collect()
 }
 
 /// The changes that the group's cluster takes in place. The others change `ClusterId`.

@@ -123,6 +123,7 @@ fn remove_unchanged(old: &mut Vec<Part>, new: &mut Vec<Part>, changes: &Changes,
 
 fn template_parts(scope: &Scope) -> Vec<Part> {
     let template = scope.template();
+    let part = |name, what, reach, definition| Part { stack: scope.path().clone(), name, what, reach, definition };
     let mut parts = Vec::from_iter(Part::include_in(template, scope, INCLUDE.into()));
     for entry in transform_entries(template) {
         let name = entry.get("Name").unwrap_or(entry).as_str().unwrap_or_default();
@@ -130,62 +131,42 @@ fn template_parts(scope: &Scope) -> Vec<Part> {
         if name == "AWS::Include" || (name != TRANSFORM && !name.starts_with("AWS::")) {
             // Like an include, a transform may use any parameter.
             let definition = Node::call(INCLUDE, normalized(entry));
-            let what = format!("what the transform `{name}` makes");
-            parts.push(Part {
-                stack: scope.path().clone(),
-                name: name.into(),
-                what,
-                reach: Reach::Template,
-                definition,
-            });
+            parts.push(part(name.into(), format!("what the transform `{name}` makes"), Reach::Template, definition));
         }
     }
     for section in ["Parameters", "Mappings", "Conditions"].into_iter().filter_map(|name| template.get(name)) {
         add_macros_beside_values(&section, scope, &mut parts);
     }
     for resource in scope.resources() {
-        let name = resource.name.clone();
-        if &*name == INCLUDE {
-            let definition = Node::call(INCLUDE, normalized(&resource.at));
-            let what = format!("what `{INCLUDE}` adds to Resources");
-            parts.push(Part { stack: scope.path().clone(), name, what, reach: Reach::Resources, definition });
-        } else if resource.kind().ends_with("::MODULE") {
-            let definition =
-                Node::fields(["Type", "Properties"].map(|key| (key, resource.at.node.get(key).map(normalized))));
-            parts.push(Part {
-                stack: scope.path().clone(),
-                what: format!("the module `{name}`"),
-                name,
-                reach: Reach::Resources,
-                definition,
-            });
-        } else if resource.kind().is_empty() && resource.at.get(INCLUDE).is_some() {
-            let what = format!("what `{INCLUDE}` adds to Resources/{name}");
-            parts.push(Part {
-                stack: scope.path().clone(),
-                name,
-                what,
-                reach: Reach::Resources,
-                definition: normalized(&resource.at),
-            });
-        }
+        let (name, at) = (&resource.name, &resource.at);
+        let (what, definition) = if &**name == INCLUDE {
+            (format!("what `{INCLUDE}` adds to Resources"), Node::call(INCLUDE, normalized(at)))
+        } else if is_module(&resource) {
+            let fields = ["Type", "Properties"].map(|key| (key, at.node.get(key).map(normalized)));
+            (format!("the module `{name}`"), Node::fields(fields))
+        } else if resource.kind().is_empty() && at.get(INCLUDE).is_some() {
+            (format!("what `{INCLUDE}` adds to Resources/{name}"), normalized(at))
+        } else {
+            continue;
+        };
+        parts.push(part(name.clone(), what, Reach::Resources, definition));
     }
-    for group in scope.node_groups() {
-        if let Some(name) = open_loop_around(&group)
+    // The groups in a loop's own body stand for it in the report. Those of its nested stacks cannot.
+    let stacks = scope.nested_stacks().map(|stack| (stack, Reach::Resources));
+    for (resource, reach) in stacks.chain(scope.node_groups().map(|group| (group, Reach::Loop))) {
+        if let Some(name) = open_loop_around(&resource)
             && parts.iter().all(|part| part.name != name)
             && let Some(at) = template.dig(&["Resources", &name])
         {
-            let what = format!("the rounds of `{name}`");
-            parts.push(Part {
-                stack: scope.path().clone(),
-                name,
-                what,
-                reach: Reach::Loop,
-                definition: normalized(&at),
-            });
+            parts.push(part(name.clone(), format!("the rounds of `{name}`"), reach, normalized(&at)));
         }
     }
     parts
+}
+
+/// Whether a resource stands for others, whose logical ids start with its own.
+pub fn is_module(resource: &Resource) -> bool {
+    resource.kind().ends_with("::MODULE")
 }
 
 /// An include only adds to a mapping, but any other macro is sent the values beside it, and can change them.
@@ -200,10 +181,10 @@ fn add_macros_beside_values(at: &Cursor, scope: &Scope, parts: &mut Vec<Part>) {
     }
 }
 
-/// The name of the outermost loop around a group, if any loop around it is not unrolled.
-fn open_loop_around(group: &Resource) -> Option<Rc<str>> {
-    match group.at.path.steps()[..] {
-        [_, Step::Key(name), ..] if group.scope.in_loop() => Some(name.clone()),
+/// The name of the outermost loop around a resource, if any loop around it is not unrolled.
+fn open_loop_around(resource: &Resource) -> Option<Rc<str>> {
+    match resource.at.path.steps()[..] {
+        [_, Step::Key(name), ..] if resource.scope.in_loop() => Some(name.clone()),
         _ => None,
     }
 }

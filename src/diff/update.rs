@@ -5,12 +5,14 @@ use std::rc::Rc;
 
 use super::changes::Changes;
 use super::inputs::Inputs;
+use super::properties::CLUSTER_ID;
+use super::replacement::CLUSTER;
 use super::resource::{self, ResourcePair};
 use super::side::Side;
 use super::term::Term;
-use super::unknowns::{Unknowns, spelling};
+use super::unknowns::{Unknowns, are_identical, spelling};
 use super::verdict::Verdict;
-use crate::template::{Assertion, Condition, search_widely};
+use crate::template::{Assertion, Condition, Resource, SymbolicValue, search_widely};
 
 /// An update of one stack and those below it.
 pub struct Update<'a> {
@@ -19,14 +21,28 @@ pub struct Update<'a> {
     pub forced_parameters: BTreeSet<Rc<str>>,
     /// Each `AWS::SSM::Parameter` whose value the update may change: its logical id, and its name in Parameter Store.
     changed_parameter_resources: Vec<(String, Term)>,
+    /// The clusters of the new side, each with its `Name`, which a group may give as its `ClusterId`.
+    named_clusters: Vec<(SymbolicValue, &'a Resource)>,
 }
 
 impl<'a> Update<'a> {
     pub fn new(old: &'a Side, new: &'a Side) -> Self {
         let changes = Changes::between(old, new);
-        let (forced_parameters, changed_parameter_resources) =
-            (forced_parameters(&changes), changed_parameter_resources(&changes));
-        Self { changes, forced_parameters, changed_parameter_resources }
+        let name_of = |cluster| Unknowns::after(&changes).value(&resource::property(cluster, "Name"));
+        let clusters = new.resources_of_type(CLUSTER).into_values();
+        Self {
+            forced_parameters: forced_parameters(&changes),
+            changed_parameter_resources: changed_parameter_resources(&changes),
+            named_clusters: clusters.map(|cluster| (name_of(cluster), cluster)).collect(),
+            changes,
+        }
+    }
+
+    /// The cluster whose `Name` a group has as its `ClusterId`, in place of a reference.
+    pub fn cluster_named_by(&self, group: &Resource) -> Option<&Resource> {
+        let id = Unknowns::after(&self.changes).value(&resource::property(group, CLUSTER_ID));
+        let found = self.named_clusters.iter().find(|(name, _)| are_identical(name, &id));
+        found.filter(|_| !matches!(id, SymbolicValue::Absent)).map(|(_, cluster)| *cluster)
     }
 
     /// The resource, if there is one, through which the update may write another value under a name in Parameter Store.

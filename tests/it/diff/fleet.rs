@@ -126,6 +126,15 @@ fn a_cluster_that_is_replaced_takes_its_groups_with_it() {
 }
 
 #[test]
+fn a_group_may_give_its_cluster_by_name() {
+    let template =
+        flat().replace("!Ref Cluster", "!Ref Unused").replace("Size: !Ref", "Name: !Ref Unused\n      Size: !Ref");
+    between(&template, &template, "").exits(0);
+    between(&template, &template, "--new-parameter Size=LARGE").exits(1).says("Compute: is replaced");
+    replacing(&template, "Team: hpc", "Team: ml").exits(0).says("the cluster's Tags");
+}
+
+#[test]
 fn a_resource_under_a_new_logical_id_is_a_new_resource() {
     let renamed =
         |name: &str| flat().replace(&format!("  {name}:"), "  Other:").replace(&format!("!Ref {name}"), "!Ref Other");

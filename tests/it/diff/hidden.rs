@@ -63,6 +63,9 @@ fn a_module_is_assumed_unchanged_until_its_properties_change() {
     let template = format!("{}  Fleet: {{Type: Acme::Hpc::Fleet::MODULE, Properties: {{Size: !Ref P}}}}", plain());
     between(&template, &template, "").exits(0).says("assumed unchanged: the module `Fleet`");
     between(&template, &template, "--new-parameter P=two").exits(1).says("Fleet: cannot tell").says(STAYS);
+    let using_it = template.replace("[x]", "[!Ref FleetStorage]");
+    between(&using_it, &using_it, "").exits(0);
+    between(&using_it, &using_it, "--new-parameter P=two").exits(1).says(UNKNOWN);
 }
 
 #[test]

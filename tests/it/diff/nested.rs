@@ -133,3 +133,22 @@ fn only_the_new_side_reads_a_child_from_its_bucket() {
     online("old/parent.yaml new/parent.yaml").exits(1).says("Nodes/Compute: drains");
     online("new/parent.yaml new/parent.yaml").exits(1).says("not read in OLD").says("--stack");
 }
+
+#[test]
+fn the_stacks_of_a_loop_are_compared_one_by_one_if_its_items_are_known() {
+    let project = with_parent(
+        "
+Transform: AWS::LanguageExtensions
+Parameters: {Kinds: {Type: CommaDelimitedList}}
+Resources:
+  Fn::ForEach::Stacks:
+    - K
+    - !Ref Kinds
+    - ${K}: {Type: 'AWS::CloudFormation::Stack', Properties: {TemplateURL: child.yaml, Parameters: {Image: !Ref K}}}",
+    );
+    let run = diff(&project, "parent.yaml", "--old-parameter Kinds=Cpu --new-parameter Kinds=Cpu,Gpu").exits(0);
+    assert_eq!(run.stdout, "Cpu/Compute: does not drain\nGpu/Compute: is added\n");
+    diff(&project, "parent.yaml", "").exits(0).says("the rounds of `Fn::ForEach::Stacks`");
+    diff(project.edit("new/parent.yaml", "!Ref Kinds", "!Split [',', !ImportValue Kinds]"), "parent.yaml", "").exits(1);
+    diff(&project, "parent.yaml", "").says("Fn::ForEach::Stacks: cannot tell");
+}
