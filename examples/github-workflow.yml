@@ -46,7 +46,10 @@ jobs:
         # Add --parameters with the stack's values, or the defaults are compared.
         # Status 1 is a drain, which the reviewers may want. Remove the `||` to make it fail the job.
         run: |
-          pcs-lifecycle diff ".base/$TEMPLATE" "$TEMPLATE" --format markdown >>"$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]
+          # Inside the workspace, a base that has no manifest would find the pull request's.
+          mv .base "$RUNNER_TEMP/base"
+          pcs-lifecycle diff "$RUNNER_TEMP/base/$TEMPLATE" "$TEMPLATE" --format markdown >>"$GITHUB_STEP_SUMMARY" ||
+            [ $? -eq 1 ]
 
   publish:
     if: github.event_name == 'push'

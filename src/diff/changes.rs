@@ -201,7 +201,7 @@ impl<'a> Changes<'a> {
             return Prospect::may_change(format!("{what} is edited"));
         }
         let mut names = new.map(|text| dependencies::of(&Cursor::root(text))).unwrap_or_default();
-        names.retain(|name| is_code || *name != Name::AnyInput);
+        names.retain(|name| is_code || !matches!(name, Name::AnyInput | Name::AnyResource));
         self.of_names(stack, names)
     }
 

@@ -20,7 +20,7 @@ pub enum Name {
     /// What includes, modules, and loops that are not unrolled, add to this section.
     Unlisted(&'static str),
     AnyMapping,
-    /// Any parameter, condition or mapping, which is what an included text may use.
+    /// Any parameter, condition or mapping.
     AnyInput,
     /// Any resource but a node group.
     AnyResource,
@@ -89,7 +89,7 @@ fn add_other_names(at: &Cursor, found: &mut Vec<Name>) {
         found.push(Name::Condition(name.into()));
     }
     if at.get(INCLUDE).is_some() {
-        found.push(Name::AnyInput);
+        found.extend([Name::AnyInput, Name::AnyResource]);
     }
     if let Some((function, argument)) = at.as_call() {
         let first = argument.as_list().and_then(<[_]>::first).unwrap_or(argument);

@@ -114,7 +114,9 @@ fn passed_value(stack: &Resource, parameter: &Parameter, child: &DeployedStack) 
         _ => false,
     };
     match child.parameters.get(&*parameter.name).and_then(|own| own.value.as_deref()) {
-        Some(own) if is_plain => Cases::always(Value::Text(Text::literal(own)), &stack.at),
+        Some(own) if is_plain && passed.known().as_deref() != Some(own) => {
+            Cases::always(Value::Text(Text::literal(own)), &stack.at)
+        }
         _ => passed,
     }
 }

@@ -85,6 +85,11 @@ fn changes(path: &str, before: &str, after: &str, effect: Verdict) -> Reason {
 }
 
 fn may_change(path: &str, before: &str, after: &str, effect: Verdict) -> Reason {
+    if before == after {
+        return effect
+            .if_uncertain()
+            .because(format!("{path} may change: only one side substitutes in {}", cut(after, 0)));
+    }
     effect.if_uncertain().because(format!("{path} may change, {}", from_and_to(before, after)))
 }
 
@@ -95,9 +100,14 @@ fn from_and_to(before: &str, after: &str) -> String {
         return format!("from {before} to {after}");
     }
     let same_lines = before.split('\n').zip(after.split('\n')).take_while(|(old, new)| old == new).count();
-    let line = |text: &str| text.split('\n').nth(same_lines).map_or("nothing".into(), |line| format!("`{line}`"));
-    let (before, after) = excerpts(&line(before), &line(after));
-    format!("at line {}, from {before} to {after}", same_lines + 1)
+    let [old_line, new_line] = [before, after].map(|text| text.split('\n').nth(same_lines));
+    let (before, after) = excerpts(old_line.unwrap_or_default(), new_line.unwrap_or_default());
+    let quoted = |line: Option<&str>, shown: String| match line {
+        None => "nothing".into(),
+        Some(line) if line.is_empty() || shown.contains('`') => shown,
+        Some(_) => format!("`{shown}`"),
+    };
+    format!("at line {}, from {} to {}", same_lines + 1, quoted(old_line, before), quoted(new_line, after))
 }
 
 fn excerpts(before: &str, after: &str) -> (String, String) {
@@ -115,7 +125,9 @@ fn cut(text: &str, skipped: usize) -> String {
     let mut characters = text.chars().skip(skipped);
     let kept: String = characters.by_ref().take(MOST_CHARACTERS).collect();
     let dots = |is_cut: bool| if is_cut { "..." } else { "" };
-    format!("{}{kept}{}", dots(skipped > 0), dots(characters.next().is_some()))
+    let shown = format!("{}{kept}{}", dots(skipped > 0), dots(characters.next().is_some()));
+    // Messages quote with backticks, so a value's own need other quotes around them.
+    if shown.contains('`') { format!("\"{shown}\"") } else { shown }
 }
 
 fn shown(value: Option<&Node>) -> String {

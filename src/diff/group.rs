@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::dependencies::Name;
-use super::inputs::{Inputs, StoredValue};
+use super::inputs::{Inputs, Store};
 use super::pair::Pair;
 use super::properties::{self, CLUSTER_ID, Effect, LAUNCH_TEMPLATE, with_doubt};
 use super::replacement::{self, CLUSTER, ResourceType};
@@ -16,7 +16,8 @@ use crate::template::Node;
 
 /// The reasons and remarks for every property. What they assume is added to `assumed`.
 pub fn compare(update: &Update, group: &ResourcePair, assumed: &mut BTreeSet<String>) -> Vec<Reason> {
-    let mut all = Vec::new();
+    let mut all = of_inputs(update, "its Condition", Effect::Undocumented, &group.inputs_of_condition);
+    assumed.extend(group.inputs_of_condition.assumed.iter().cloned());
     for name in group.property_names() {
         let (effect, mut inputs) = (Effect::of(&name), Inputs::default());
         let pair = group.property(&name, &mut inputs);
@@ -56,23 +57,20 @@ pub fn compare(update: &Update, group: &ResourcePair, assumed: &mut BTreeSet<Str
 fn of_inputs(update: &Update, property: &str, effect: Effect, inputs: &Inputs) -> Vec<Reason> {
     let mut reasons = Vec::new();
     for name in inputs.parameters.intersection(&update.forced_parameters) {
-        let message = format!("the new `Rules` refuse the value of {name}: give the one that it will have");
+        let message =
+            format!("the new `Rules` or constraints refuse the value of {name}: give the one that it will have");
         reasons.push(Verdict::Unknown.because(message));
     }
     for stored in &inputs.stored {
-        let writer = match stored {
-            StoredValue::Parameter { name, .. } => update.changed_parameter_resource(name),
-            StoredValue::Secret { .. } => None,
-        };
-        reasons.push(match writer {
-            Some(writer) => {
-                Verdict::Unknown.because(format!("{property} rests on {stored}, and `{writer}` may change it"))
-            }
-            None => Verdict::Unchanged.because(format!(
+        if let Some(writer) = update.writer_of(stored) {
+            reasons
+                .push(Verdict::Unknown.because(format!("{property} rests on {stored}, and `{writer}` may change it")));
+        } else if stored.store != Store::Exports {
+            reasons.push(Verdict::Unchanged.because(format!(
                 "{property} rests on {stored}, which can change with no edit here; if it has changed, {}",
                 effect.consequence()
-            )),
-        });
+            )));
+        }
     }
     reasons
 }

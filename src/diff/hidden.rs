@@ -1,5 +1,5 @@
 //! The parts of a template that only CloudFormation can read, and that may make node groups or change them:
-//! includes, other transforms, modules, and loops that are not unrolled.
+//! includes, other transforms, modules, stack sets, and loops that are not unrolled.
 //!
 //! A part that the update leaves alone is named among what is assumed. Any other makes a verdict "cannot tell".
 
@@ -10,7 +10,10 @@ use super::changes::{Changes, normalized};
 use super::side::Side;
 use super::verdict::{Group, Reason, Verdict};
 use crate::expand::{TRANSFORM, transform_entries};
-use crate::template::{Cursor, INCLUDE, Node, Resource, Scope, Step};
+use crate::template::{Cursor, INCLUDE, Node, Resource, Scope, Step, is_plain_include, macro_call};
+
+/// The types of resource that make stacks which are not nested ones.
+const DEPLOYERS: [&str; 2] = ["AWS::CloudFormation::StackSet", "AWS::ServiceCatalog::CloudFormationProvisionedProduct"];
 
 /// What a hidden part can do.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +90,8 @@ impl HiddenParts {
 impl Part {
     /// The part that a `Fn::Transform` among the keys of a mapping stands for.
     fn include_in(owner: &Cursor, scope: &Scope, name: String) -> Option<Self> {
-        let definition = Node::call(INCLUDE, normalized(owner.node.get(INCLUDE)?));
+        owner.get(INCLUDE)?;
+        let definition = normalized(&macro_call(owner));
         let place = if owner.path.steps().is_empty() { "the template".into() } else { owner.path.to_string() };
         let what = format!("what `{INCLUDE}` adds to {place}");
         Some(Self { stack: scope.path().clone(), name: name.into(), what, reach: Reach::Template, definition })
@@ -128,9 +132,9 @@ fn template_parts(scope: &Scope) -> Vec<Part> {
     for entry in transform_entries(template) {
         let name = entry.get("Name").unwrap_or(entry).as_str().unwrap_or_default();
         // AWS's other transforms add no node group, and change none in a way that is not followed.
-        if name == "AWS::Include" || (name != TRANSFORM && !name.starts_with("AWS::")) {
-            // Like an include, a transform may use any parameter.
-            let definition = Node::call(INCLUDE, normalized(entry));
+        if is_plain_include(entry) || (name != TRANSFORM && !name.starts_with("AWS::")) {
+            // A macro is sent the whole template, and like an include it may use any parameter.
+            let definition = Node::call(INCLUDE, normalized(if is_plain_include(entry) { entry } else { template }));
             parts.push(part(name.into(), format!("what the transform `{name}` makes"), Reach::Template, definition));
         }
     }
@@ -140,10 +144,14 @@ fn template_parts(scope: &Scope) -> Vec<Part> {
     for resource in scope.resources() {
         let (name, at) = (&resource.name, &resource.at);
         let (what, definition) = if &**name == INCLUDE {
-            (format!("what `{INCLUDE}` adds to Resources"), Node::call(INCLUDE, normalized(at)))
-        } else if is_module(&resource) {
+            let section = template.node.get("Resources").filter(|section| section.get(INCLUDE).is_some());
+            let call = section.map_or_else(|| Node::call(INCLUDE, at.node.clone()), macro_call);
+            (format!("what `{INCLUDE}` adds to Resources"), normalized(&call))
+        } else if is_module(&resource) || DEPLOYERS.contains(&resource.kind()) {
             let fields = ["Type", "Properties"].map(|key| (key, at.node.get(key).map(normalized)));
-            (format!("the module `{name}`"), Node::fields(fields))
+            let what =
+                if is_module(&resource) { format!("the module `{name}`") } else { format!("what `{name}` deploys") };
+            (what, Node::fields(fields))
         } else if resource.kind().is_empty() && at.get(INCLUDE).is_some() {
             (format!("what `{INCLUDE}` adds to Resources/{name}"), normalized(at))
         } else {
@@ -171,7 +179,7 @@ pub fn is_module(resource: &Resource) -> bool {
 
 /// An include only adds to a mapping, but any other macro is sent the values beside it, and can change them.
 fn add_macros_beside_values(at: &Cursor, scope: &Scope, parts: &mut Vec<Part>) {
-    let is_other_macro = at.get(INCLUDE).is_some_and(|call| call.node.get("Name") != Some(&Node::text("AWS::Include")));
+    let is_other_macro = at.get(INCLUDE).is_some_and(|call| !is_plain_include(&call));
     let children = at.children();
     if is_other_macro && children.len() > 1 {
         parts.extend(Part::include_in(at, scope, format!("{}/{INCLUDE}", at.path)));

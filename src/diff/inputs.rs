@@ -5,6 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::term::{REFERENCE_END, REFERENCE_START};
+use crate::template::{Cursor, Scope};
 
 #[derive(Clone, Default)]
 pub struct Inputs {
@@ -17,17 +18,21 @@ pub struct Inputs {
     pub resources: BTreeSet<(Rc<str>, Rc<str>)>,
 }
 
-/// A value that CloudFormation reads anew during an update, and that can therefore change with no edit.
+/// A value that CloudFormation reads by its name during an update, so that the reader's template does not show it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum StoredValue {
-    /// `last_read` is the value that a deployed stack got.
-    Parameter {
-        name: String,
-        last_read: Option<String>,
-    },
-    Secret {
-        name: String,
-    },
+pub struct StoredValue {
+    pub store: Store,
+    pub name: String,
+    /// The value that a deployed stack got.
+    pub last_read: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Store {
+    Parameters,
+    Secrets,
+    /// CloudFormation lets no export change while it is imported.
+    Exports,
 }
 
 impl Inputs {
@@ -46,16 +51,24 @@ impl Inputs {
             let is_variable_open = rest[..end].rsplit_once("${").is_some_and(|(_, name)| !name.contains('}'));
             let reference = &rest[..end + usize::from(is_variable_open)];
             self.assumed.insert(format!("{REFERENCE_START}{reference}{REFERENCE_END}"));
-            match reference.split_once(':') {
-                Some(("secretsmanager", name)) => {
-                    self.stored.insert(StoredValue::Secret { name: name.into() });
-                }
-                Some((_, name)) if !has_version(name) => {
-                    self.stored.insert(StoredValue::Parameter { name: name.into(), last_read: None });
-                }
-                _ => {}
+            let Some((service, name)) = reference.split_once(':') else { continue };
+            let store = if service == "secretsmanager" { Store::Secrets } else { Store::Parameters };
+            if store == Store::Secrets || !has_version(name) {
+                self.stored.insert(StoredValue { store, name: name.into(), last_read: None });
             }
         }
+    }
+
+    /// Adds each `Fn::ImportValue` in an expression.
+    pub fn add_imports(&mut self, at: &Cursor, scope: &Scope) {
+        if let Some(("Fn::ImportValue", argument)) = at.call() {
+            for (_, name) in scope.evaluate(&argument).texts().filter(|(case, _)| case.when.known() != Some(false)) {
+                let import = StoredValue { store: Store::Exports, name: name.partial().to_string(), last_read: None };
+                self.assumed.insert(import.to_string());
+                self.stored.insert(import);
+            }
+        }
+        at.children().iter().for_each(|child| self.add_imports(child, scope));
     }
 }
 
@@ -65,12 +78,14 @@ fn has_version(name: &str) -> bool {
 
 impl fmt::Display for StoredValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Parameter { name, last_read: None } => write!(f, "`{name}` in Parameter Store"),
-            Self::Parameter { name, last_read: Some(value) } => {
-                write!(f, "`{name}` in Parameter Store ({value} when the stack last read it)")
-            }
-            Self::Secret { name } => write!(f, "`{name}` in Secrets Manager"),
+        match self.store {
+            Store::Parameters => write!(f, "`{}` in Parameter Store", self.name)?,
+            Store::Secrets => write!(f, "`{}` in Secrets Manager", self.name)?,
+            Store::Exports => write!(f, "the export `{}`", self.name)?,
+        }
+        match &self.last_read {
+            Some(value) => write!(f, " ({value} when the stack last read it)"),
+            None => Ok(()),
         }
     }
 }

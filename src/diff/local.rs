@@ -2,17 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
+use super::pair::open_names;
 use super::side::{Parent, Side, Stack, children_in_order};
 use super::unread::Unread;
 use crate::engine::{self, Engine, Template};
 use crate::expand::{PinStyle, transform_entries};
-use crate::limits;
-use crate::model::{Finding, Group, Location, Publication, Report, Request, Route, Target};
+use crate::model::{Digest, Finding, Group, Location, Publication, Report, Request, Route, Target};
 use crate::native::PROPERTY;
 use crate::rules::Linted;
 use crate::rules::nested::{Address, passed_to};
 use crate::shorthand::{SETTINGS, is_shorthand};
-use crate::template::{Case, Cursor, Deployment, Node, NodeKind, Parameter, Resource, Scope, Value};
+use crate::template::{
+    Case, Cursor, Deployment, Node, NodeKind, Parameter, Pseudo, Resource, Scope, Text, Unknown, Value,
+    is_plain_include,
+};
+use crate::{files, limits};
 
 /// What stands for a child that is not a local file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,11 +89,15 @@ impl Loader<'_> {
                 self.side.is_pinned_online = true;
                 self.note_unpublished_scripts(&resolution.resolved.groups);
             } else {
+                self.side.pins_local_scripts = true;
                 unread = Unread::of(&resolution.resolved.groups, style);
             }
         }
         if !transform_entries(if is_published_expanded { &tree } else { root }).is_empty() {
             tree = retyped(&tree);
+        }
+        if template.path.is_some() {
+            tree = with_digests_of_includes(&tree, template.folder());
         }
         let file = template.path.as_ref().and_then(|path| path.canonicalize().ok());
         Ok(Stack { unread, file, ..Stack::new(&Cursor::root(tree), parent) })
@@ -124,14 +132,14 @@ impl Loader<'_> {
         let name = format!("{}{}", stack.scope.path(), stack.name);
         match (&files[..], &cases[..]) {
             ([Some(path)], _) => {
-                // Offline, the manifest's own bucket is not in question, since nothing is read from any bucket.
-                let is_url = cases
-                    .iter()
-                    .any(|case| matches!(&case.value, Value::Text(text) if text.to_string().contains("://")));
-                if !linted.unchecked.is_empty() || (is_url && self.engine.is_online()) {
-                    self.side
-                        .assumed
-                        .push(format!("the published template of `{name}`, for which the local file stood in"));
+                let urls: Vec<_> = cases.iter().filter_map(url_in).collect();
+                let is_guess = !linted.unchecked.is_empty() || urls.iter().any(|url| !names_one_object(url));
+                if is_guess || (!urls.is_empty() && self.engine.is_online()) {
+                    let what = format!("the published template of `{name}`, for which the local file stood in");
+                    self.side.assumed.push(what);
+                }
+                if is_guess {
+                    self.side.guessed.insert(name);
                 }
                 self.read_file(path)
             }
@@ -140,7 +148,11 @@ impl Loader<'_> {
                 let why = linted.unchecked.first().map_or("its template is no local file", |item| &item.why);
                 Err(format!("{why}; {}", self.remedy()))
             }
-            _ => Err("which template it is made from depends on a parameter; give that a value".into()),
+            _ => {
+                let choices: Vec<_> = cases.iter().map(|case| case.when.given_values()).collect();
+                let open = open_names(&Vec::from_iter(&choices));
+                Err(format!("which template it is made from depends on {open}; give that a value"))
+            }
         }
     }
 
@@ -187,6 +199,31 @@ impl Loader<'_> {
         };
         Some(template.map(|template| Template { route: Route::Macro, ..template }))
     }
+}
+
+fn url_in(case: &Case) -> Option<&Text> {
+    let Value::Text(text) = &case.value else { return None };
+    Some(text).filter(|text| text.as_literal().is_none_or(|path| path.contains("://")))
+}
+
+/// Whether all is known of a URL but what the stack's Region decides.
+fn names_one_object(url: &Text) -> bool {
+    let is_regional = |kind: &Unknown| matches!(kind, Unknown::Pseudo(Pseudo::Region | Pseudo::UrlSuffix));
+    url.variables().all(|variable| variable.known().is_some() || is_regional(&variable.kind))
+}
+
+/// Adds its digest to the `Location` of each include that is a local file, so that an edit of the file is a change.
+fn with_digests_of_includes(node: &Node, folder: &Path) -> Node {
+    let mut node = node.map_children(|child| with_digests_of_includes(child, folder));
+    if node.get("Name").is_some()
+        && is_plain_include(&node)
+        && let Some(location) = node.get_mut("Parameters").and_then(|parameters| parameters.get_mut("Location"))
+        && let Some(path) = location.as_str().filter(|path| !path.contains("://"))
+        && let Ok(bytes) = files::read_regular(&folder.join(path), limits::TEMPLATE_BYTES)
+    {
+        *location = Node::text(format!("{path} with SHA-256 {}", Digest::of(&bytes).short()));
+    }
+    node
 }
 
 /// The file is not quoted: a `TemplateURL` can name any file on the machine, and a report may be public.

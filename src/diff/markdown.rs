@@ -49,11 +49,16 @@ fn inert(message: &str) -> String {
     pieces.join(" ")
 }
 
-/// Splits a message at its spaces, except those inside a phrase that it quotes in backticks.
+/// Splits a message at its spaces, except those inside a phrase that it quotes.
 fn words_of(mut message: &str) -> Vec<&str> {
     let mut words = Vec::new();
     loop {
-        let closing_quote = message.strip_prefix('`').and_then(|rest| rest.find('`')).map_or(0, |index| index + 1);
+        let closing_quote = match message.split_at_checked(1) {
+            Some(("`", rest)) => rest.find('`').map_or(0, |index| index + 1),
+            // A value may have double quotes of its own, so only the last one is sure to be past it.
+            Some(("\"", rest)) => rest.rfind('"').map_or(0, |index| index + 1),
+            _ => 0,
+        };
         let Some(space) = message[closing_quote..].find(' ').map(|index| index + closing_quote) else {
             words.push(message);
             return words;

@@ -4,10 +4,10 @@
 //! |---|---|
 //! | Each [`Side`] is a tree of expanded stacks, from files or from CloudFormation | `side`, `local`, `deployed` |
 //! | Values of both sides are put in the same variables, and searched together | `unknowns`, `pair`, `inputs` |
-//! | An unknown value is traced to what it comes from, to see whether it changes | `changes`, `dependencies`, `resource`, `replacement` |
+//! | An unknown value is traced to what it comes from, to see whether it changes | `changes`, `dependencies`, `resource`, `replacement`, `writes` |
 //! | Two concrete values are compared | `term`, `difference`, `actions` |
-//! | A group gets its verdict, property by property | `presence`, `group`, `properties`, `block` |
-//! | What only CloudFormation can read is named | `hidden` |
+//! | A group gets its verdict, property by property | `presence`, `renames`, `group`, `properties`, `block` |
+//! | What only CloudFormation can read, or nobody, is named | `hidden`, `unseen` |
 
 mod actions;
 mod block;
@@ -24,14 +24,17 @@ mod output;
 mod pair;
 mod presence;
 mod properties;
+mod renames;
 mod replacement;
 mod resource;
 mod side;
 mod term;
 mod unknowns;
 mod unread;
+mod unseen;
 mod update;
 mod verdict;
+mod writes;
 
 use std::collections::BTreeSet;
 
@@ -43,7 +46,8 @@ pub use side::Side;
 pub use verdict::Comparison;
 
 use hidden::HiddenParts;
-use presence::{Presence, Renames};
+use presence::Presence;
+use renames::Renames;
 use resource::ResourcePair;
 use side::is_within;
 use update::Update;
@@ -54,9 +58,8 @@ pub fn compare(old: &Side, new: &Side) -> Comparison {
     let update = Update::new(old, new);
     let changes = &update.changes;
     let mut assumed = BTreeSet::from_iter(old.assumed.iter().chain(&new.assumed).cloned());
-    assumed.extend(shared_children(old, new));
     let hidden = HiddenParts::of(changes, &mut assumed);
-    let unseen = unseen(old, new);
+    let unseen = unseen::groups(changes);
 
     let (old_groups, new_groups) = (old.groups(), new.groups());
     let names: IndexSet<_> = new_groups.keys().chain(old_groups.keys()).collect();
@@ -83,7 +86,7 @@ pub fn compare(old: &Side, new: &Side) -> Comparison {
             groups.push(Group::new(name, reasons));
         }
     }
-    renames.apply(&mut groups);
+    renames.apply(changes, &mut groups);
 
     groups.extend(unseen);
     for part in hidden.unseen_groups() {
@@ -91,47 +94,9 @@ pub fn compare(old: &Side, new: &Side) -> Comparison {
             groups.push(part);
         }
     }
-    let mut notes = Vec::new();
-    for file in &new.unpublished {
-        notes.push(format!(
-            "{file} differs from the published script, which is what NEW pins: publish, then compare again"
-        ));
-    }
+    let mut notes = unseen::notes(old, new);
     if groups.is_empty() {
-        notes.push("neither side creates a node group".into());
+        notes.push("no node group was found on either side".into());
     }
     Comparison { groups, assumed: assumed.into_iter().collect(), notes }
-}
-
-/// A verdict for each nested stack or group that a side could not read.
-fn unseen(old: &Side, new: &Side) -> Vec<Group> {
-    let names: IndexSet<_> = new.unseen.keys().chain(old.unseen.keys()).collect();
-    let mut groups = Vec::new();
-    for name in names {
-        let mut reasons = Vec::new();
-        for (label, side) in [("OLD", old), ("NEW", new)] {
-            if let Some(why) = side.unseen.get(name) {
-                reasons.push(Verdict::Unknown.because(format!("it was not read in {label}: {why}")));
-            }
-        }
-        groups.push(Group::new(name, reasons));
-    }
-    groups
-}
-
-/// The children for which two different parents lead to one file. An edit of such a file cannot be seen.
-fn shared_children(old: &Side, new: &Side) -> Vec<String> {
-    if old.root().file.is_some() && old.root().file == new.root().file {
-        return Vec::new();
-    }
-    let mut shared = Vec::new();
-    for (path, after) in new.stacks.iter().skip(1) {
-        if let Some(file) = &after.file
-            && old.stacks.get(path).is_some_and(|before| before.file == after.file)
-        {
-            let name = file.file_name().unwrap_or_default().display();
-            shared.push(format!("the nested template {name}, which both sides read from the same file"));
-        }
-    }
-    shared
 }

@@ -35,7 +35,16 @@ impl<'a> Pair<'a> {
         let mut after = Unknowns::after(changes);
         let (old, new) = (Unknowns::before(changes).value(old), after.value(new));
         inputs.extend(&after.inputs);
-        Self { old, new, when: when.clone(), rules: &changes.rules }
+        Self::of_joint(changes, old, new, when.clone())
+    }
+
+    pub fn of_joint(changes: &'a Changes, old: SymbolicValue, new: SymbolicValue, when: Condition) -> Self {
+        Self { old, new, when, rules: &changes.rules }
+    }
+
+    /// The same pair without some fields of its mappings.
+    pub fn without(self, keys: &[&str]) -> Self {
+        Self { old: without(&self.old, keys), new: without(&self.new, keys), ..self }
     }
 
     /// Whether the two are equal in every deployment, as far as that shows without a search.
@@ -115,6 +124,18 @@ fn fields(value: &SymbolicValue) -> Option<IndexMap<&str, &SymbolicValue>> {
             Some(entries.iter().map(|(key, value)| (&**key, value)).collect())
         }
         _ => None,
+    }
+}
+
+fn without(value: &SymbolicValue, keys: &[&str]) -> SymbolicValue {
+    match value {
+        SymbolicValue::Map(entries) => {
+            SymbolicValue::Map(entries.iter().filter(|(key, _)| !keys.contains(&&**key)).cloned().collect())
+        }
+        SymbolicValue::Choice(branches) => {
+            SymbolicValue::Choice(branches.iter().map(|(when, value)| (when.clone(), without(value, keys))).collect())
+        }
+        _ => value.clone(),
     }
 }
 

@@ -5,6 +5,7 @@
 
 pub const CLUSTER: &str = "AWS::PCS::Cluster";
 pub const LAUNCH_TEMPLATE: &str = "AWS::EC2::LaunchTemplate";
+const FSX: &str = "AWS::FSx::FileSystem";
 
 pub struct ResourceType {
     pub name: &'static str,
@@ -21,6 +22,16 @@ pub struct ResourceType {
 impl ResourceType {
     pub fn named(name: &str) -> Option<&'static Self> {
         TYPES.iter().find(|known| known.name == name)
+    }
+
+    /// The fields of a property that change in place, where the property as a whole may not.
+    pub fn fields_in_place(&self, property: &str) -> &'static [&'static str] {
+        // These are from CloudFormation's reference, since the schema says nothing of them.
+        match (self.name, property) {
+            (FSX, "LustreConfiguration") => &["DataCompressionType", "PerUnitStorageThroughput"],
+            (FSX, "OpenZFSConfiguration") => &["ThroughputCapacity"],
+            _ => &[],
+        }
     }
 
     /// Whether an attribute changes only with a replacement. `None` stands for `Ref`.
@@ -44,6 +55,13 @@ pub const TYPES: &[ResourceType] = &[
         ids: &["DefaultVersionNumber", "LaunchTemplateId"],
         replacing: &["LaunchTemplateName"],
         in_place: &["LaunchTemplateData", "TagSpecifications", "VersionDescription"],
+    },
+    ResourceType {
+        name: "AWS::EC2::CapacityReservation",
+        noun: "the capacity reservation",
+        ids: &["CapacityReservationArn", "Id"],
+        replacing: &["AvailabilityZone", "AvailabilityZoneId", "InstancePlatform", "InstanceType", "PlacementGroupArn"],
+        in_place: &["EndDate", "EndDateType", "InstanceCount"],
     },
     ResourceType {
         name: "AWS::EC2::PlacementGroup",
@@ -88,7 +106,7 @@ pub const TYPES: &[ResourceType] = &[
         ],
     },
     ResourceType {
-        name: "AWS::FSx::FileSystem",
+        name: FSX,
         noun: "the file system",
         ids: &["DNSName", "LustreMountName", "ResourceARN", "RootVolumeId"],
         replacing: &["BackupId", "FileSystemType", "KmsKeyId", "SecurityGroupIds", "SubnetIds"],
@@ -100,6 +118,13 @@ pub const TYPES: &[ResourceType] = &[
         ids: &["Arn"],
         replacing: &["InstanceProfileName", "Path"],
         in_place: &["Roles"],
+    },
+    ResourceType {
+        name: "AWS::KMS::Key",
+        noun: "the key",
+        ids: &["Arn", "KeyId"],
+        replacing: &[],
+        in_place: &["Description", "EnableKeyRotation", "KeyPolicy", "PendingWindowInDays", "Tags"],
     },
     ResourceType {
         name: "AWS::Logs::LogGroup",

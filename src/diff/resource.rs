@@ -11,8 +11,8 @@ use super::pair::Pair;
 use super::replacement::{LAUNCH_TEMPLATE, ResourceType};
 use super::side::Stack;
 use super::unknowns::Unknowns;
-use super::verdict::{Reason, Verdict};
-use crate::template::{Condition, Cursor, Node, Resource, SymbolicValue};
+use super::verdict::Verdict;
+use crate::template::{Condition, Cursor, INCLUDE, Node, Resource, SymbolicValue, macro_call};
 
 pub const LATEST_VERSION: &str = "LatestVersionNumber";
 
@@ -23,13 +23,14 @@ pub struct ResourcePair<'a> {
     pub new: &'a Resource,
     /// When both sides create it, in joint variables.
     when: Condition,
+    pub inputs_of_condition: Inputs,
 }
 
 impl<'a> ResourcePair<'a> {
     pub fn new(changes: &'a Changes, old: &'a Resource, new: &'a Resource) -> Self {
-        let when =
-            Unknowns::before(changes).condition(&old.when()).and(&Unknowns::after(changes).condition(&new.when()));
-        Self { changes, old, new, when }
+        let mut after = Unknowns::after(changes);
+        let when = Unknowns::before(changes).condition(&old.when()).and(&after.condition(&new.when()));
+        Self { changes, old, new, when, inputs_of_condition: after.inputs }
     }
 
     /// The resource with this logical id in the stack at this path, if both sides have it.
@@ -68,6 +69,7 @@ pub fn property(resource: &Resource, name: &str) -> SymbolicValue {
 /// A list of the calls of a function beside a resource's `Properties` and among them.
 fn calls(resource: &Resource, function: &str) -> Cursor {
     let call = |owner: &Cursor| match owner.node.get(function) {
+        Some(_) if function == INCLUDE => macro_call(owner),
         Some(argument) => Node::call(function, argument.clone()),
         None => Node::no_value(),
     };
@@ -116,14 +118,20 @@ pub fn prospect_of_attribute(changes: &Changes, name: &str, old: &Stack, new: &S
     let (mut differences, mut inputs) = (Vec::new(), Inputs::default());
     for property in resource.property_names() {
         let Some((effect, event)) = effect_on_attribute(known_type, attribute, &property) else { continue };
-        for difference in resource.property(&property, &mut inputs).differences(&property, Verdict::Replaced) {
+        let in_place = known_type.map_or(&[][..], |known_type| known_type.fields_in_place(&property));
+        let pair = resource.property(&property, &mut inputs).without(in_place);
+        for difference in pair.differences(&property, Verdict::Replaced) {
             let event = if difference.verdict == Verdict::Replaced { event } else { "may change" };
-            let message = format!("{subject} {event}: {}", difference.message);
-            differences.push(Reason { verdict: difference.verdict.min(effect), message, ..difference });
+            // A type that is not known may have a password among its properties.
+            let detail = if known_type.is_some() { difference.message } else { format!("see its {property}") };
+            let difference = difference.verdict.min(effect).because(format!("{subject} {event}: {detail}"));
+            if !differences.contains(&difference) {
+                differences.push(difference);
+            }
         }
     }
     inputs.resources.insert((path.clone(), id.into()));
-    if known_type.is_none() {
+    if known_type.is_none() && differences.is_empty() {
         inputs.assumed.insert(format!("{path}{name}"));
     }
     Prospect::of(differences, inputs)

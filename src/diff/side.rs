@@ -23,12 +23,16 @@ pub struct Side {
     pub(super) stacks: IndexMap<Rc<str>, Stack>,
     /// The nested stacks and groups that this side may create and that could not be read, each with the reason.
     pub(super) unseen: IndexMap<String, String>,
+    /// The nested stacks whose files may not be what their URLs hold.
+    pub(super) guessed: BTreeSet<String>,
     /// What a deployed stack tells of the values that its templates leave unknown, by the variables' ids.
     pub(super) deployed_values: HashMap<Rc<str>, String>,
     /// What was taken for granted in finding the templates.
     pub(super) assumed: Vec<String>,
     /// Whether any script was pinned to what its bucket holds now.
     pub is_pinned_online: bool,
+    /// Whether any template was expanded with the local manifest's scripts.
+    pub(super) pins_local_scripts: bool,
     /// The local scripts whose bytes are not those that were pinned in the bucket.
     pub(super) unpublished: BTreeSet<String>,
     pub(super) local: Option<Rc<LocalManifest>>,

@@ -6,9 +6,9 @@
 use std::rc::Rc;
 
 use super::changes::{Change, Changes, normalized};
-use super::inputs::{Inputs, StoredValue};
+use super::inputs::{Inputs, Store, StoredValue};
 use super::term::placeholder;
-use crate::template::{Condition, JOIN, Node, Origin, Part, SymbolicValue, Text, Unknown, Variable};
+use crate::template::{Condition, Cursor, JOIN, Node, Origin, Part, SymbolicValue, Text, Unknown, Variable};
 
 /// Translates one side.
 pub struct Unknowns<'a> {
@@ -38,7 +38,11 @@ impl<'a> Unknowns<'a> {
 
     pub fn condition(&mut self, condition: &Condition) -> Condition {
         condition.variables().iter().for_each(|variable| self.note_parameters(variable));
-        self.open_condition(&condition.given_values())
+        let decide = |variable: &Variable, value: &str| {
+            variable.known().filter(|_| !self.is_secret_on_other_side(variable)).map(|known| known == value)
+        };
+        let open = condition.given(&decide);
+        self.open_condition(&open)
     }
 
     fn open_condition(&mut self, condition: &Condition) -> Condition {
@@ -58,6 +62,14 @@ impl<'a> Unknowns<'a> {
                 Condition::at_least(*count, parts.iter().map(|part| self.open_condition(part)))
             }
         }
+    }
+
+    /// Whether a variable is made from a parameter that only the other side marks NoEcho. It is not to be shown either.
+    fn is_secret_on_other_side(&self, variable: &Variable) -> bool {
+        let (old, new) = (self.changes.old, self.changes.new);
+        let (own, other) = if self.is_after_update { (new, old) } else { (old, new) };
+        let mut declared = variable.parameters().filter(|parameter| own.declares(parameter) && !parameter.is_secret());
+        declared.any(|parameter| other.root().scope.parameter(&parameter.name).is_some_and(|it| it.is_secret()))
     }
 
     /// Whether a variable is the id of a resource, which is never empty.
@@ -134,7 +146,8 @@ impl<'a> Unknowns<'a> {
 
     fn translate(&mut self, variable: &Variable) -> Translated {
         self.note_parameters(variable);
-        if let Some(items) = &variable.value {
+        let is_hidden = self.is_secret_on_other_side(variable);
+        if let Some(items) = variable.value.as_ref().filter(|_| !is_hidden) {
             return Translated::Known(items.clone());
         }
         // `Term` finds the references in a text, so that the rest of it can be compared.
@@ -146,7 +159,7 @@ impl<'a> Unknowns<'a> {
         let placeholder = placeholder(&id, change.as_ref());
         if change.is_some() {
             id = format!("{id} after the update").into();
-        } else if let Some(value) = self.changes.old.deployed_values.get(&id) {
+        } else if let Some(value) = self.changes.old.deployed_values.get(&id).filter(|_| !is_hidden) {
             return Translated::Deployed(value.clone());
         }
         Translated::Open(Box::new(Variable::new(id, variable.kind.clone(), Origin::Outside)), placeholder)
@@ -162,14 +175,17 @@ impl<'a> Unknowns<'a> {
         if prospect.change.is_some() {
             return prospect.change;
         }
+        if let Origin::Call { stack, expression } = &variable.origin {
+            self.inputs.add_imports(&Cursor::root(expression.clone()), &self.changes.new.stacks[stack].scope);
+        }
         let id = &variable.id;
         match (&variable.kind, &variable.origin) {
             (Unknown::StoredParameter, Origin::Parameter { stack, name }) => {
                 let key = self.changes.new.given(stack, name).and_then(|given| given.known.clone());
-                let is_secret = variable.secret_parameter().is_some();
+                let is_secret = variable.secret_parameter().is_some() || self.is_secret_on_other_side(variable);
                 let name = key.filter(|_| !is_secret).unwrap_or_else(|| format!("${{{id}}}"));
-                let stored =
-                    StoredValue::Parameter { name, last_read: self.changes.old.deployed_values.get(id).cloned() };
+                let last_read = self.changes.old.deployed_values.get(id).filter(|_| !is_secret).cloned();
+                let stored = StoredValue { store: Store::Parameters, name, last_read };
                 self.inputs.assumed.insert(format!("{id}, which is {stored}"));
                 self.inputs.stored.insert(stored);
             }
@@ -179,7 +195,7 @@ impl<'a> Unknowns<'a> {
             }
             // What a parent passes to a nested stack has been compared.
             (Unknown::Parameter, Origin::Parameter { stack, .. }) if !stack.is_empty() => {}
-            (Unknown::Import | Unknown::Parameter, _) => {
+            (Unknown::Parameter, _) => {
                 self.inputs.assumed.insert(id.to_string());
             }
             // The rest is fixed for a stack's life, or follows from what has been compared.

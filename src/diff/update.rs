@@ -4,23 +4,21 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::changes::Changes;
-use super::inputs::Inputs;
+use super::inputs::StoredValue;
 use super::properties::CLUSTER_ID;
 use super::replacement::CLUSTER;
-use super::resource::{self, ResourcePair};
+use super::resource;
 use super::side::Side;
-use super::term::Term;
-use super::unknowns::{Unknowns, are_identical, spelling};
-use super::verdict::Verdict;
-use crate::template::{Assertion, Condition, Resource, SymbolicValue, search_widely};
+use super::unknowns::{Unknowns, are_identical};
+use super::writes::Write;
+use crate::template::{Assertion, Condition, MASKED, Parameter, Resource, SymbolicValue, search_widely};
 
 /// An update of one stack and those below it.
 pub struct Update<'a> {
     pub changes: Changes<'a>,
-    /// The parameters that a new assertion does not let keep their values.
+    /// The parameters that a new assertion or constraint does not let keep their values.
     pub forced_parameters: BTreeSet<Rc<str>>,
-    /// Each `AWS::SSM::Parameter` whose value the update may change: its logical id, and its name in Parameter Store.
-    changed_parameter_resources: Vec<(String, Term)>,
+    writes: Vec<Write>,
     /// The clusters of the new side, each with its `Name`, which a group may give as its `ClusterId`.
     named_clusters: Vec<(SymbolicValue, &'a Resource)>,
 }
@@ -32,7 +30,7 @@ impl<'a> Update<'a> {
         let clusters = new.resources_of_type(CLUSTER).into_values();
         Self {
             forced_parameters: forced_parameters(&changes),
-            changed_parameter_resources: changed_parameter_resources(&changes),
+            writes: Write::all(&changes),
             named_clusters: clusters.map(|cluster| (name_of(cluster), cluster)).collect(),
             changes,
         }
@@ -45,29 +43,10 @@ impl<'a> Update<'a> {
         found.filter(|_| !matches!(id, SymbolicValue::Absent)).map(|(_, cluster)| *cluster)
     }
 
-    /// The resource, if there is one, through which the update may write another value under a name in Parameter Store.
-    pub fn changed_parameter_resource(&self, name: &str) -> Option<&str> {
-        let name = Term::with_unknowns(name);
-        let found = self.changed_parameter_resources.iter().find(|(_, written)| written.equals(&name) != Some(false));
-        found.map(|(id, _)| id.as_str())
+    /// The resource or the output, if there is one, through which the update may change a stored value.
+    pub fn writer_of(&self, value: &StoredValue) -> Option<&str> {
+        self.writes.iter().find(|write| write.may_reach(value)).map(|write| write.writer.as_str())
     }
-}
-
-fn changed_parameter_resources(changes: &Changes) -> Vec<(String, Term)> {
-    let mut changed = Vec::new();
-    for (id, parameter) in changes.new.resources_of_type("AWS::SSM::Parameter") {
-        let pair = ResourcePair::find(changes, parameter.scope.path(), &parameter.name);
-        let stays = pair.is_some_and(|pair| {
-            let stays =
-                |name| pair.property(name, &mut Inputs::default()).differences(name, Verdict::Unknown).is_empty();
-            stays("Name") && stays("Value")
-        });
-        if !stays && parameter.when().known() != Some(false) {
-            let name = Unknowns::after(changes).value(&resource::property(parameter, "Name"));
-            changed.push((id, Term::with_unknowns(&spelling(&name))));
-        }
-    }
-    changed
 }
 
 fn forced_parameters(changes: &Changes) -> BTreeSet<Rc<str>> {
@@ -79,6 +58,16 @@ fn forced_parameters(changes: &Changes) -> BTreeSet<Rc<str>> {
         let is_impossible = matches!(search_widely(&joint, &changes.rules, |_| Ok(Some(()))), Ok(None));
         if is_impossible && !before.iter().any(is_refused_before) {
             forced.extend(parameter_names(&assertion.holds));
+        }
+    }
+    for after in changes.new.root().scope.parameters() {
+        let value = changes.new.given("", &after.name).and_then(|given| given.known.as_deref());
+        let (Some(before), Some(value)) = (changes.old.root().scope.parameter(&after.name), value) else { continue };
+        let refuses = |parameter: &Parameter| {
+            parameter.split(value).iter().any(|item| matches!(parameter.breach(item), Ok(Some(_))))
+        };
+        if value != MASKED && before.at.node != after.at.node && refuses(after) && !refuses(before) {
+            forced.insert(after.name.clone());
         }
     }
     forced

@@ -54,7 +54,12 @@ fn finding(group: &Resource, is_certain: bool) -> Finding {
 
 fn is_stated(group: &Resource, property: &str) -> Condition {
     let cases = group.property(property).map(|at| group.scope.evaluate(&at).0).unwrap_or_default();
-    Condition::any(cases.into_iter().filter(|case| !matches!(case.value, Value::Absent)).map(|case| case.when))
+    Condition::any(
+        cases
+            .into_iter()
+            .filter(|case| !matches!(case.value, Value::Absent) && !case.at.is_null())
+            .map(|case| case.when),
+    )
 }
 
 fn is_managed(group: &Resource) -> Result<Condition, Undecided> {

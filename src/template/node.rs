@@ -9,6 +9,18 @@ use super::file::Span;
 /// The key of a call of a macro, such as `AWS::Include`, whose result takes its place.
 pub const INCLUDE: &str = "Fn::Transform";
 
+/// Whether an entry of `Transform`, or the argument of `Fn::Transform`, names the macro that only inserts a file.
+pub fn is_plain_include(call: &Node) -> bool {
+    call.get("Name").unwrap_or(call).as_str() == Some("AWS::Include")
+}
+
+/// The `Fn::Transform` in a mapping, with all that its result depends on. Any macro but an include is sent the whole
+/// mapping.
+pub fn macro_call(owner: &Node) -> Node {
+    let argument = owner.get(INCLUDE).filter(|argument| is_plain_include(argument)).unwrap_or(owner);
+    Node::call(INCLUDE, argument.clone())
+}
+
 /// A value and where it was written. Clones share their children, and equality ignores
 /// position, notation and the order of keys.
 #[derive(Clone, Debug)]

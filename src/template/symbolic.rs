@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::assignment::Assignment;
 use super::condition::Condition;
 use super::cursor::Cursor;
-use super::node::{Node, NodeKind};
+use super::node::{INCLUDE, Node, NodeKind, macro_call};
 use super::scope::Scope;
 use super::sub::{self, Piece};
 use super::text::{Part, Text};
@@ -88,7 +88,9 @@ impl SymbolicValue {
                 let mut entries = Vec::new();
                 for (key, mut value) in at.entries() {
                     // An include or a loop beside other keys adds keys that are not known.
-                    if key.starts_with("Fn::") {
+                    if &*key == INCLUDE {
+                        value = at.holding(macro_call(at));
+                    } else if key.starts_with("Fn::") {
                         value = at.holding(Node::call(&key, value.node));
                     }
                     entries.push((key, Self::with_variables(&value, scope)));

@@ -163,7 +163,7 @@ Resources:
     };
     let complete = |rest: &str| check(&format!("InstanceConfigs: [{{InstanceType: c6i.large}}], {rest}"));
     let sometimes = "CustomLaunchTemplate: !If [IsCustom, {TemplateId: lt-1}, !Ref 'AWS::NoValue']";
-    for lacking in ["", "LaunchTemplateMode: CUSTOM", sometimes] {
+    for lacking in ["", "CustomLaunchTemplate: null", "LaunchTemplateMode: CUSTOM", sometimes] {
         assert!(complete(lacking).contains("`Compute` has neither"), "{lacking}");
     }
     assert!(complete("LaunchTemplateMode: !Ref Mode").contains("can have neither"));
@@ -183,12 +183,14 @@ Resources:
 #[test]
 fn the_workflow_puts_the_diff_in_the_summary_and_fails_only_if_it_cannot_run() {
     let project = checkout();
-    project.copy("examples", ".base/examples").copy("manifest", ".base/manifest");
     let workflow = project.read("examples/github-workflow.yml");
-    let step = workflow.lines().find(|line| line.contains("pcs-lifecycle diff")).unwrap();
+    let step = workflow.split_once("        run: |\n").unwrap().1.split_once("\n\n").unwrap().0;
     let run = || {
+        let outside = Project::empty();
+        project.copy("examples", ".base/examples").copy("manifest", ".base/manifest");
         let script = format!("set -e; pcs-lifecycle() {{ \"$PROGRAM\" \"$@\"; }}; {step}");
         let shell = Cli::program("bash", "-c").arg(script).folder(project.path("")).env("PROGRAM", PROGRAM);
+        let shell = shell.env("RUNNER_TEMP", outside.path(""));
         shell.env("TEMPLATE", "examples/cluster.yaml").env("GITHUB_STEP_SUMMARY", "summary.md").run()
     };
     project.edit("manifest/scripts/needrestart-guard.sh", "set -", "# Changed.\nset -");

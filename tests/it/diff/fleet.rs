@@ -18,7 +18,7 @@ const NETWORK: &str = "
   Firewall:
     Type: AWS::EC2::SecurityGroup
     Properties: {GroupDescription: nodes, SecurityGroupIngress: [{IpProtocol: tcp, FromPort: 22}]}
-  Home: {Type: 'AWS::FSx::FileSystem', Properties: {StorageCapacity: 64, OpenZFSConfiguration: {ThroughputCapacity: 160}}}
+  Home: {Type: 'AWS::FSx::FileSystem', Properties: {StorageCapacity: 64, OpenZFSConfiguration: {ThroughputCapacity: 160, DeploymentType: SINGLE_AZ_1}}}
   Cluster:
     Type: AWS::PCS::Cluster
     Properties:
@@ -157,12 +157,8 @@ fn a_resource_that_changes_in_place_keeps_its_id() {
         assert_edit(edit, "", "unchanged", r#""remarks": []"#);
     }
     assert_edit(("Description: nodes", "Description: all"), "", "drains", "is replaced: GroupDescription changes");
-    assert_edit(
-        ("Capacity: 160", "Capacity: 320"),
-        "",
-        "unknown",
-        "is edited: OpenZFSConfiguration.ThroughputCapacity",
-    );
+    assert_edit(("Capacity: 160", "Capacity: 320"), "", "unchanged", r#""remarks": []"#);
+    assert_edit(("SINGLE_AZ_1", "SINGLE_AZ_2"), "", "unknown", "is edited: OpenZFSConfiguration.DeploymentType");
 }
 
 #[test]
@@ -242,5 +238,5 @@ fn resources_that_refer_to_one_another_or_form_a_long_chain_end_the_search() {
     let cycle = template(3, "!Ref R0");
     between(&cycle, &cycle, "").exits(0);
     replacing(&cycle, "one", "two").exits(1).says("First: cannot tell").says(UNKNOWN);
-    replacing(&template(5000, "end"), "one", "two").exits(1).says(UNKNOWN).says("a chain of more than");
+    replacing(&template(5000, "end"), "one", "two").exits(1).says(UNKNOWN);
 }

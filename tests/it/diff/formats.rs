@@ -44,7 +44,7 @@ fn json_has_the_whole_result() {
                 "remarks": [{"property": "Tags", "message": "Tags.Team changes from hpc to ml"}],
             },
         ],
-        "assumed": [r#"{"Fn::ImportValue":"Image"}"#],
+        "assumed": ["the export `Image`"],
         "notes": [],
     });
     assert_eq!(with_key("Compute", "new", "json").json(), expected);
@@ -63,7 +63,7 @@ fn markdown_puts_the_worst_group_first() {
 
 Assumed unchanged:
 
-- `{"Fn::ImportValue":"Image"}`
+- the export `Image`
 "#;
     assert_eq!(with_key("Compute", "key-2", "markdown").stdout, expected);
 }
@@ -123,8 +123,9 @@ fn users_text_makes_no_markup() {
         assert_eq!(elements, plain_elements, "{text:?}: {run}");
         // GitHub acts on these wherever they are outside of code.
         assert!(!["@", "#", ":smile", "://", "$"].iter().any(|mark| prose.contains(mark)), "{text:?}: {run}");
-        let visible = |text: &str| text.replace(['`', ' '], "");
-        assert!(visible(&whole).contains(&format!("oldto{}", visible(&text))), "{text:?}: {run}");
+        let visible = |text: &str| text.replace(' ', "");
+        let value = if text.contains('`') { format!("\"{text}\"") } else { text.clone() };
+        assert!(visible(&whole).contains(&format!("oldto{}", visible(&value))), "{text:?}: {run}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Includes, other transforms and modules, which only CloudFormation can read.
 
-use super::{STAYS, UNKNOWN, between, replacing, with_arguments};
+use super::{STAYS, UNKNOWN, between, diff, replacing, with_arguments};
+use crate::support::project::Project;
 
 const INCLUDE: &str = "Fn::Transform: {Name: AWS::Include, Parameters: {Location: s3://snippets/v1.yaml}}";
 const PARAMETER: &str = "Parameters: {P: {Type: String, Default: one}}";
@@ -82,4 +83,46 @@ fn a_macro_beside_a_value_may_change_it() {
     let template = with_arguments(mappings, "!FindInMap [M, k, v]");
     between(&template, &template, "").exits(0).says("assumed unchanged: what `Fn::Transform` adds to Mappings/M/k");
     replacing(&template, "one", "two").exits(1).says(UNKNOWN);
+}
+
+#[test]
+fn another_macro_may_act_on_any_edit_of_what_it_is_sent() {
+    let call = "Fn::Transform: {Name: Acme}";
+    let before = |line: &str, indent: &str| plain().replace(line, &format!("{indent}{call}\n{line}"));
+    let templates = [
+        format!("Transform: Acme\n{}", plain()),
+        before("Resources:", ""),
+        before("  Compute:", "  "),
+        before("    Properties:", "    "),
+    ];
+    for template in templates.map(|template| template.replace("    Type: AWS::PCS", "    Count: 4\n    Type: AWS::PCS"))
+    {
+        between(&template, &template, "").exits(0);
+        replacing(&template, "Count: 4", "Count: 2").exits(1).says(": cannot tell");
+    }
+}
+
+#[test]
+fn an_include_may_use_any_resource() {
+    let template = format!("{}  Key: {{Type: 'AWS::EC2::KeyPair', Properties: {{KeyName: a}}}}\n  {INCLUDE}", plain());
+    replacing(&template, "KeyName: a", "KeyName: b").exits(1).says("Fn::Transform: cannot tell");
+}
+
+#[test]
+fn an_edit_of_an_included_file_is_a_change() {
+    let (project, template) = (Project::empty(), format!("{}  {}", plain(), INCLUDE.replace("s3://", "")));
+    for side in ["old", "new"] {
+        project.write(&format!("{side}/t.yaml"), &template).write(&format!("{side}/snippets/v1.yaml"), "A: 1");
+    }
+    diff(&project, "t.yaml", "").exits(0);
+    diff(project.write("new/snippets/v1.yaml", "A: 2"), "t.yaml", "").exits(1).says("Fn::Transform: cannot tell");
+}
+
+#[test]
+fn a_stack_set_or_a_provisioned_product_may_hold_groups() {
+    for kind in ["AWS::CloudFormation::StackSet", "AWS::ServiceCatalog::CloudFormationProvisionedProduct"] {
+        let template = format!("{}  Fleets: {{Type: '{kind}', Properties: {{Version: v1}}}}", plain());
+        between(&template, &template, "").exits(0).says("assumed unchanged: what `Fleets` deploys");
+        replacing(&template, "v1", "v2").exits(1).says("Fleets: cannot tell").says(STAYS);
+    }
 }

@@ -7,8 +7,10 @@ mod generated;
 mod hidden;
 mod loops;
 mod nested;
+mod presence;
 mod properties;
 mod stack;
+mod values;
 
 use serde_json::{Value, json};
 

@@ -74,7 +74,9 @@ fn a_value_that_a_child_takes_as_its_own_changes_with_what_is_passed() {
 fn a_stack_that_holds_no_group_or_is_not_created_gets_no_line() {
     let head = "Parameters: {Gpu: {Type: String, Default: 'no'}}\nConditions: {HasGpu: !Equals [!Ref Gpu, 'yes']}";
     let project = with_parent(&parent(head, "Condition: HasGpu, Properties: {TemplateURL: child.yaml}"));
-    assert_eq!(diff(&project, "parent.yaml", "").exits(0).says("neither side creates a node group").stdout, "");
+    assert_eq!(diff(&project, "parent.yaml", "").exits(0).says("no node group was found").stdout, "");
+    diff(&project, "parent.yaml", "").says("is not compared, and these parameters have their defaults: Gpu");
+    assert!(!diff(&project, "parent.yaml", "--parameter Gpu=no").stderr.contains("defaults"));
     diff(&project, "parent.yaml", "--new-parameter Gpu=yes").exits(0).says("Nodes/Compute: is added");
     diff(&project, "parent.yaml", "--old-parameter Gpu=yes").exits(0).says("Nodes/Compute: is removed");
     for side in ["old", "new"] {
@@ -96,7 +98,7 @@ fn a_child_that_cannot_be_read_is_no_pass() {
     let cases = [
         ("TemplateURL: 'https://vendor.s3.amazonaws.com/nodes.yaml'", "there is no manifest"),
         ("TemplateURL: gone.yaml", "gone.yaml cannot be read"),
-        ("TemplateURL: !If [C, child.yaml, parent.yaml]", "depends on a parameter"),
+        ("TemplateURL: !If [C, child.yaml, parent.yaml]", "depends on P; give that a value"),
         ("Parameters: {}", "does not say where"),
     ];
     for (properties, why) in cases {
@@ -112,14 +114,11 @@ fn a_child_that_cannot_be_read_is_no_pass() {
 }
 
 #[test]
-fn a_child_that_both_sides_read_from_one_file_is_named_as_assumed() {
+fn a_child_that_both_sides_read_from_one_file_is_named() {
     let project = with_parent(&parent("", "Properties: {TemplateURL: child.yaml}"));
     project.write("new/before.yaml", project.read("new/parent.yaml"));
-    project
-        .run("diff new/before.yaml new/parent.yaml")
-        .exits(0)
-        .says("child.yaml, which both sides read from the same");
-    assert!(!project.run("diff new/parent.yaml new/parent.yaml").exits(0).stderr.contains("same file"));
+    project.run("diff new/before.yaml new/parent.yaml").exits(0).says("both sides read child.yaml from the same place");
+    assert!(!project.run("diff new/parent.yaml new/parent.yaml").exits(0).stderr.contains("same place"));
 }
 
 #[test]
@@ -151,4 +150,36 @@ Resources:
     diff(&project, "parent.yaml", "").exits(0).says("the rounds of `Fn::ForEach::Stacks`");
     diff(project.edit("new/parent.yaml", "!Ref Kinds", "!Split [',', !ImportValue Kinds]"), "parent.yaml", "").exits(1);
     diff(&project, "parent.yaml", "").says("Fn::ForEach::Stacks: cannot tell");
+}
+
+#[test]
+fn a_url_that_changes_is_no_pass_unless_the_manifest_is_known_to_publish_it() {
+    let project = twins();
+    diff(&project, "parent.yaml", "--new-parameter S3BucketName=vendor").exits(1).says("Nodes: cannot tell");
+    for side in ["old", "new"] {
+        let parent = format!("{side}/parent.yaml");
+        project.edit(
+            &parent,
+            "Parameters:\n  ClusterId: {",
+            "Parameters:\n  A: {Type: String}\n  B: {Type: String}\n  ClusterId: {",
+        );
+        project.edit(&parent, "${S3KeyPrefix}native", "${A}native");
+    }
+    diff(&project, "parent.yaml", "").exits(0).says("for which the local file stood in");
+    diff(&project, "parent.yaml", "--old-parameter A=templates/aws-pcs/").exits(1).says("TemplateURL may change");
+    diff(project.edit("new/parent.yaml", "${A}", "${B}"), "parent.yaml", "").exits(1).says("Nodes: cannot tell");
+}
+
+#[test]
+fn an_export_that_the_update_changes_reaches_those_who_import_it() {
+    let sibling = "  Images: {Type: 'AWS::CloudFormation::Stack', Properties: {TemplateURL: images.yaml}}";
+    let nodes = parent("", "Properties: {TemplateURL: child.yaml, Parameters: {Image: !ImportValue gpu}}");
+    let project = with_parent(&format!("{nodes}{sibling}"));
+    let images =
+        "Resources: {}\nOutputs: {A: {Value: ami-1, Export: {Name: gpu}}, B: {Value: ami-2, Export: {Name: cpu}}}";
+    project.write("old/images.yaml", images).write("new/images.yaml", images.replace("ami-2", "ami-3"));
+    diff(&project, "parent.yaml", "").exits(0).says("assumed unchanged: the export `gpu`");
+    diff(project.edit("new/images.yaml", "ami-1", "ami-3"), "parent.yaml", "")
+        .exits(1)
+        .says("`Images/Outputs/A` may change it");
 }
