@@ -6,9 +6,10 @@ use clap::{Args, ValueEnum};
 
 use super::error::CommandError;
 use super::flags::{self, SharedOptions};
+use super::io;
 use super::outcome::{self, Outcome, Status};
-use super::{io, parameters};
-use crate::diff::{self, Comparison, RemoteChildren, Side};
+use super::parameters::{self, PREVIOUS_VALUE};
+use crate::diff::{self, Comparison, FromBucket, Side};
 use crate::engine::{Engine, Template};
 use crate::model::{Report, Severity};
 use crate::template::Document;
@@ -86,9 +87,14 @@ async fn compare_files(old: &Path, arguments: &Arguments) -> Result<Comparison, 
     let (old, new) = (Input::read(old)?, Input::read(&arguments.new)?);
     shared.check_parameters([&old.template, &new.template])?;
     let old_engine = old.engine(shared, arguments.old_options()).await?;
-    let old_side = old.expand(&old_engine, RemoteChildren::Unknown).await?;
-    let new_engine = new.engine(shared, arguments.new_options()).await?;
-    let new_side = new.expand(&new_engine, RemoteChildren::FromBucket).await?;
+    let old_side = old.expand(&old_engine, FromBucket::Never).await?;
+    let mut new_engine = new.engine(shared, arguments.new_options()).await?;
+    for (name, value) in &mut new_engine.deployment.parameters {
+        if let Some(previous) = old_engine.deployment.parameters.get(name).filter(|_| value == PREVIOUS_VALUE) {
+            value.clone_from(previous);
+        }
+    }
+    let new_side = new.expand(&new_engine, FromBucket::IfNotLocal).await?;
     let mut comparison = diff::compare(&old_side, &new_side);
 
     let mut given = old_engine.deployment;
@@ -110,11 +116,22 @@ async fn compare_with_stack(name: &str, arguments: &Arguments) -> Result<Compari
     let mut engine = new.engine(&shared, arguments.new_options()).await?;
     let unused = parameters::notes_on_unused(&engine.deployment, new.template.parameter_names());
 
-    let given = std::mem::replace(&mut engine.deployment, diff::deployment_of(&stack));
-    let kept = diff::notes_on_edited_defaults(&stack, &new.template, &given);
+    let mut given = std::mem::replace(&mut engine.deployment, diff::deployment_of(&stack));
+    given.parameters.retain(|_, value| value != PREVIOUS_VALUE);
+    let kept = diff::notes_on_kept_values(&stack, &new.template, &given);
     engine.deployment.parameters.extend(given.parameters);
-    let new_side = new.expand(&engine, RemoteChildren::FromBucket).await?;
-    let mut comparison = diff::compare(&Side::of_deployed(&stack), &new_side);
+    let new_side = new.expand(&engine, FromBucket::IfNotLocal).await?;
+    let old_side = Side::of_deployed(&stack);
+    let mut comparison = diff::compare(&old_side, &new_side);
+    // CloudFormation reads a child from its URL, which may or may not hold the local file by then.
+    if new_side.has_stand_ins {
+        match Side::expand(&engine, &new.template, FromBucket::IfPossible).await {
+            Ok(published) => comparison = Comparison::merged(comparison, diff::compare(&old_side, &published)),
+            Err(_) => {
+                comparison.notes.push("a published nested template does not expand: publish before you update".into())
+            }
+        }
+    }
     comparison.notes.extend(kept.into_iter().chain(unused));
     Ok(comparison)
 }
@@ -173,8 +190,8 @@ impl<'a> Input<'a> {
         Ok(engine)
     }
 
-    async fn expand(&self, engine: &Engine, remote_children: RemoteChildren) -> Result<Side, CommandError> {
-        Side::expand(engine, &self.template, remote_children).await.map_err(CommandError::Findings)
+    async fn expand(&self, engine: &Engine, from_bucket: FromBucket) -> Result<Side, CommandError> {
+        Side::expand(engine, &self.template, from_bucket).await.map_err(CommandError::Findings)
     }
 }
 

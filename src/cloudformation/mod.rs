@@ -25,6 +25,7 @@ pub struct DeployedStack {
     pub id: String,
     pub region: String,
     pub account: Option<String>,
+    pub is_nested: bool,
     /// As its transforms left it.
     pub template: Document,
     pub parameters: BTreeMap<String, DeployedParameter>,
@@ -124,6 +125,7 @@ impl Reader {
             id: id.into(),
             region,
             account,
+            is_nested: stack.parent_id().is_some(),
             template,
             parameters,
             resources,

@@ -85,9 +85,12 @@ pub fn deployment_of(stack: &DeployedStack) -> Deployment {
     }
 }
 
-/// A note for each default that the new template edits, and that the stack's own value beats.
-pub fn notes_on_edited_defaults(stack: &DeployedStack, new: &Template, given: &Deployment) -> Vec<String> {
+/// Notes on where the stack's own values may not be those that the user expects NEW to have.
+pub fn notes_on_kept_values(stack: &DeployedStack, new: &Template, given: &Deployment) -> Vec<String> {
     let mut notes = Vec::new();
+    if stack.is_nested {
+        notes.push("this is a nested stack, and an update of its parent may pass it other values: compare that".into());
+    }
     for parameter in Parameter::all(&new.document.root) {
         let name = &*parameter.name;
         let old_default = stack.template.root.dig(&["Parameters", name, "Default"]);

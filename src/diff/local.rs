@@ -1,35 +1,22 @@
 //! Makes a side of local files: expands a template, and the templates of the stacks below it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::pair::open_names;
+use super::children::{self, ChildOrigin, FromBucket};
 use super::side::{Parent, Side, Stack, children_in_order};
 use super::unread::Unread;
 use crate::engine::{self, Engine, Template};
 use crate::expand::{PinStyle, transform_entries};
-use crate::model::{Digest, Finding, Group, Location, Publication, Report, Request, Route, Target};
+use crate::model::{Digest, Report, Route};
 use crate::native::PROPERTY;
-use crate::rules::Linted;
-use crate::rules::nested::{Address, passed_to};
-use crate::shorthand::{SETTINGS, is_shorthand};
-use crate::template::{
-    Case, Cursor, Deployment, Node, NodeKind, Parameter, Pseudo, Resource, Scope, Text, Unknown, Value,
-    is_plain_include,
-};
+use crate::rules::nested::passed_to;
+use crate::shorthand::{Resolved, SETTINGS, is_shorthand};
+use crate::template::{Cursor, Deployment, Node, NodeKind, Parameter, Resource, Scope, is_plain_include};
 use crate::{files, limits};
-
-/// What stands for a child that is not a local file.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum RemoteChildren {
-    /// Nothing. What a URL holds today need not be what was deployed from it.
-    Unknown,
-    /// What its bucket holds, if the engine is online.
-    FromBucket,
-}
 
 struct Loader<'a> {
     engine: &'a Engine,
-    remote_children: RemoteChildren,
+    from_bucket: FromBucket,
     side: Side,
     /// The size of the children so far.
     bytes: usize,
@@ -37,9 +24,9 @@ struct Loader<'a> {
 
 impl Side {
     /// Resolves and emits a template and its children. The error says why one of them does not expand.
-    pub async fn expand(engine: &Engine, template: &Template, remote_children: RemoteChildren) -> Result<Self, Report> {
+    pub async fn expand(engine: &Engine, template: &Template, from_bucket: FromBucket) -> Result<Self, Report> {
         let side = Self { local: engine.local.clone(), ..Self::default() };
-        let mut loader = Loader { engine, remote_children, side, bytes: 0 };
+        let mut loader = Loader { engine, from_bucket, side, bytes: 0 };
         loader.add(template, &Parent::Deployer(&engine.deployment)).await?;
         Ok(loader.side)
     }
@@ -87,7 +74,7 @@ impl Loader<'_> {
             tree = resolution.emit(&scope, style).map_err(Report::of)?;
             if resolution.objects.were_requested() {
                 self.side.is_pinned_online = true;
-                self.note_unpublished_scripts(&resolution.resolved.groups);
+                self.note_unpublished_changes(&resolution.resolved);
             } else {
                 self.side.pins_local_scripts = true;
                 unread = Unread::of(&resolution.resolved.groups, style);
@@ -103,64 +90,28 @@ impl Loader<'_> {
         Ok(Stack { unread, file, ..Stack::new(&Cursor::root(tree), parent) })
     }
 
-    fn note_unpublished_scripts(&mut self, groups: &[Group]) {
-        let Some(local) = &self.engine.local else { return };
-        for action in groups.iter().flat_map(|group| &group.actions) {
-            if let Target::Listed { released: false, .. } = action.script.target
-                && let Some(Publication { content, .. }) = action.script.publication()
-                && let Some(entry) = local.entries.iter().find(|entry| entry.relative.as_ref() == Some(&content.key))
-                && entry.digest != content.sha256
-                && action.when.known() != Some(false)
-            {
-                self.side.unpublished.insert(entry.file_name());
-            }
+    fn note_unpublished_changes(&mut self, resolved: &Resolved) {
+        let Some(local) = self.engine.local.as_ref().map(|local| local.catalog()) else { return };
+        for source in resolved.manifests.iter().filter(|source| source.release.is_none()) {
+            self.side.unpublished.extend(source.catalog.changed_in(&local));
         }
     }
 
     /// The template of a nested stack in this deployment. The error says why there is none, and what to do.
     async fn template_of(&mut self, stack: &Resource, parent: &Template) -> Result<Template, String> {
         self.check_limits(stack)?;
-        let location = stack.template_location().ok_or("it does not say where its template is")?;
-        let mut cases = stack.scope.evaluate(&location).0;
-        cases.retain(|case| stack.when().and(&case.when).known() != Some(false));
-        let (mut files, mut linted) = (Vec::<Option<PathBuf>>::new(), Linted::default());
-        for case in &cases {
-            let address = Address::of(stack, case.clone(), None, self.engine.local.as_deref(), &mut linted);
-            files.push(address.file(parent.folder()).map(|path| path.canonicalize().unwrap_or(path)));
-        }
-        files.dedup();
+        let child = children::find(self.engine, stack, parent.folder(), self.from_bucket).await?;
+        self.bytes += child.size;
         let name = format!("{}{}", stack.scope.path(), stack.name);
-        match (&files[..], &cases[..]) {
-            ([Some(path)], _) => {
-                let urls: Vec<_> = cases.iter().filter_map(url_in).collect();
-                let is_guess = !linted.unchecked.is_empty() || urls.iter().any(|url| !names_one_object(url));
-                if is_guess || (!urls.is_empty() && self.engine.is_online()) {
-                    let what = format!("the published template of `{name}`, for which the local file stood in");
-                    self.side.assumed.push(what);
-                }
-                if is_guess {
-                    self.side.guessed.insert(name);
-                }
-                self.read_file(path)
-            }
-            ([None], [case]) if let Some(template) = self.read_from_bucket(case).await => template,
-            ([None], _) => {
-                let why = linted.unchecked.first().map_or("its template is no local file", |item| &item.why);
-                Err(format!("{why}; {}", self.remedy()))
-            }
-            _ => {
-                let choices: Vec<_> = cases.iter().map(|case| case.when.given_values()).collect();
-                let open = open_names(&Vec::from_iter(&choices));
-                Err(format!("which template it is made from depends on {open}; give that a value"))
-            }
+        self.side.has_stand_ins |= child.origin != ChildOrigin::Named;
+        let is_unconfirmed = child.origin == ChildOrigin::Manifest && self.from_bucket == FromBucket::IfPossible;
+        if is_unconfirmed || child.origin == ChildOrigin::Guessed {
+            self.side.assumed.push(format!("the published template of `{name}`, for which the local file stood in"));
         }
-    }
-
-    fn remedy(&self) -> &'static str {
-        match self.remote_children {
-            RemoteChildren::Unknown => "pass --old-manifest, or --stack to read what is deployed",
-            RemoteChildren::FromBucket => "pass the manifest that publishes it, or --online to read it from S3",
+        if child.origin == ChildOrigin::Guessed {
+            self.side.guessed.insert(name);
         }
+        Ok(child.template)
     }
 
     fn check_limits(&self, stack: &Resource) -> Result<(), String> {
@@ -175,41 +126,6 @@ impl Loader<'_> {
         };
         Err(format!("the nested stacks are past the limit of {limit}; run `check`, in case they nest without end"))
     }
-
-    fn read_file(&mut self, path: &Path) -> Result<Template, String> {
-        let child = self.engine.children.get(path, self.engine.local.as_deref());
-        let child = child.map_err(|error| format!("{} cannot be read: {error}", path.display()))?;
-        self.bytes += child.size;
-        child.template.clone().map_err(|fault| unreadable(&fault))
-    }
-
-    /// `None` unless this side may read the bucket and the URL is known to be in one.
-    async fn read_from_bucket(&mut self, case: &Case) -> Option<Result<Template, String>> {
-        let store = self.engine.store().filter(|_| self.remote_children == RemoteChildren::FromBucket)?;
-        let Value::Text(text) = &case.value else { return None };
-        let url = text.known()?;
-        // CloudFormation reads a template with the deployer's credentials, whatever the form of its URL.
-        let location = Location::S3(Location::parse(&url).ok()?.object()?.clone());
-        let template = match store.get(&Request { location, version_id: None }, limits::TEMPLATE_BYTES).await {
-            Ok(fetched) => {
-                self.bytes += fetched.bytes.len();
-                Template::read(&url, None, &fetched.bytes).map_err(|fault| unreadable(&fault))
-            }
-            Err(error) => Err(format!("{url} {error}")),
-        };
-        Some(template.map(|template| Template { route: Route::Macro, ..template }))
-    }
-}
-
-fn url_in(case: &Case) -> Option<&Text> {
-    let Value::Text(text) = &case.value else { return None };
-    Some(text).filter(|text| text.as_literal().is_none_or(|path| path.contains("://")))
-}
-
-/// Whether all is known of a URL but what the stack's Region decides.
-fn names_one_object(url: &Text) -> bool {
-    let is_regional = |kind: &Unknown| matches!(kind, Unknown::Pseudo(Pseudo::Region | Pseudo::UrlSuffix));
-    url.variables().all(|variable| variable.known().is_some() || is_regional(&variable.kind))
 }
 
 /// Adds its digest to the `Location` of each include that is a local file, so that an edit of the file is a change.
@@ -224,11 +140,6 @@ fn with_digests_of_includes(node: &Node, folder: &Path) -> Node {
         *location = Node::text(format!("{path} with SHA-256 {}", Digest::of(&bytes).short()));
     }
     node
-}
-
-/// The file is not quoted: a `TemplateURL` can name any file on the machine, and a report may be public.
-fn unreadable(fault: &Finding) -> String {
-    format!("{}, line {}: {}", fault.site.span.file_name(), fault.site.span.position().0, fault.message)
 }
 
 /// A tree as CloudFormation reads it in a template with any transform: an unquoted `0770` is `504`, and `25.10` is `25.1`.

@@ -2,16 +2,18 @@
 //!
 //! | Step | Files |
 //! |---|---|
-//! | Each [`Side`] is a tree of expanded stacks, from files or from CloudFormation | `side`, `local`, `deployed` |
+//! | Each [`Side`] is a tree of expanded stacks, from files or from CloudFormation | `side`, `local`, `children`, `deployed` |
 //! | Values of both sides are put in the same variables, and searched together | `unknowns`, `pair`, `inputs` |
 //! | An unknown value is traced to what it comes from, to see whether it changes | `changes`, `dependencies`, `resource`, `replacement`, `writes` |
 //! | Two concrete values are compared | `term`, `difference`, `actions` |
 //! | A group gets its verdict, property by property | `presence`, `renames`, `group`, `properties`, `block` |
 //! | What only CloudFormation can read, or nobody, is named | `hidden`, `unseen` |
+//! | The result is put together and printed | `verdict`, `merge`, `output`, `markdown` |
 
 mod actions;
 mod block;
 mod changes;
+mod children;
 mod dependencies;
 mod deployed;
 mod difference;
@@ -20,6 +22,7 @@ mod hidden;
 mod inputs;
 mod local;
 mod markdown;
+mod merge;
 mod output;
 mod pair;
 mod presence;
@@ -40,8 +43,8 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 
-pub use deployed::{deployment_of, notes_on_edited_defaults};
-pub use local::RemoteChildren;
+pub use children::FromBucket;
+pub use deployed::{deployment_of, notes_on_kept_values};
 pub use side::Side;
 pub use verdict::Comparison;
 

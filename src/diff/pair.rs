@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::changes::Changes;
 use super::difference;
 use super::inputs::Inputs;
-use super::unknowns::{Unknowns, are_identical};
+use super::unknowns::{AFTER_UPDATE, Unknowns, are_identical};
 use super::verdict::{Reason, Verdict, worst};
 use crate::template::{Condition, Node, Path, SymbolicValue, Undecided, search_widely};
 
@@ -142,7 +142,7 @@ fn without(value: &SymbolicValue, keys: &[&str]) -> SymbolicValue {
 /// The unknowns that some conditions test, for a message.
 pub fn open_names(conditions: &[&Condition]) -> String {
     let variables = conditions.iter().flat_map(|condition| condition.variables());
-    let names: BTreeSet<_> = variables.map(|variable| variable.id.clone()).collect();
+    let names: BTreeSet<_> = variables.map(|variable| variable.id.trim_end_matches(AFTER_UPDATE).to_owned()).collect();
     Vec::from_iter(names).join(", ")
 }
 

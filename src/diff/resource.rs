@@ -106,6 +106,9 @@ pub fn prospect_of_attribute(changes: &Changes, name: &str, old: &Stack, new: &S
         // The outputs that a child's template spells out are evaluated, so this is one that it does not.
         return changes.of_names(&child, [Name::Unlisted("Outputs"), Name::AnyInput, Name::AnyResource]);
     }
+    if [changes.old, changes.new].iter().any(|side| side.unseen.contains_key(child.trim_end_matches('/'))) {
+        return Prospect::may_change(format!("the template of `{path}{id}` was not read"));
+    }
     if resource.old.kind() != resource.new.kind() || resource.when.is_false() {
         return Prospect::may_change(format!("`{path}{id}` is not the same resource on both sides"));
     }

@@ -33,7 +33,9 @@ pub struct Side {
     pub is_pinned_online: bool,
     /// Whether any template was expanded with the local manifest's scripts.
     pub(super) pins_local_scripts: bool,
-    /// The local scripts whose bytes are not those that were pinned in the bucket.
+    /// Whether any nested template was read from a local file in place of its URL.
+    pub has_stand_ins: bool,
+    /// The scripts and specs that differ between the local manifest and the published one that was used.
     pub(super) unpublished: BTreeSet<String>,
     pub(super) local: Option<Rc<LocalManifest>>,
 }

@@ -10,6 +10,9 @@ use super::inputs::{Inputs, Store, StoredValue};
 use super::term::placeholder;
 use crate::template::{Condition, Cursor, JOIN, Node, Origin, Part, SymbolicValue, Text, Unknown, Variable};
 
+/// What the id of a joint variable ends in if the update may change its value.
+pub const AFTER_UPDATE: &str = " after the update";
+
 /// Translates one side.
 pub struct Unknowns<'a> {
     changes: &'a Changes<'a>,
@@ -158,7 +161,7 @@ impl<'a> Unknowns<'a> {
         let change = self.change_of(variable);
         let placeholder = placeholder(&id, change.as_ref());
         if change.is_some() {
-            id = format!("{id} after the update").into();
+            id = format!("{id}{AFTER_UPDATE}").into();
         } else if let Some(value) = self.changes.old.deployed_values.get(&id).filter(|_| !is_hidden) {
             return Translated::Deployed(value.clone());
         }

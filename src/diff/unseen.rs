@@ -35,7 +35,8 @@ fn with_another_url(changes: &Changes, name: &str) -> Option<Group> {
     let mut reasons = Vec::new();
     for property in ["TemplateURL", "Location"] {
         for difference in stack.property(property, &mut Inputs::default()).differences(property, Verdict::Drains) {
-            let doubt = "no manifest is known to publish that URL: give its parts values, or pass --source or --online";
+            let doubt =
+                "no manifest is known to publish that URL: give its parts values, or name its folder with --source";
             reasons.push(Verdict::Unknown.because(format!("{}; {doubt}", difference.message)));
         }
     }
@@ -59,9 +60,10 @@ pub fn notes(old: &Side, new: &Side) -> Vec<String> {
             shared.join(", ")
         ));
     }
-    for file in &new.unpublished {
+    if !new.unpublished.is_empty() {
         notes.push(format!(
-            "{file} differs from the published script, which is what NEW pins: publish, then compare again"
+            "NEW uses what is published, and not your changes to {}: publish, then compare again",
+            Vec::from_iter(new.unpublished.iter().cloned()).join(", ")
         ));
     }
     notes

@@ -67,6 +67,23 @@ impl Catalog {
         self.by_name.keys().map(|name| &**name).chain(self.specs.keys().map(|name| &**name))
     }
 
+    /// The scripts and specs that another catalog has too, with other bytes, defaults, arguments or actions.
+    pub fn changed_in(&self, other: &Self) -> Vec<String> {
+        let as_published = |script: &Rc<PublishedScript>| serde_json::to_value(script).ok();
+        let mut changed = Vec::new();
+        for (key, script) in &self.by_key {
+            if other.by_key.get(key).is_some_and(|theirs| as_published(theirs) != as_published(script)) {
+                changed.push(key.to_string());
+            }
+        }
+        for (name, spec) in &self.specs {
+            if other.spec(name).is_some_and(|theirs| theirs.to_json() != spec.to_json()) {
+                changed.push(format!("the spec `{name}`"));
+            }
+        }
+        changed
+    }
+
     /// Every plain key.
     pub fn keys(&self) -> impl Iterator<Item = &Key> {
         self.by_key.keys().chain(self.published.files.iter().map(|file| &file.key))

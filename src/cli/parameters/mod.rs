@@ -14,6 +14,7 @@ use crate::engine::Template;
 use crate::limits;
 use crate::model::Unchecked;
 use crate::template::{Deployment, Document, File, Span, Unreadable};
+pub use value::PREVIOUS_VALUE;
 use value::{GivenValue, ParameterFileError};
 
 /// Reads the values in a parameter file, by name.

@@ -134,6 +134,8 @@ fn each_side_has_its_own_parameters() {
     run("--new-parameters on.json").exits(1).says("`install-monitoring` is added to NodeReady");
     run("--old-parameters on.json").exits(1).says("`install-monitoring` is removed");
     run("--parameter DeployMonitoring=true --old-parameter DeployMonitoring=false").exits(1).says("is added");
+    project.write("keep.json", r#"[{"ParameterKey": "DeployMonitoring", "UsePreviousValue": true}]"#);
+    run("--old-parameters on.json --new-parameters keep.json").exits(0);
     run("--new-parameter MonitoringVersion=v3").exits(0);
     run("--new-parameter Monitoring=true").exits(2).says("`Monitoring`");
 }
@@ -209,10 +211,16 @@ fn a_processed_template_with_version_ids_is_compared_with_a_local_one() {
 
     project.run("diff stack.json shorthand.yaml").exits(0).says(STAYS).says("S3VersionId is assumed unchanged");
     assert_eq!(online("diff stack.json shorthand.yaml --online").exits(0).stdout, format!("{STAYS}\n"));
+    assert!(!online("diff stack.json shorthand.yaml --online").stderr.contains("your changes"));
+    project.edit("publish-manifest.yml", "on_error: TERMINATE", "on_error: STOP_SEQUENCE");
+    online("diff stack.json shorthand.yaml --online").exits(0).says("scripts/mount-openzfs-home.sh: publish, then");
+    project.edit("publish-manifest.yml", "on_error: STOP_SEQUENCE", "on_error: TERMINATE");
     online("diff shorthand.yaml shorthand.yaml --online").exits(0).says("OLD was pinned to what is published now");
     project.edit("scripts/needrestart-guard.sh", "set -", "# Changed.\nset -");
     project.run("diff stack.json shorthand.yaml").exits(1).says("the script's bytes change");
-    online("diff stack.json shorthand.yaml --online").exits(0).says("needrestart-guard.sh differs from the published");
+    online("diff stack.json shorthand.yaml --online")
+        .exits(0)
+        .says("not your changes to scripts/needrestart-guard.sh:");
     project.edit("shorthand.yaml", "    Source:", "    Pin: Content\n    Source:");
     project.run("diff stack.json shorthand.yaml").exits(1).says(DRAINS).says("S3VersionId changes");
 }

@@ -124,11 +124,18 @@ fn a_child_that_both_sides_read_from_one_file_is_named() {
 #[test]
 fn only_the_new_side_reads_a_child_from_its_bucket() {
     let Some(minio) = Minio::shared() else { return };
-    let (project, bucket) = (with_parent(&parent("", "Properties: {TemplateURL: child.yaml}")), minio.unversioned());
+    let (project, bucket) = (with_parent(&parent("", "Properties: {TemplateURL: child.yaml}")), minio.versioned());
     project.edit("new/parent.yaml", "child.yaml", &format!("'https://s3.amazonaws.com/{}/packaged.yaml'", bucket.name));
     let online = |sides: &str| project.cli(&format!("diff {sides} --online")).endpoint(&bucket.endpoint()).run();
     online("old/parent.yaml new/parent.yaml").exits(1).says("packaged.yaml does not exist");
     bucket.put("packaged.yaml", GROUP.replace("ami-1", "ami-2"));
+    online("old/parent.yaml new/parent.yaml").exits(1).says("Nodes/Compute: drains");
+    project.edit(
+        "new/parent.yaml",
+        "packaged.yaml",
+        &format!("packaged.yaml?versionId={}", bucket.version_id("packaged.yaml").unwrap()),
+    );
+    bucket.put("packaged.yaml", GROUP);
     online("old/parent.yaml new/parent.yaml").exits(1).says("Nodes/Compute: drains");
     online("new/parent.yaml new/parent.yaml").exits(1).says("not read in OLD").says("--stack");
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use serde_json::json;
+
 use super::{DRAINS, STAYS, UNKNOWN};
 use crate::support::cli::{PROGRAM, Run};
 use crate::support::emulator;
@@ -85,8 +87,13 @@ impl Stack {
                         tag("ParameterValue", value)
                     );
                 }
-                let fields =
-                    [tag("StackName", self.name), tag("StackId", &arn(self.name)), tag("StackStatus", self.status)];
+                let parent = self.name.split_once('-').map(|(parent, _)| tag("ParentId", &arn(parent)));
+                let fields = [
+                    tag("StackName", self.name),
+                    tag("StackId", &arn(self.name)),
+                    tag("StackStatus", self.status),
+                    parent.unwrap_or_default(),
+                ];
                 format!("<Stacks><member>{}<Parameters>{parameters}</Parameters></member></Stacks>", fields.concat())
             }
             "GetTemplate" if request.field("TemplateStage").as_deref() == Some("Processed") => {
@@ -134,6 +141,8 @@ fn serving(stacks: &[Stack]) -> Stub {
 
 fn diff(stub: &Stub, new: &str, flags: &str) -> Run {
     let project = Project::empty();
+    let keep = |key| json!({"ParameterKey": key, "UsePreviousValue": true});
+    project.write("keep.json", json!([keep("Most"), keep("Key")]).to_string());
     project.write("new.yaml", new).write("child.yaml", CHILD);
     project
         .cli(&format!("diff --stack hpc new.yaml {flags}"))
@@ -148,6 +157,7 @@ fn the_new_side_keeps_the_stacks_values_unless_it_is_given_others() {
     diff(&stub, TEMPLATE, "").exits(0).says(STAYS);
     diff(&stub, TEMPLATE, "--parameter Most=4").exits(1).says("Compute: loses nodes").says("from 8 to 4");
     diff(&stub, TEMPLATE, "--new-parameter Most=4").exits(1).says("from 8 to 4");
+    diff(&stub, TEMPLATE, "--parameters keep.json").exits(0);
     diff(&stub, TEMPLATE, "--parameter Mots=4").exits(2).says("did you mean `Most`");
     diff(&stub, &TEMPLATE.replace("Default: 2", "Default: 1"), "").exits(0).says("`Most` has a new default, and keeps");
     let actions: BTreeSet<_> = stub.requests().iter().filter_map(|request| request.field("Action")).collect();
@@ -184,11 +194,41 @@ fn a_child_is_found_on_a_later_page_and_has_its_own_values() {
     assert_eq!(diff(&stub, PARENT, "").exits(0).stdout, "Nodes/Compute: does not drain\n");
     diff(&stub, &PARENT.replace("SMALL", "LARGE"), "").exits(1).says("Nodes/Compute: is replaced");
 
+    let project = Project::empty();
+    let alone = project.write("child.yaml", CHILD).cli("diff --stack hpc-Nodes child.yaml").endpoint(&stub.endpoint());
+    alone.run().exits(0).says(STAYS).says("this is a nested stack");
+
     // AWS::LanguageExtensions leaves a parameter's value in the processed template.
     let processed = Stack { template: CHILD.replace("!Ref Cluster", "pcs_1"), ..child.clone() };
     diff(&with_child(processed), PARENT, "").exits(0);
     let updated_directly = Stack { parameters: vec![("Cluster", "pcs_1", None), ("Image", "ami-9", None)], ..child };
     diff(&with_child(updated_directly), PARENT, "").exits(1).says("AmiId changes from ami-9 to ami-1");
+}
+
+#[test]
+fn a_child_that_the_manifest_publishes_is_compared_as_it_is_here_and_as_it_is_in_the_bucket() {
+    let template = PARENT.replace("child.yaml", "'https://assets.s3.amazonaws.com/child.yaml'");
+    let [parent, child] = Stack::parent_and_child();
+    let stub = serving(&[Stack { template: template.clone(), ..parent }, child]);
+    let project = Project::empty();
+    project.write(
+        "publish-manifest.yml",
+        "{bucket: assets, prefix: '', entries: [{source: child.yaml, key: child.yaml}]}",
+    );
+    project.write("new.yaml", template).write("child.yaml", CHILD);
+    let diff = || project.cli("diff --stack hpc new.yaml").endpoint(&stub.endpoint()).run();
+    let edited = CHILD.replace("!Ref Image", "ami-2");
+    let change = "AmiId changes from ami-1 to ami-2";
+
+    diff().exits(0).says("for which the local file stood in");
+    stub.put("assets/child.yaml", CHILD);
+    assert!(!diff().exits(0).stderr.contains("stood in"));
+    stub.put("assets/child.yaml", &edited);
+    diff().exits(1).says(&format!("- with the templates that are published now: {change}"));
+    project.write("child.yaml", &edited);
+    diff().exits(1).says(&format!("- {change}"));
+    stub.put("assets/child.yaml", CHILD);
+    diff().exits(1).says(&format!("- once the local templates are published: {change}"));
 }
 
 #[test]
