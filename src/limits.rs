@@ -31,6 +31,19 @@ pub const NESTED_STACKS: usize = 500;
 pub const NESTED_BYTES: usize = 32 * MIB;
 pub const NESTING_DEPTH: usize = 100;
 
+/// The limit, in words, that nested stacks have passed. `depth` counts the stacks above the one to be entered.
+pub fn passed_by_nesting(stacks: usize, bytes: usize, depth: usize) -> Option<String> {
+    if stacks > NESTED_STACKS {
+        Some(format!("{NESTED_STACKS} stacks"))
+    } else if bytes > NESTED_BYTES {
+        Some(format!("{} MiB of templates", NESTED_BYTES / MIB))
+    } else if depth >= NESTING_DEPTH {
+        Some(format!("{NESTING_DEPTH} levels"))
+    } else {
+        None
+    }
+}
+
 pub const OBJECTS: usize = 500;
 pub const FETCHED_BYTES: usize = 128 * MIB;
 /// CloudFormation waits two minutes for a transform.

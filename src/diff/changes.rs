@@ -8,7 +8,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::dependencies::{self, Name};
-use super::hidden::is_module;
 use super::inputs::Inputs;
 use super::pair::Pair;
 use super::resource;
@@ -16,7 +15,7 @@ use super::side::{Side, Stack};
 use super::unknowns::Unknowns;
 use super::verdict::{Reason, Verdict, worst};
 use crate::pattern::RegexSolver;
-use crate::template::{Condition, Cursor, INCLUDE, Node, Origin, Parameter, SymbolicValue, Variable};
+use crate::template::{Condition, Cursor, INCLUDE, Node, Origin, Parameter, Resource, SymbolicValue, Variable};
 
 /// How long a chain of names that depend on one another is followed.
 const MOST_DEPTH: usize = 200;
@@ -258,7 +257,9 @@ fn unlisted(stack: &Stack, section: &str) -> Node {
     let mut entries = stack.scope.template().get(section).map(|section| section.entries()).unwrap_or_default();
     entries.retain(|(key, _)| {
         let is_open_loop = key.starts_with("Fn::") && !stack.scope.open_loops().is_empty();
-        &**key == INCLUDE || is_open_loop || (section == "Resources" && stack.resources.get(key).is_some_and(is_module))
+        &**key == INCLUDE
+            || is_open_loop
+            || (section == "Resources" && stack.resources.get(key).is_some_and(Resource::is_module))
     });
     Node::map(entries.into_iter().map(|(key, at)| (key, normalized(&at))))
 }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::pair::open_names;
-use crate::engine::{Engine, Template};
+use crate::engine::{Engine, Template, why_unreadable};
 use crate::limits;
-use crate::model::{Finding, Location, Request, Route};
+use crate::model::{Location, Request, Route};
 use crate::rules::Linted;
 use crate::rules::nested::Address;
 use crate::template::{Case, Pseudo, Resource, Text, Unknown, Value};
@@ -80,7 +80,7 @@ pub async fn find(engine: &Engine, stack: &Resource, folder: &Path, from_bucket:
     };
     let read = engine.children.get(file, engine.local.as_deref());
     let read = read.map_err(|error| format!("{} cannot be read: {error}", file.display()))?;
-    Ok(Child { template: read.template.clone().map_err(|fault| unreadable(&fault))?, size: read.size, origin })
+    Ok(Child { template: read.template.clone().map_err(|fault| why_unreadable(&fault))?, size: read.size, origin })
 }
 
 fn url_in(case: &Case) -> Option<&Text> {
@@ -107,15 +107,10 @@ async fn read_from_bucket(engine: &Engine, url: &Text) -> Option<Result<Child, S
         Ok(fetched) => fetched.bytes,
         Err(error) => return Some(Err(format!("{url} {error}"))),
     };
-    let template = Template::read(&url, None, &bytes).map_err(|fault| unreadable(&fault));
+    let template = Template::read(&url, None, &bytes).map_err(|fault| why_unreadable(&fault));
     Some(template.map(|template| Child {
         template: Template { route: Route::Macro, ..template },
         size: bytes.len(),
         origin: ChildOrigin::Named,
     }))
-}
-
-/// The file is not quoted: a `TemplateURL` can name any file on the machine, and a report may be public.
-fn unreadable(fault: &Finding) -> String {
-    format!("{}, line {}: {}", fault.site.span.file_name(), fault.site.span.position().0, fault.message)
 }

@@ -89,14 +89,17 @@ fn resources_among<'a>(group: &ResourcePair<'a>, inputs: &Inputs, kind: &str) ->
 /// The changes of `CustomLaunchTemplate`, or else what becomes of an edit of the launch template that it names.
 fn of_launch_template(group: &ResourcePair, pair: &Pair, inputs: &Inputs) -> Vec<Reason> {
     let differences = pair.differences(LAUNCH_TEMPLATE, Verdict::Drains);
+    if !differences.is_empty() {
+        return differences;
+    }
     let mut edits = Vec::new();
     for template in resources_among(group, inputs, replacement::LAUNCH_TEMPLATE) {
         let latest = Name::Attribute(format!("{}.{LATEST_VERSION}", template.new.name).into());
         let change = group.changes.of_name(template.new.scope.path(), latest).change;
         edits.extend(change.into_iter().flat_map(|change| change.causes));
     }
-    if !differences.is_empty() || edits.is_empty() {
-        return differences;
+    if edits.is_empty() {
+        return Vec::new();
     }
     pair.search(LAUNCH_TEMPLATE, |old, new| {
         let mut reasons = difference::between(LAUNCH_TEMPLATE, old, new, Verdict::Drains);

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::changes::{Changes, normalized};
 use super::side::Side;
 use super::verdict::{Group, Reason, Verdict};
-use crate::expand::{TRANSFORM, transform_entries};
+use crate::expand::{is_opaque_transform, transform_entries};
 use crate::template::{Cursor, INCLUDE, Node, Resource, Scope, Step, is_plain_include, macro_call};
 
 /// The types of resource that make stacks which are not nested ones.
@@ -131,8 +131,7 @@ fn template_parts(scope: &Scope) -> Vec<Part> {
     let mut parts = Vec::from_iter(Part::include_in(template, scope, INCLUDE.into()));
     for entry in transform_entries(template) {
         let name = entry.get("Name").unwrap_or(entry).as_str().unwrap_or_default();
-        // AWS's other transforms add no node group, and change none in a way that is not followed.
-        if is_plain_include(entry) || (name != TRANSFORM && !name.starts_with("AWS::")) {
+        if is_opaque_transform(name) {
             // A macro is sent the whole template, and like an include it may use any parameter.
             let definition = Node::call(INCLUDE, normalized(if is_plain_include(entry) { entry } else { template }));
             parts.push(part(name.into(), format!("what the transform `{name}` makes"), Reach::Template, definition));
@@ -147,10 +146,10 @@ fn template_parts(scope: &Scope) -> Vec<Part> {
             let section = template.node.get("Resources").filter(|section| section.get(INCLUDE).is_some());
             let call = section.map_or_else(|| Node::call(INCLUDE, at.node.clone()), macro_call);
             (format!("what `{INCLUDE}` adds to Resources"), normalized(&call))
-        } else if is_module(&resource) || DEPLOYERS.contains(&resource.kind()) {
+        } else if resource.is_module() || DEPLOYERS.contains(&resource.kind()) {
             let fields = ["Type", "Properties"].map(|key| (key, at.node.get(key).map(normalized)));
             let what =
-                if is_module(&resource) { format!("the module `{name}`") } else { format!("what `{name}` deploys") };
+                if resource.is_module() { format!("the module `{name}`") } else { format!("what `{name}` deploys") };
             (what, Node::fields(fields))
         } else if resource.kind().is_empty() && at.get(INCLUDE).is_some() {
             (format!("what `{INCLUDE}` adds to Resources/{name}"), normalized(at))
@@ -170,11 +169,6 @@ fn template_parts(scope: &Scope) -> Vec<Part> {
         }
     }
     parts
-}
-
-/// Whether a resource stands for others, whose logical ids start with its own.
-pub fn is_module(resource: &Resource) -> bool {
-    resource.kind().ends_with("::MODULE")
 }
 
 /// An include only adds to a mapping, but any other macro is sent the values beside it, and can change them.

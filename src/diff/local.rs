@@ -55,7 +55,7 @@ impl Loader<'_> {
                     scope.link_outputs(&child.name, &inner);
                 }
                 Err(why) => {
-                    self.side.unseen.insert(format!("{}{}", scope.path(), child.name), why);
+                    self.side.unseen.insert(child.full_name(), why);
                 }
             }
         }
@@ -99,10 +99,15 @@ impl Loader<'_> {
 
     /// The template of a nested stack in this deployment. The error says why there is none, and what to do.
     async fn template_of(&mut self, stack: &Resource, parent: &Template) -> Result<Template, String> {
-        self.check_limits(stack)?;
+        let depth = stack.scope.path().matches('/').count();
+        if let Some(limit) = limits::passed_by_nesting(self.side.stacks.len(), self.bytes, depth) {
+            return Err(format!(
+                "the nested stacks are past the limit of {limit}; run `check`, in case they nest without end"
+            ));
+        }
         let child = children::find(self.engine, stack, parent.folder(), self.from_bucket).await?;
         self.bytes += child.size;
-        let name = format!("{}{}", stack.scope.path(), stack.name);
+        let name = stack.full_name();
         self.side.has_stand_ins |= child.origin != ChildOrigin::Named;
         let is_unconfirmed = child.origin == ChildOrigin::Manifest && self.from_bucket == FromBucket::IfPossible;
         if is_unconfirmed || child.origin == ChildOrigin::Guessed {
@@ -113,26 +118,12 @@ impl Loader<'_> {
         }
         Ok(child.template)
     }
-
-    fn check_limits(&self, stack: &Resource) -> Result<(), String> {
-        let limit = if stack.scope.path().matches('/').count() >= limits::NESTING_DEPTH {
-            format!("{} levels", limits::NESTING_DEPTH)
-        } else if self.side.stacks.len() > limits::NESTED_STACKS {
-            format!("{} stacks", limits::NESTED_STACKS)
-        } else if self.bytes > limits::NESTED_BYTES {
-            format!("{} MiB of templates", limits::NESTED_BYTES >> 20)
-        } else {
-            return Ok(());
-        };
-        Err(format!("the nested stacks are past the limit of {limit}; run `check`, in case they nest without end"))
-    }
 }
 
 /// Adds its digest to the `Location` of each include that is a local file, so that an edit of the file is a change.
 fn with_digests_of_includes(node: &Node, folder: &Path) -> Node {
     let mut node = node.map_children(|child| with_digests_of_includes(child, folder));
-    if node.get("Name").is_some()
-        && is_plain_include(&node)
+    if is_plain_include(&node)
         && let Some(location) = node.get_mut("Parameters").and_then(|parameters| parameters.get_mut("Location"))
         && let Some(path) = location.as_str().filter(|path| !path.contains("://"))
         && let Ok(bytes) = files::read_regular(&folder.join(path), limits::TEMPLATE_BYTES)

@@ -173,7 +173,7 @@ impl Side {
     pub(super) fn resources_of_type(&self, kind: &str) -> IndexMap<String, &Resource> {
         let resources = self.stacks.values().flat_map(|stack| stack.resources.values());
         let of_type = resources.filter(|resource| resource.kind() == kind);
-        of_type.map(|resource| (format!("{}{}", resource.scope.path(), resource.name), resource)).collect()
+        of_type.map(|resource| (resource.full_name(), resource)).collect()
     }
 
     pub(super) fn groups(&self) -> IndexMap<String, &Resource> {

@@ -11,7 +11,7 @@ use super::resource;
 use super::side::Side;
 use super::unknowns::{Unknowns, are_identical};
 use super::writes::Write;
-use crate::template::{Assertion, Condition, MASKED, Parameter, Resource, SymbolicValue, search_widely};
+use crate::template::{Assertion, Condition, MASKED, Resource, SymbolicValue, search_widely};
 
 /// An update of one stack and those below it.
 pub struct Update<'a> {
@@ -63,10 +63,7 @@ fn forced_parameters(changes: &Changes) -> BTreeSet<Rc<str>> {
     for after in changes.new.root().scope.parameters() {
         let value = changes.new.given("", &after.name).and_then(|given| given.known.as_deref());
         let (Some(before), Some(value)) = (changes.old.root().scope.parameter(&after.name), value) else { continue };
-        let refuses = |parameter: &Parameter| {
-            parameter.split(value).iter().any(|item| matches!(parameter.breach(item), Ok(Some(_))))
-        };
-        if value != MASKED && before.at.node != after.at.node && refuses(after) && !refuses(before) {
+        if value != MASKED && before.at.node != after.at.node && after.refuses(value) && !before.refuses(value) {
             forced.insert(after.name.clone());
         }
     }

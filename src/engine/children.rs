@@ -57,3 +57,10 @@ impl Children {
         Ok(child)
     }
 }
+
+/// Says why a child cannot be parsed.
+///
+/// The file is not quoted: a `TemplateURL` can name any file on the machine, and a report may be public.
+pub fn why_unreadable(fault: &Finding) -> String {
+    format!("{}, line {}: {}", fault.site.span.file_name(), fault.site.span.position().0, fault.message)
+}

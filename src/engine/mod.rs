@@ -11,6 +11,7 @@ mod steps;
 mod template;
 
 pub use check::{Checked, check, check_manifest};
+pub use children::why_unreadable;
 pub use inputs::{Engine, NetworkMode};
 pub use run::{Expansion, expand};
 pub use steps::{Examined, Resolution, examine, resolve};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::children::Child;
+use super::children::{Child, why_unreadable};
 use super::inputs::Engine;
 use super::steps::{Examined, apply_policy, examine};
 use super::template::Template;
@@ -127,7 +127,7 @@ impl<'a> Walk<'a> {
                 self.ancestors.iter().skip(start).chain([step]).map(|(file, _)| file.as_str()).collect();
             let message = format!("the stacks nest without end: {}", files.join(" -> "));
             Finding::new(Rule::InvalidTemplate, &candidate.at, message, "correct one of these templates' `TemplateURL`")
-        } else if let Some(limit) = self.passed_limit() {
+        } else if let Some(limit) = limits::passed_by_nesting(self.stacks, self.bytes, self.ancestors.len()) {
             let message = format!("the nested stacks are past the limit of {limit}, so the rest were not checked");
             Finding::new(
                 Rule::LimitExceeded,
@@ -143,15 +143,6 @@ impl<'a> Walk<'a> {
         false
     }
 
-    fn passed_limit(&self) -> Option<String> {
-        let limits = [
-            (self.stacks > limits::NESTED_STACKS, limits::NESTED_STACKS, "stacks"),
-            (self.bytes > limits::NESTED_BYTES, limits::NESTED_BYTES >> 20, "MiB of templates"),
-            (self.ancestors.len() >= limits::NESTING_DEPTH, limits::NESTING_DEPTH, "levels"),
-        ];
-        limits.iter().find(|(is_passed, ..)| *is_passed).map(|(_, most, unit)| format!("{most} {unit}"))
-    }
-
     /// Checks one stack with one template, and moves the child's findings to the parent.
     async fn follow(&mut self, stack: &Resource, Candidate { child, at, when }: &Candidate, linted: &mut Linted) {
         let template = match &child.template {
@@ -159,7 +150,7 @@ impl<'a> Walk<'a> {
             Err(fault) => {
                 linted.add_unchecked([nested::not_followed(stack, UNREADABLE)]);
                 if !child.is_checked_alone {
-                    linted.add_findings([unreadable(at, fault)]);
+                    linted.add_findings([Finding::new(fault.rule.clone(), at, why_unreadable(fault), &fault.help)]);
                 }
                 return;
             }
@@ -228,12 +219,4 @@ fn position_among(own: &[Finding], nested: &Finding) -> Option<usize> {
     // So does the case that a Guard finding names.
     same.or_else(|| alike().find(|_| has_example || matches!(nested.rule, Rule::Guard(_))))
         .map(|(position, _)| position)
-}
-
-/// The finding for a child that cannot be parsed.
-///
-/// The file is not quoted: a `TemplateURL` can name any file on the machine, and a report may be public.
-fn unreadable(at: &Cursor, fault: &Finding) -> Finding {
-    let message = format!("{}, line {}: {}", fault.site.span.file_name(), fault.site.span.position().0, fault.message);
-    Finding::new(fault.rule.clone(), at, message, &fault.help)
 }

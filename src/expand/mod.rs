@@ -18,6 +18,6 @@ mod warnings;
 pub use objects::{FetchedObjects, ObjectInfo, helpers_of, wanted};
 pub use pin::{PinStyle, Pins};
 pub use template::emit;
-pub use transform::{TRANSFORM, has_transform, transform_entries, transform_names};
+pub use transform::{TRANSFORM, has_transform, is_opaque_transform, transform_entries, transform_names};
 pub use verify::object_problem;
 pub use warnings::list_warnings;

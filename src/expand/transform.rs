@@ -25,6 +25,12 @@ pub fn has_transform(template: &Node) -> bool {
     transform_names(template).any(|name| name == TRANSFORM)
 }
 
+/// Whether a transform may add or change node groups out of sight. AWS's own, but for its include, add none and change
+/// none in a way that is not followed.
+pub fn is_opaque_transform(name: &str) -> bool {
+    name == "AWS::Include" || (name != TRANSFORM && !name.starts_with("AWS::"))
+}
+
 pub(super) fn remove_transform(template: &mut Node) {
     if !has_transform(template) {
         return;

@@ -16,29 +16,30 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         if group.property(INCLUDE).is_some() || group.at.get(INCLUDE).is_some() {
             continue;
         }
-        let is_complete = Condition::all(OF_COMPLETE_GROUP.map(|name| is_stated(&group, name)));
-        let has_no_template =
-            Condition::all([group.when(), is_complete, is_stated(&group, "CustomLaunchTemplate").negated()]);
-        if has_no_template.is_false() {
-            continue;
-        }
-        let answer = match is_managed(&group) {
-            Ok(is_managed) => {
-                let lacks_both = has_no_template.and(&is_managed.negated());
-                (group.scope.can_hold(&lacks_both), lacks_both.known() == Some(true))
-            }
-            Err(reason) => (Answer::Unknown(reason), false),
-        };
-        match answer {
-            (Answer::Yes, is_certain) => findings.push(finding(&group, is_certain)),
-            (Answer::No, _) => {}
-            (Answer::Unknown(reason), _) => {
+        match check_group(&group) {
+            Ok(finding) => findings.extend(finding),
+            Err(reason) => {
                 let what = format!("whether `{}` has a launch template", group.name);
                 context.not_checked(undecided::unchecked(what, &reason, &[Family::Shape]));
             }
         }
     }
     findings
+}
+
+fn check_group(group: &Resource) -> Result<Option<Finding>, Undecided> {
+    let is_complete = Condition::all(OF_COMPLETE_GROUP.map(|name| is_stated(group, name)));
+    let has_no_template =
+        Condition::all([group.when(), is_complete, is_stated(group, "CustomLaunchTemplate").negated()]);
+    if has_no_template.is_false() {
+        return Ok(None);
+    }
+    let lacks_both = has_no_template.and(&is_managed(group)?.negated());
+    match group.scope.can_hold(&lacks_both) {
+        Answer::Yes => Ok(Some(finding(group, lacks_both.known() == Some(true)))),
+        Answer::No => Ok(None),
+        Answer::Unknown(reason) => Err(reason),
+    }
 }
 
 fn finding(group: &Resource, is_certain: bool) -> Finding {

@@ -1,9 +1,9 @@
 //! The parts of a template that no rule can look at, because something else supplies them.
 
 use super::context::RuleContext;
-use crate::expand::{self, PinStyle, TRANSFORM};
+use crate::expand::{self, PinStyle};
 use crate::model::{Family, Finding, Rule, Unchecked};
-use crate::template::{Cursor, INCLUDE, Node, NodeKind};
+use crate::template::{Cursor, INCLUDE, Node, NodeKind, Resource};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     let (scope, template) = (context.scope, context.scope.template());
@@ -13,13 +13,12 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         let name = include.node.get("Name").and_then(Node::as_str).unwrap_or(INCLUDE);
         unseen(format!("what `{name}` adds at {}", include.path), "only CloudFormation runs it");
     }
-    // AWS's own transforms add no node group, and change none in a way that is not followed.
     for name in expand::transform_names(template) {
-        if name == "AWS::Include" || (name != TRANSFORM && !name.starts_with("AWS::")) {
+        if expand::is_opaque_transform(name) {
             unseen(format!("what the transform `{name}` changes"), "only CloudFormation runs it");
         }
     }
-    for module in scope.resources().filter(|resource| resource.kind().ends_with("::MODULE")) {
+    for module in scope.resources().filter(Resource::is_module) {
         unseen(format!("the module `{}`", module.name), "only CloudFormation can read it");
     }
     for open in scope.open_loops() {

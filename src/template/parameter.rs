@@ -153,6 +153,11 @@ impl Parameter {
         }
     }
 
+    /// Whether the constraints are known to refuse a value, or any item of a list.
+    pub fn refuses(&self, value: &str) -> bool {
+        self.split(value).iter().any(|item| matches!(self.breach(item), Ok(Some(_))))
+    }
+
     /// The strings that the constraints admit, for a list each item. Of ranges, only those of counts
     /// are kept, so [`Self::breach`] has the last word on numbers.
     pub fn language(&self) -> Result<Language, Unanalysable> {

@@ -48,13 +48,12 @@ pub(super) fn receive(parameter: &Rc<Parameter>, passed: Cases, stack: &Rc<str>)
 /// The passed text under the parameter's constraints, since CloudFormation refuses what they refuse.
 fn narrowed(parameter: &Rc<Parameter>, text: &Text, own: &Variable, case: &Case) -> Value {
     if let Some(literal) = text.as_literal() {
-        let items = parameter.split(literal);
-        if items.iter().any(|item| matches!(parameter.breach(item), Ok(Some(_)))) {
+        if parameter.refuses(literal) {
             return new_variable(parameter, own.clone(), None, Vec::new());
         }
         if parameter.is_list() {
             let item = |item: &String| Cases::always(Value::Text(Text::literal(item)), &case.at);
-            return Value::List(Rc::new(items.iter().map(item).collect()));
+            return Value::List(Rc::new(parameter.split(literal).iter().map(item).collect()));
         }
         return Value::Text(text.clone());
     }

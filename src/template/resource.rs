@@ -36,6 +36,16 @@ impl Resource {
         self.at.node.get("Type").and_then(Node::as_str).unwrap_or_default()
     }
 
+    /// Whether it stands for other resources, whose logical ids start with its own.
+    pub fn is_module(&self) -> bool {
+        self.kind().ends_with("::MODULE")
+    }
+
+    /// The logical id, after those of the nested stacks that it is in.
+    pub fn full_name(&self) -> String {
+        format!("{}{}", self.scope.path(), self.name)
+    }
+
     /// A property's value. Where `Fn::If` chooses among whole sets of properties, the same `Fn::If` is put
     /// around the property's value in each, so that callers need not tell the two forms apart.
     pub fn property(&self, name: &str) -> Option<Cursor> {
