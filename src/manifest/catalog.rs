@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::published::Published;
-use crate::model::{Content, Key, ManifestOrigin, Name, PublishedScript};
+use crate::model::{Key, ManifestOrigin, Name, PublishedScript};
 use crate::problem::Problem;
 use crate::template::{Cursor, Document, File, Path, Step};
 
@@ -47,15 +47,9 @@ impl Catalog {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// The script at a relative key, plain or by content.
+    /// The script at a relative key, plain or by content. A content key may be that of an earlier publish.
     pub fn at_key(&self, key: &str) -> Option<&Rc<PublishedScript>> {
-        self.by_key.get(key).or_else(|| {
-            let wanted = Content::of_content_key(key)?.sha256;
-            self.published
-                .scripts
-                .iter()
-                .find(|script| script.sha256 == wanted && script.content().content_key() == key)
-        })
+        self.by_key.get(key).or_else(|| self.published.script_at_content_key(key))
     }
 
     pub fn spec(&self, name: &str) -> Option<&Cursor> {

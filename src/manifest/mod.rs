@@ -19,6 +19,6 @@ pub use find::find;
 pub use infer::infer;
 pub use inventory::{Inventory, KeyStatus, PartialObject};
 pub use local::LocalManifest;
-pub use published::{OWN_FOLDER, Published, manifest_key, release_at};
+pub use published::{OWN_FOLDER, Pinned, Published, PublishedBody, manifest_key, release_at};
 #[cfg(test)]
 pub use schema::Manifest;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::model::{Content, Name, PublishedScript, Version};
+use crate::model::{Content, Contract, Digest, Key, Name, PublishedScript, Version};
 use crate::template::Cursor;
 
 /// The highest format that this version reads, and the one that it writes.
@@ -43,7 +43,7 @@ pub struct Published {
     pub files: Vec<Content>,
     /// `Inline` and `File` bodies, at their content keys.
     #[serde(default)]
-    pub bodies: Vec<Content>,
+    pub bodies: Vec<PublishedBody>,
     #[serde(default)]
     pub specs: BTreeMap<Name, Box<RawValue>>,
     /// The folder's releases, so that a reader need not list the bucket and can tell that one has gone.
@@ -52,7 +52,45 @@ pub struct Published {
     /// The scripts and bodies of earlier publishes that no release names, oldest first. Deployed
     /// stacks may still be pinned to them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub earlier: Vec<Content>,
+    pub earlier: Vec<Pinned>,
+    /// The same for those that a release names. With it, the macro knows a script by its content key without
+    /// reading every release.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_released: Vec<Pinned>,
+}
+
+/// An `Inline` or `File` body as the published manifest lists it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PublishedBody {
+    pub key: Key,
+    pub sha256: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contract: Option<Rc<Contract>>,
+}
+
+/// What a manifest records about one content key.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Pinned {
+    Script(Rc<PublishedScript>),
+    /// A body, or a script of which only the key and the digest were recorded.
+    Unnamed(PublishedBody),
+}
+
+impl Pinned {
+    pub fn content(&self) -> Content {
+        match self {
+            Self::Script(script) => script.content(),
+            Self::Unnamed(body) => Content { key: body.key.clone(), sha256: body.sha256 },
+        }
+    }
+
+    pub fn script(&self) -> Option<&Rc<PublishedScript>> {
+        match self {
+            Self::Script(script) => Some(script),
+            Self::Unnamed(_) => None,
+        }
+    }
 }
 
 impl Published {
@@ -78,6 +116,7 @@ impl Published {
             specs: specs.iter().filter_map(raw).collect(),
             releases: BTreeSet::new(),
             earlier: Vec::new(),
+            earlier_released: Vec::new(),
         }
     }
 
@@ -110,7 +149,24 @@ impl Published {
 
     /// The scripts and bodies, each of which has a copy at its content key.
     pub fn pinned(&self) -> impl Iterator<Item = Content> {
-        self.scripts.iter().map(|script| script.content()).chain(self.bodies.iter().cloned())
+        self.current().map(|pinned| pinned.content())
+    }
+
+    /// What is recorded about those scripts and bodies.
+    pub fn current(&self) -> impl Iterator<Item = Pinned> {
+        self.scripts.iter().cloned().map(Pinned::Script).chain(self.bodies.iter().cloned().map(Pinned::Unnamed))
+    }
+
+    /// The scripts and bodies of earlier publishes, whether or not a release names them.
+    pub fn superseded(&self) -> impl Iterator<Item = &Pinned> {
+        self.earlier.iter().chain(&self.earlier_released)
+    }
+
+    /// The script, current or earlier, whose content key this is. The key is relative to the folder.
+    pub fn script_at_content_key(&self, key: &str) -> Option<&Rc<PublishedScript>> {
+        let wanted = Content::of_content_key(key)?.sha256;
+        let mut scripts = self.scripts.iter().chain(self.superseded().filter_map(Pinned::script));
+        scripts.find(|script| script.sha256 == wanted && script.content().content_key() == key)
     }
 
     /// Each helper, with the script that fetches it.

@@ -6,8 +6,9 @@ use std::rc::Rc;
 
 use super::object_ref::{ObjectRef, companion_key};
 use crate::engine::Checked;
-use crate::manifest::{LocalManifest, ManifestEntry, Published, Role};
+use crate::manifest::{self, LocalManifest, ManifestEntry, Published, PublishedBody, Role};
 use crate::model::{Content, Digest, Version, file_name};
+use crate::shell;
 use crate::store::ObjectStore;
 use crate::template::Site;
 
@@ -151,6 +152,10 @@ fn published_manifest(local: &LocalManifest, checked: &Checked) -> Published {
             file.sha256 = Digest::of(expanded);
         }
     }
-    published.bodies = checked.bodies.iter().map(|body| body.content.clone()).collect();
+    for body in &checked.bodies {
+        let Content { key, sha256 } = body.content.clone();
+        let contract = manifest::infer(&shell::analyse(&body.bytes)).map(Rc::new);
+        published.bodies.push(PublishedBody { key, sha256, contract });
+    }
     published
 }

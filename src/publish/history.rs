@@ -8,7 +8,7 @@ use super::progress;
 use super::remote::{ObjectState, RemoteState};
 use super::step::Step;
 use crate::limits;
-use crate::manifest::{Published, manifest_key};
+use crate::manifest::{Pinned, Published, manifest_key};
 use crate::model::{Content, Digest, Finding, Rule, Severity, Version};
 use crate::problem::Problem;
 
@@ -23,7 +23,7 @@ pub struct History {
     /// A warning for each that is gone or changed.
     pub lost: Vec<Finding>,
     /// The new manifest's `earlier`: the content that neither it nor a release pins, oldest first.
-    earlier: Vec<Content>,
+    earlier: Vec<Pinned>,
     /// The new manifest's `releases`.
     releases: BTreeSet<Version>,
 }
@@ -41,9 +41,9 @@ impl History {
         history.earlier = new.earlier.clone();
         if let Some(previous) = &remote.previous {
             history.earlier.extend(previous.earlier.iter().cloned());
-            history.earlier.extend(previous.pinned());
+            history.earlier.extend(previous.current());
         }
-        history.earlier.retain(|content| seen.insert(content.content_key()));
+        history.earlier.retain(|pinned| seen.insert(pinned.content().content_key()));
 
         history.check_content(bundle, remote, of_releases).await?;
         history.check_releases(bundle, remote);
@@ -58,7 +58,7 @@ impl History {
         of_releases: Vec<Content>,
     ) -> Result<(), Problem> {
         let in_bundle: HashSet<_> = bundle.objects.iter().map(|object| &object.target.key).collect();
-        let mut contents = [self.earlier.clone(), of_releases].concat();
+        let mut contents = Vec::from_iter(self.earlier.iter().map(Pinned::content).chain(of_releases));
         contents.retain(|content| !in_bundle.contains(&content.content_key()));
         let keys: Vec<_> = contents.iter().map(Content::content_key).collect();
         let reads = keys.iter().map(|key| remote.read_with_deleted(key, limits::SCRIPT_BYTES));
@@ -72,7 +72,7 @@ impl History {
             }
             // One that has gone for good is reported this once, and the new manifest no longer names it.
             if !state.exists() {
-                self.earlier.retain(|earlier| earlier != content);
+                self.earlier.retain(|earlier| earlier.content() != *content);
             }
             self.add_lost(&target, &state);
         }
@@ -116,7 +116,9 @@ impl History {
     /// The manifest to write: the new one, with this history's earlier content and releases.
     pub fn added_to(&self, new: &ManifestFile) -> ManifestFile {
         let earlier = self.earlier[self.earlier.len().saturating_sub(MAX_EARLIER)..].to_vec();
-        if earlier == new.published.earlier && self.releases == new.published.releases {
+        if earlier.iter().map(Pinned::content).eq(new.published.earlier.iter().map(Pinned::content))
+            && self.releases == new.published.releases
+        {
             return new.clone();
         }
         Published { earlier, releases: self.releases.clone(), ..new.published.clone() }.into()

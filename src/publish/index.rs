@@ -6,7 +6,7 @@ use super::bundle::{ManifestFile, companion_bytes};
 use super::object_ref::{ObjectRef, companion_key};
 use super::progress;
 use crate::limits;
-use crate::manifest::{OWN_FOLDER, Published, manifest_key, release_at};
+use crate::manifest::{OWN_FOLDER, Pinned, Published, manifest_key, release_at};
 use crate::model::{Content, Digest, Family, Finding, Rule, Severity, Unchecked, Version};
 use crate::store::{ObjectStore, StoreError};
 
@@ -104,7 +104,7 @@ impl FolderIndex {
     /// repeat a key, since each release expects the bytes that it was published with.
     pub fn expected_objects(&self) -> Vec<ExpectedObject> {
         let mut expected = Vec::new();
-        let mut earlier: &[Content] = &[];
+        let mut earlier = Vec::new();
         if let Some(ManifestFile { published: current, .. }) = &self.manifest {
             for content in current.pinned() {
                 expected.push(ExpectedObject::at_content_key(&content, ObjectRole::CurrentPin));
@@ -116,7 +116,7 @@ impl FolderIndex {
                 let digest = Digest::of(&companion_bytes(&script.key, script.sha256));
                 expected.push(ExpectedObject { key: companion_key(&script.key), digest, role: ObjectRole::Companion });
             }
-            earlier = &current.earlier;
+            earlier.extend(current.superseded().map(Pinned::content));
         }
         for (version, release) in &self.releases {
             for content in release.published.pinned() {
