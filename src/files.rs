@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 /// Reads one byte past `limit` at most, so that the caller can tell a file that is too large.
 pub fn read_limited(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -12,12 +14,17 @@ pub fn read_limited(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Reads a regular file as [`read_limited`] does. A device or a pipe is refused, since reading one may never end.
-pub fn read_regular(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+/// Opens a regular file. A device or a pipe is refused, since reading one may never end.
+pub fn open_regular(path: &Path) -> io::Result<File> {
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    read_limited(File::open(path)?, limit)
+    File::open(path)
+}
+
+/// Reads a regular file as [`read_limited`] does.
+pub fn read_regular(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    read_limited(open_regular(path)?, limit)
 }
 
 /// The real path of an existing file or folder, or `None` if it is outside `folder`.
@@ -33,6 +40,11 @@ pub fn resolve_inside(folder: &Path, path: &Path) -> io::Result<Option<PathBuf>>
 ///
 /// A file that is replaced keeps its permissions, and a link goes on leading to it.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fill_atomically(path, |file| file.write_all(bytes))
+}
+
+/// The same, for bytes that `fill` writes to a temporary file. If it fails, the file at `path` stays as it was.
+pub fn fill_atomically(path: &Path, fill: impl FnOnce(&mut NamedTempFile) -> io::Result<()>) -> io::Result<()> {
     let (path, old_permissions) = match fs::metadata(path) {
         Ok(metadata) => (path.canonicalize()?, Some(metadata.permissions())),
         Err(error) if error.kind() == ErrorKind::NotFound => (Path::new(".").join(path), None),
@@ -41,7 +53,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // The umask narrows these, as it does for any new file.
     let permissions = old_permissions.clone().unwrap_or(Permissions::from_mode(0o666));
     let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(&path))?;
-    file.write_all(bytes)?;
+    fill(&mut file)?;
     if let Some(old_permissions) = old_permissions {
         file.as_file().set_permissions(old_permissions)?;
         // Without this, a crash could lose the old bytes before the new ones have reached the disk.

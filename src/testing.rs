@@ -73,7 +73,7 @@ pub fn resolve(scope: &Scope) -> Resolved {
 
 /// A bucket in which every object that the template needs holds `bytes`, as version `v1`.
 pub fn objects(resolved: &Resolved, bytes: &str) -> FetchedObjects {
-    let object = ObjectInfo::from(Fetched { bytes: bytes.into(), version_id: Some("v1".into()), region: None });
+    let object = ObjectInfo::from(Fetched { version_id: Some("v1".into()), ..Fetched::of_bytes(bytes.into()) });
     let answers: HashMap<_, _> =
         expand::wanted(resolved).into_keys().map(|request| (request, Ok(object.clone()))).collect();
     FetchedObjects::new(answers)

@@ -6,7 +6,7 @@ use super::flags;
 use super::outcome::Outcome;
 use super::transfer::{self, Transfer};
 use crate::model::{Report, Severity, Version};
-use crate::publish::Bundle;
+use crate::publish::{Bundle, Plan};
 use crate::store::{self, Address, ObjectStore};
 
 #[derive(Args)]
@@ -33,9 +33,11 @@ pub struct Arguments {
 pub async fn run(Arguments { from, to, release, transfer, fail_on, region }: Arguments) -> Outcome {
     let store = store::for_command_line(region.as_deref());
     let [from, to] = [from, to].map(|address| ObjectStore::new(&store.s3, address));
+    let options = transfer.options(&to)?;
     let (bundle, mut findings) = Bundle::of_folder(&from, &to, release).await?;
     for finding in &mut findings {
         finding.fail_on = fail_on;
     }
-    transfer.run(bundle, Report { bucket_checked: true, ..Report::of(findings) }, fail_on).await
+    let make_plan = async || Plan::make(bundle, options, false).await;
+    transfer.run(&to, make_plan, Report { bucket_checked: true, ..Report::of(findings) }, fail_on).await
 }

@@ -10,11 +10,11 @@ use super::outcome::Outcome;
 use super::transfer::{self, Transfer};
 use super::{io, parameters};
 use crate::engine::{self, Engine, NetworkMode};
-use crate::files;
 use crate::manifest::LocalManifest;
-use crate::publish::Bundle;
+use crate::publish::{Bundle, Plan};
 use crate::report::printable;
 use crate::store::{self, Address, ObjectStore};
+use crate::{files, rules};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -24,13 +24,16 @@ pub struct Arguments {
     /// Publish the project to this S3 or local folder, in place of bucket, prefix and project
     #[arg(long, value_name = "FOLDER", value_parser = transfer::address)]
     to: Option<Address>,
+    /// Delete an obsolete key even if a script of an earlier publish fetches it
+    #[arg(long)]
+    delete_in_use: bool,
     #[command(flatten)]
     transfer: Transfer,
     #[command(flatten)]
     shared: SharedOptions,
 }
 
-pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -> Outcome {
+pub async fn run(Arguments { templates, to, delete_in_use, transfer, mut shared }: Arguments) -> Outcome {
     // `--to` and `--source` name the same folder, so each is the other's default.
     let to = to.or_else(|| shared.source.clone().map(Address::S3));
     if shared.source.is_none() {
@@ -48,6 +51,10 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
     let mut report = std::mem::take(&mut checked.report);
     let declared = checked.parameter_names.iter().map(String::as_str);
     report.unchecked.extend(parameters::unused(&engine.deployment, declared));
+    if transfer.is_public() {
+        let findings = rules::public_macro_templates(local, &checked.for_macro);
+        report.merge(engine::report_outside_templates(&engine, findings));
+    }
 
     let (destination, base) = match to {
         Some(to) => {
@@ -57,7 +64,13 @@ pub async fn run(Arguments { templates, to, transfer, mut shared }: Arguments) -
         None => (Address::S3(local.home.clone()), Some(ObjectStore::new(&store.s3, Address::S3(local.base.clone())))),
     };
     let destination = ObjectStore::new(&store.s3, destination);
-    transfer.run(Bundle::of_local(local, &checked, &destination, base.as_ref()), report, shared.fail_on).await
+    let options = transfer.options(&destination)?;
+    let make_plan = async || {
+        let mut bundle = Bundle::of_local(local, &checked, &destination, base.as_ref())?;
+        bundle.add_template_pins(&checked.template_pins, &store.s3).await?;
+        Plan::make(bundle, options, delete_in_use).await
+    };
+    transfer.run(&destination, make_plan, report, shared.fail_on).await
 }
 
 fn no_manifest(templates: &[PathBuf]) -> CommandError {

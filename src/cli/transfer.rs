@@ -6,9 +6,10 @@ use super::error::CommandError;
 use super::io;
 use super::outcome::{self, Outcome, Status};
 use crate::model::{Finding, Report, Severity};
-use crate::publish::{Bundle, Change, Plan};
+use crate::problem::Problem;
+use crate::publish::{Change, Plan};
 use crate::report::printable;
-use crate::store::Address;
+use crate::store::{Address, Encryption, ObjectStore, WriteOptions};
 
 #[derive(Args)]
 pub struct Transfer {
@@ -18,6 +19,20 @@ pub struct Transfer {
     /// Let anyone read every object, and read each back without credentials
     #[arg(long, value_enum)]
     acl: Option<Acl>,
+    /// Have S3 encrypt what is written [default: as the bucket is set]
+    #[arg(long, value_enum, num_args = 0..=1, default_missing_value = "AES256")]
+    sse: Option<Sse>,
+    /// The KMS key for --sse aws:kms [default: the one that AWS manages]
+    #[arg(long, value_name = "KEY")]
+    sse_kms_key_id: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Sse {
+    #[value(name = "AES256")]
+    Aes256,
+    #[value(name = "aws:kms")]
+    Kms,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -31,21 +46,52 @@ pub fn address(text: &str) -> Result<Address, String> {
 }
 
 impl Transfer {
-    /// Plans the bundle's changes, prints them, and makes them unless this is a dry run.
+    pub fn is_public(&self) -> bool {
+        self.acl.is_some()
+    }
+
+    /// How to write to this destination. The error is for flags that cannot work there, or together.
+    pub fn options(&self, destination: &ObjectStore) -> Result<WriteOptions, CommandError> {
+        let refuse = |cause: &str, remedy: &str| Err(CommandError::cannot_run(cause, remedy));
+        if self.sse_kms_key_id.is_some() && self.sse != Some(Sse::Kms) {
+            return refuse("--sse-kms-key-id is given, and no KMS key would be used", "add --sse aws:kms");
+        }
+        if self.is_public() && self.sse == Some(Sse::Kms) {
+            return refuse(
+                "an object under a KMS key cannot be read anonymously",
+                "leave out --acl, or use --sse AES256",
+            );
+        }
+        if destination.bucket().is_none() {
+            let cause = format!("{} is a local folder, which has no ACL and no encryption", destination.url(""));
+            if self.is_public() {
+                return refuse(&cause, "leave out --acl");
+            }
+            if self.sse.is_some() {
+                return refuse(&cause, "leave out --sse");
+            }
+        }
+        let encryption = self.sse.map(|sse| match sse {
+            Sse::Aes256 => Encryption::S3Managed,
+            Sse::Kms => Encryption::Kms { key_id: self.sse_kms_key_id.clone() },
+        });
+        Ok(WriteOptions { public: self.is_public(), encryption })
+    }
+
+    /// Makes a plan, prints it, and carries it out unless this is a dry run.
     ///
     /// `report` holds the findings so far. Nothing is written if one of those fails, or one of the plan's.
-    pub async fn run(&self, bundle: Bundle<'_>, mut report: Report, fail_on: Option<Severity>) -> Outcome {
-        let destination = printable(&bundle.destination.url(""));
-        if self.acl.is_some() && bundle.destination.bucket().is_none() {
-            return Err(CommandError::cannot_run(
-                format!("{destination} is a local folder, which has no ACL"),
-                "leave out --acl",
-            ));
-        }
+    pub async fn run(
+        &self,
+        destination: &ObjectStore,
+        make_plan: impl AsyncFnOnce() -> Result<Plan, Problem>,
+        mut report: Report,
+        fail_on: Option<Severity>,
+    ) -> Outcome {
         if Status::of(&report) != Status::Passed {
             return Ok(refuse(report));
         }
-        let mut plan = Plan::make(bundle, self.acl.is_some()).await?;
+        let mut plan = make_plan().await?;
         report.findings.extend(plan.findings.drain(..).map(|finding| Finding { fail_on, ..finding }));
         report.unchecked.append(&mut plan.unchecked);
         report.bucket_checked = true;
@@ -59,7 +105,7 @@ impl Transfer {
         if !self.dry_run {
             plan.apply().await?;
         }
-        io::print(self.summary(&plan, &destination))?;
+        io::print(self.summary(&plan, &printable(&destination.url(""))))?;
         Ok(Status::Passed)
     }
 
@@ -80,7 +126,7 @@ fn refuse(report: Report) -> Status {
     status
 }
 
-/// A line for each change, and then for each pin that moves.
+/// A line for each change, and then what the changes do to the users of the folder.
 fn describe(plan: &Plan) -> String {
     let mut lines = Vec::new();
     for step in &plan.steps {
@@ -98,9 +144,12 @@ fn describe(plan: &Plan) -> String {
             lines.push(format!("{:8}{url}", "share"));
         }
     }
-    if !plan.moved_pins.is_empty() {
-        lines.push("These pins move, so node groups that use them drain at their stack's next update:".into());
-        lines.extend(plan.moved_pins.iter().map(|line| format!("  {line}")));
+    if !plan.effects.is_empty() {
+        lines.push("For users of the folder (a group changes at its stack's next update, unless it names a release):".into());
+    }
+    for effect in &plan.effects {
+        lines.push(format!("  {}", effect.change));
+        lines.extend(effect.results.iter().map(|result| format!("    {result}")));
     }
     lines.iter().map(|line| printable(line) + "\n").collect()
 }

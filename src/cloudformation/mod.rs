@@ -3,22 +3,17 @@
 mod error;
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use aws_sdk_cloudformation::Client;
-use aws_sdk_cloudformation::config::Builder;
-use aws_sdk_cloudformation::config::timeout::TimeoutConfig;
 use aws_sdk_cloudformation::types::{ResourceStatus, Stack, TemplateStage};
 use tracing::debug;
 
-use crate::model::StoreError;
 use crate::problem::Problem;
 use crate::template::{Document, NESTED_STACK};
 use crate::{limits, store};
 
 /// What CloudFormation gives in place of a NoEcho value.
 const MASK: &str = "****";
-const ATTEMPT_TIME: Duration = Duration::from_secs(30);
 
 pub struct DeployedStack {
     pub name: String,
@@ -71,15 +66,9 @@ fn arn_field(text: &str, index: usize) -> Option<&str> {
 
 impl Reader {
     async fn connect(region: Option<&str>) -> Result<Self, Problem> {
-        let unusable = |error: StoreError| Problem::new(format!("CloudFormation {error}"), "then run this again");
-        let config = store::load_sdk_config(region).await.map_err(unusable)?;
-        let Some(region) = config.region().map(ToString::to_string) else {
-            return Err(Problem::new("no Region is set, and a stack is in one", "pass --region, or set AWS_REGION"));
-        };
-        store::working_credentials(&config).await.map_err(unusable)?;
-        let timeouts = TimeoutConfig::builder().operation_attempt_timeout(ATTEMPT_TIME).build();
-        let settings = Builder::from(&config).retry_config(store::retry_config(&config)).timeout_config(timeouts);
-        Ok(Self { client: Client::from_conf(settings.build()), region, stacks_read: 0 })
+        let config = store::regional_sdk_config("CloudFormation", region).await?;
+        let region = config.region().map(ToString::to_string).unwrap_or_default();
+        Ok(Self { client: Client::new(&config), region, stacks_read: 0 })
     }
 
     /// Describes a stack, which must be at rest.

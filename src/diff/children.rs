@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::pair::open_names;
 use crate::engine::{Engine, Template, why_unreadable};
 use crate::limits;
-use crate::model::{Location, Request, Route};
+use crate::model::{Location, ReadOptions, Request, Route};
 use crate::rules::Linted;
 use crate::rules::nested::Address;
 use crate::template::{Case, Pseudo, Resource, Text, Unknown, Value};
@@ -103,7 +103,8 @@ async fn read_from_bucket(engine: &Engine, url: &Text) -> Option<Result<Child, S
     };
     // CloudFormation reads a template with the deployer's credentials, whatever the form of its URL.
     let location = Location::S3(Location::parse(plain).ok()?.object()?.clone());
-    let bytes = match store.get(&Request { location, version_id }, limits::TEMPLATE_BYTES).await {
+    let request = Request { version_id, ..Request::current(location) };
+    let bytes = match store.get(&request, ReadOptions::whole(limits::TEMPLATE_BYTES)).await {
         Ok(fetched) => fetched.bytes,
         Err(error) => return Some(Err(format!("{url} {error}"))),
     };

@@ -193,9 +193,9 @@ impl Side {
             if let Some(key) = &entry.relative
                 && (ends_with(key) || ends_with(&encode_key(key)))
             {
-                longest_match = longest_match.max(Some((key.len(), entry.digest)));
+                longest_match = longest_match.max(Some((key.len(), entry.digest().ok())));
             }
         }
-        longest_match.map(|(_, digest)| digest)
+        longest_match?.1
     }
 }

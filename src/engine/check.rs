@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::inputs::Engine;
+use super::pins::TemplatePin;
 use super::run::{Expansion, local_bodies, run};
+use super::spec::template_that_uses;
 use super::steps::examine;
 use super::template::Template;
 use crate::expand::PinStyle;
 use crate::manifest::{LocalManifest, ManifestEntry, Role};
 use crate::model::{Body, Finding, InSpec, Key, Report};
-use crate::native::PROPERTY;
 use crate::rules::{self, Linted, RuleSet};
-use crate::shorthand::{SETTINGS, SOURCE, Suppressions};
-use crate::template::{Cursor, Document, File, NODE_GROUP, Node, Scope};
+use crate::shorthand::Suppressions;
+use crate::template::{Cursor, Document, File, Scope};
 
 /// What is needed to publish the local manifest.
 #[derive(Default)]
@@ -23,6 +24,9 @@ pub struct Checked {
     pub bodies: Vec<Rc<Body>>,
     /// What to publish for each entry with `expand`, by its key.
     pub expanded: HashMap<Key, Vec<u8>>,
+    pub template_pins: Vec<TemplatePin>,
+    /// The keys of the templates that still name the macro when they are published.
+    pub for_macro: Vec<Key>,
     /// The parameters that its templates, and the further ones, declare.
     pub parameter_names: Vec<String>,
 }
@@ -86,10 +90,14 @@ async fn check_entry(engine: &Engine, entry: &ManifestEntry, checked: &mut Check
         }
     };
     let style = if entry.stated.expand { PinStyle::Portable } else { PinStyle::Preview };
-    let Expansion { report, output, bodies } = run(engine, &template, style, RuleSet::TemplateAndFiles).await;
+    let Expansion { report, output, bodies, pins } = run(engine, &template, style, RuleSet::TemplateAndFiles).await;
     checked.report.merge(report);
     checked.bodies.extend(bodies);
+    checked.template_pins.extend(pins);
     checked.parameter_names.extend(template.parameter_names().map(String::from));
+    if template.names_transform && !entry.stated.expand {
+        checked.for_macro.push(entry.stated.key.clone());
+    }
     if entry.stated.expand
         && let Some(output) = output
     {
@@ -100,7 +108,8 @@ async fn check_entry(engine: &Engine, entry: &ManifestEntry, checked: &mut Check
 /// A spec is published whether or not a template here uses it, so it is tried in a template of its own.
 /// Nobody deploys that template, so no policy applies.
 async fn check_spec(engine: &Engine, local: &LocalManifest, name: &str, spec: &Cursor, checked: &mut Checked) {
-    let template = template_that_uses(name, spec, local);
+    let root = template_that_uses(name, spec, &local.home);
+    let template = Template::new(Document { file: File::new(name, ""), root, is_json: false }, None);
     let scope = Scope::new(&template.document.root, &engine.deployment);
     let examined = examine(engine, &template, &scope, PinStyle::Preview, RuleSet::TemplateAndFiles).await;
     checked.bodies.extend(local_bodies(&examined.resolution.resolved));
@@ -123,16 +132,8 @@ fn holds_in_any_template(finding: &Finding) -> bool {
     }
 }
 
-fn template_that_uses(name: &str, spec: &Cursor, local: &LocalManifest) -> Template {
-    let actions = spec.holding(Node::list([spec.holding(Node::text(name)).node])).node;
-    let group = Node::map([("Type", Node::text(NODE_GROUP)), ("Properties", Node::map([(PROPERTY, actions)]))]);
-    let settings = Node::map([(SETTINGS, Node::map([(SOURCE, Node::text(local.home.to_string()))]))]);
-    let root = Cursor::root(Node::map([("Metadata", settings), ("Resources", Node::map([(name, group)]))]));
-    Template::new(Document { file: File::new(name, ""), root, is_json: false }, None)
-}
-
 /// A report of findings that no template's settings apply to.
-fn report_outside_templates(engine: &Engine, findings: Vec<Finding>) -> Report {
+pub fn report_outside_templates(engine: &Engine, findings: Vec<Finding>) -> Report {
     let mut linted = Linted::default();
     linted.add_findings(findings);
     Report {

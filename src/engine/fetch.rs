@@ -11,9 +11,9 @@ use indexmap::IndexMap;
 use crate::expand::{FetchedObjects, ObjectInfo};
 use crate::limits;
 use crate::manifest::Catalog;
-use crate::model::Location;
+use crate::model::{Location, Reader};
 use crate::problem::Problem;
-use crate::store::{Fetched, Request, Store, StoreError};
+use crate::store::{ReadOptions, Request, Store, StoreError};
 
 /// Enough for one round trip with every script and helper of a large cluster.
 const AT_ONCE: usize = 128;
@@ -53,56 +53,46 @@ impl FetchCache {
         store: &dyn Store,
         wanted: IndexMap<Request, bool>,
     ) -> Result<FetchedObjects, String> {
-        if wanted.len() > limits::OBJECTS {
-            return Err(format!("the template needs {} objects, and the limit is {}", wanted.len(), limits::OBJECTS));
+        let count = wanted.keys().filter(|request| request.reader == Reader::Caller).count();
+        if count > limits::OBJECTS {
+            return Err(format!("the template needs {count} objects, and the limit is {}", limits::OBJECTS));
         }
-        let new = wanted.iter().filter(|(request, _)| !self.objects.borrow().contains_key(*request)).collect();
-        let Some(fetched) = fetch_within_limit(store, new).await else {
-            let limit = limits::FETCHED_BYTES >> 20;
-            return Err(format!("the scripts and helpers are larger than the limit of {limit} MiB"));
-        };
-        // Hashing waits until all are here, so that it cannot make a request run out of time.
-        let mut objects = self.objects.borrow_mut();
-        for (request, fetched) in fetched {
-            objects.insert(request.clone(), fetched.map(ObjectInfo::from));
+        let new: Vec<_> = wanted.iter().filter(|(request, _)| !self.objects.borrow().contains_key(*request)).collect();
+        let mut reads =
+            iter(new).map(|(request, is_helper)| fetch_object(store, request, *is_helper)).buffer_unordered(AT_ONCE);
+        let mut total = 0;
+        while let Some((request, answer)) = reads.next().await {
+            total += match &answer {
+                Ok(object) if request.reader == Reader::Caller => object.size,
+                Err(StoreError::TooLarge) if wanted[request] => limits::FETCHED_BYTES + 1,
+                _ => 0,
+            };
+            if total > limits::FETCHED_BYTES {
+                let limit = limits::FETCHED_BYTES >> 20;
+                return Err(format!("the scripts and helpers are larger than the limit of {limit} MiB"));
+            }
+            self.objects.borrow_mut().insert(request.clone(), answer);
         }
+        drop(reads);
+        let objects = self.objects.borrow();
         let answers = wanted.into_keys().filter_map(|request| Some((request.clone(), objects.get(&request)?.clone())));
         Ok(FetchedObjects::new(answers.collect()))
     }
 }
 
 async fn fetch_manifest(store: &dyn Store, location: Location) -> Result<Rc<Catalog>, ManifestError> {
-    let request = Request { location, version_id: None };
-    let fetched = store.get(&request, limits::MANIFEST_BYTES).await.map_err(ManifestError::Unreadable)?;
-    Catalog::read(&request.location.to_string(), &fetched.bytes).map(Rc::new).map_err(ManifestError::Invalid)
+    let request = Request::current(location);
+    let fetched = store.get(&request, ReadOptions::whole(limits::MANIFEST_BYTES)).await;
+    let bytes = fetched.map_err(ManifestError::Unreadable)?.bytes;
+    Catalog::read(&request.location.to_string(), &bytes).map(Rc::new).map_err(ManifestError::Invalid)
 }
 
-/// `None` if the objects have too many bytes between them.
-async fn fetch_within_limit<'a>(
+/// PCS limits the size of a script, and not that of a helper.
+async fn fetch_object<'a>(
     store: &dyn Store,
-    wanted: Vec<(&'a Request, &bool)>,
-) -> Option<Vec<(&'a Request, Result<Fetched, StoreError>)>> {
-    let size = |fetched: &Result<Fetched, StoreError>| fetched.as_ref().map_or(0, |fetched| fetched.bytes.len());
-    let fetch = async |(request, is_helper): (&'a Request, &bool)| {
-        (request, *is_helper, store.get(request, limits::SCRIPT_BYTES).await)
-    };
-    let mut answers = iter(wanted).map(fetch).buffer_unordered(AT_ONCE);
-    let (mut all, mut large, mut room) = (Vec::new(), Vec::new(), limits::FETCHED_BYTES);
-    while let Some((request, is_helper, fetched)) = answers.next().await {
-        room = room.checked_sub(size(&fetched))?;
-        match fetched {
-            Err(StoreError::TooLarge) if is_helper => large.push(request),
-            fetched => all.push((request, fetched)),
-        }
-    }
-    // A helper may be larger than a script. Those are read one at a time, to bound the memory.
-    for request in large {
-        let fetched = store.get(request, room).await;
-        if matches!(fetched, Err(StoreError::TooLarge)) {
-            return None;
-        }
-        room -= size(&fetched);
-        all.push((request, fetched));
-    }
-    Some(all)
+    request: &'a Request,
+    is_helper: bool,
+) -> (&'a Request, Result<ObjectInfo, StoreError>) {
+    let limit = if is_helper { limits::FETCHED_BYTES } else { limits::SCRIPT_BYTES };
+    (request, store.get(request, ReadOptions::digest(limit)).await.map(ObjectInfo::from))
 }

@@ -29,19 +29,9 @@ impl<'a> CachedManifests<'a> {
         Self { engine, template, wanted: RefCell::default(), caveats: RefCell::default() }
     }
 
-    /// The local manifest, if it stands in for this source. For the default source it does so even in
-    /// another bucket, as templates often default to a bucket that their users replace with a copy.
+    /// The local manifest, if it stands in for this source.
     fn stand_in(&self, source: &Source) -> Option<&LocalManifest> {
-        if self.engine.is_online() {
-            return None;
-        }
-        let local = self.local()?;
-        let is_in_own_bucket = source
-            .folder
-            .as_ref()
-            .is_some_and(|folder| folder.bucket == local.home.bucket || folder.bucket == local.base.bucket);
-        let may_be_copy = source.name.is_none() && !is_in_own_bucket;
-        if is_home(source, local) || may_be_copy { Some(local) } else { None }
+        self.local().filter(|local| !self.engine.is_online() && local.stands_in_for(source))
     }
 
     fn published(
@@ -97,7 +87,7 @@ impl ManifestProvider for CachedManifests<'_> {
         if let Some(local) = self.stand_in(source)
             && (release.is_none() || release == local.version.as_ref())
         {
-            if source.folder.is_some() && !is_home(source, local) {
+            if source.folder.is_some() && !local.is_home_of(source) {
                 self.caveats.borrow_mut().push(assumed_copy(source, local, &at_source));
             }
             return Ok(local.catalog());
@@ -194,9 +184,4 @@ fn project_for(source: &Source, local: &LocalManifest) -> Option<String> {
     let project = local.base.relative(&source.folder.as_ref()?.join(""))?.to_owned();
     let has_entries = local.entries.iter().any(|entry| entry.stated.key.starts_with(&project));
     (local.project.is_empty() && has_entries).then(|| project.trim_end_matches('/').into())
-}
-
-fn is_home(source: &Source, local: &LocalManifest) -> bool {
-    let own = local.base.join(&local.project);
-    source.folder.as_ref().is_some_and(|folder| *folder == local.home || folder.join("") == own)
 }

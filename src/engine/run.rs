@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::inputs::Engine;
 use super::nested;
+use super::pins::{self, TemplatePin};
 use super::steps::{apply_policy, examine};
 use super::template::Template;
 use crate::expand::{self, PinStyle};
@@ -18,6 +19,8 @@ pub struct Expansion {
     pub output: Option<Node>,
     /// The `Inline` and `File` bodies that belong in the local manifest's folder.
     pub bodies: Vec<Rc<Body>>,
+    /// What else that folder must hold, if the template is published with it.
+    pub pins: Vec<TemplatePin>,
 }
 
 /// Expands a template as the macro does.
@@ -51,7 +54,8 @@ pub(super) async fn run(engine: &Engine, template: &Template, style: PinStyle, r
     {
         expand::list_warnings(output, input, &report.findings);
     }
-    Expansion { report, output, bodies: local_bodies(resolved) }
+    let pins = engine.local.as_ref().map(|local| pins::of_template(&examined.resolution, template.route, local));
+    Expansion { report, output, bodies: local_bodies(resolved), pins: pins.unwrap_or_default() }
 }
 
 pub(super) fn local_bodies(resolved: &Resolved) -> Vec<Rc<Body>> {

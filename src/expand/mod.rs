@@ -15,7 +15,7 @@ mod transform;
 mod verify;
 mod warnings;
 
-pub use objects::{FetchedObjects, ObjectInfo, helpers_of, wanted};
+pub use objects::{FetchedObjects, ObjectInfo, helpers_of, location_of, node_request, source_of, wanted};
 pub use pin::{PinStyle, Pins};
 pub use template::emit;
 pub use transform::{TRANSFORM, has_transform, is_opaque_transform, transform_entries, transform_names};

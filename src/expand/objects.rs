@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use crate::model::{Action, Content, Digest, Fetched, Location, ManifestOrigin, Object, Request, StoreError, Target};
+use crate::model::{
+    Action, Content, Digest, Fetched, Location, ManifestOrigin, Object, Reader, Request, S3Host, StoreError, Target,
+};
 use crate::shorthand::Resolved;
-use crate::template::Scope;
+use crate::template::{Cursor, Scope};
 
 /// What reading an object showed. Its bytes are not kept.
 #[derive(Clone)]
@@ -34,7 +36,7 @@ impl FetchedObjects {
     }
 
     pub fn count(&self) -> usize {
-        self.0.as_ref().map_or(0, HashMap::len)
+        self.0.iter().flat_map(HashMap::keys).filter(|request| request.reader == Reader::Caller).count()
     }
 
     pub fn get(&self, request: &Request) -> Option<&Result<ObjectInfo, StoreError>> {
@@ -59,19 +61,9 @@ impl FetchedObjects {
 }
 
 impl From<Fetched> for ObjectInfo {
-    fn from(Fetched { bytes, version_id, region }: Fetched) -> Self {
-        Self {
-            digest: Digest::of(&bytes),
-            size: bytes.len(),
-            spells: Digest::from_companion(&bytes),
-            version_id,
-            region,
-        }
+    fn from(Fetched { digest, size, bytes, version_id, region }: Fetched) -> Self {
+        Self { digest, size, spells: Digest::from_companion(&bytes), version_id, region }
     }
-}
-
-fn current(location: Location) -> Request {
-    Request { location, version_id: None }
 }
 
 /// The very object that the node will fetch, if it is known.
@@ -79,10 +71,10 @@ fn object_of(action: &Action, scope: &Scope) -> Option<Request> {
     let script = &action.script;
     if let Some(published) = script.publication() {
         if action.is_by_content() {
-            return published.source.location(&published.content.content_key()).map(current);
+            return published.source.location(&published.content.content_key()).map(Request::current);
         }
         if script.written.is_none() {
-            return published.source.location(&published.content.key).map(current);
+            return published.source.location(&published.content.key).map(Request::current);
         }
     }
     let location = script.location.clone()?;
@@ -90,7 +82,28 @@ fn object_of(action: &Action, scope: &Scope) -> Option<Request> {
         (Some(at), Location::S3(_)) => Some(scope.evaluate(at).known()?),
         _ => None,
     };
-    Some(Request { location, version_id })
+    Some(Request { version_id, ..Request::current(location) })
+}
+
+/// The expression for the start of an action's location: its source, if the location is built from that.
+pub fn location_of(action: &Action) -> Option<&Cursor> {
+    source_of(action).or(action.script.written.as_ref())
+}
+
+/// The script's source, if its location is built from that.
+pub fn source_of(action: &Action) -> Option<&Cursor> {
+    if action.is_by_content() || action.script.written.is_none() { action.script.written_source() } else { None }
+}
+
+/// The host of an action's location, if that is an `https://` URL in S3.
+fn s3_host_of(action: &Action, scope: &Scope) -> Option<S3Host> {
+    S3Host::of_url(&scope.evaluate(location_of(action)?).known()?)
+}
+
+/// The request that a node makes for an action's object, where that differs from this run's own.
+pub fn node_request(action: &Action, scope: &Scope) -> Option<Request> {
+    let request = object_of(action, scope).filter(|request| matches!(request.location, Location::S3Https(_)))?;
+    Some(Request { reader: Reader::Node(s3_host_of(action, scope)?), ..request })
 }
 
 /// What a script fetches for itself, which it does at the plain key.
@@ -98,7 +111,11 @@ pub fn helpers_of(action: &Action) -> Vec<(Request, &Content)> {
     let Target::Listed { source, listing, origin: ManifestOrigin::Bucket, .. } = &action.script.target else {
         return Vec::new();
     };
-    listing.helpers.iter().filter_map(|helper| Some((current(source.location(&helper.key)?), helper))).collect()
+    listing
+        .helpers
+        .iter()
+        .filter_map(|helper| Some((Request::current(source.location(&helper.key)?), helper)))
+        .collect()
 }
 
 /// Where the publisher of a script that is not ours may have put its digest.
@@ -110,7 +127,7 @@ pub fn companion_of(action: &Action) -> Option<Request> {
         (Target::External, Location::Web(url)) if !url.contains(['?', '#']) => Location::Web(format!("{url}.sha256")),
         _ => return None,
     };
-    Some(current(location))
+    Some(Request::current(location))
 }
 
 /// Each object to read, once, and whether it is a helper.
@@ -122,6 +139,7 @@ pub fn wanted(resolved: &Resolved) -> IndexMap<Request, bool> {
             for request in object_of(action, &group.resource.scope).into_iter().chain(companion_of(action)) {
                 wanted.insert(request, false);
             }
+            wanted.extend(node_request(action, &group.resource.scope).map(|request| (request, false)));
             for (request, _) in helpers_of(action) {
                 wanted.entry(request).or_insert(true);
             }

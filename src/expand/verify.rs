@@ -23,7 +23,7 @@ pub fn object_problem(action: &Action, scope: &Scope, objects: &FetchedObjects) 
     Some(finding.about(action))
 }
 
-fn unreadable(action: &Action, Request { location, version_id }: &Request, error: &StoreError) -> Finding {
+fn unreadable(action: &Action, Request { location, version_id, .. }: &Request, error: &StoreError) -> Finding {
     let version = version_id.as_ref().map(|id| format!("version {id} of ")).unwrap_or_default();
     let finding =
         error.to_finding(&format!("{version}the script of `{}`", action.label), location, &action.script.site);

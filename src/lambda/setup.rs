@@ -31,7 +31,7 @@ pub fn is_sam_local() -> bool {
 
 impl Setup {
     pub fn from_environment() -> Self {
-        let is_sample = is_sam_local() && store::lambda_endpoint().is_none();
+        let is_sample = is_sam_local() && store::lambda_endpoint("S3").is_none();
         let bundled =
             || Path::new(&variable("LAMBDA_TASK_ROOT").unwrap_or_default()).join("manifest/publish-manifest.yml");
         Self {

@@ -1,11 +1,12 @@
-//! One entry of the local manifest, with its file read.
+//! One entry of the local manifest, with as much of its file as the rules read.
 
 use std::cell::OnceCell;
+use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::schema;
-use crate::model::{Digest, Finding, Key, Name, Rule};
+use crate::model::{Digest, Fetched, Finding, Key, Name, ReadOptions, Rule};
 use crate::problem::Problem;
 use crate::shell::{self, Analysis};
 use crate::template::{Cursor, Document};
@@ -20,8 +21,10 @@ pub struct ManifestEntry {
     /// Its key relative to the project's folder, if it is inside.
     pub relative: Option<Key>,
     pub role: Role,
+    /// The text of a script or a template, cut off one byte past its limit. Empty for any other file.
     pub bytes: Vec<u8>,
-    pub digest: Digest,
+    /// Any other file is hashed only when its digest is needed.
+    digest: OnceCell<Digest>,
     analysis: OnceCell<Analysis>,
 }
 
@@ -49,18 +52,34 @@ impl ManifestEntry {
         project: &str,
     ) -> Result<Self, Box<Finding>> {
         let path = root.join(&stated.source);
-        let bytes = read_inside(root, &path).map_err(|(rule, Problem { cause, remedy })| {
-            let site = at.get("source").unwrap_or_else(|| at.clone());
-            Finding::new(rule, &site, format!("the source `{}` {cause}", stated.source), remedy).blocking()
-        })?;
+        let (role, bytes, digest) =
+            read_inside(root, &path, &stated).map_err(|(rule, Problem { cause, remedy })| {
+                let site = at.get("source").unwrap_or_else(|| at.clone());
+                Finding::new(rule, &site, format!("the source `{}` {cause}", stated.source), remedy).blocking()
+            })?;
         let relative = stated.key.strip_prefix(project).and_then(|key| Key::parse(key).ok());
-        let (role, digest) = (role(&stated, &bytes), Digest::of(&bytes));
-        tracing::debug!(?role, bytes = bytes.len(), "the manifest lists {}", path.display());
+        tracing::debug!(?role, bytes_read = bytes.len(), "the manifest lists {}", path.display());
+        let digest = digest.map_or_else(OnceCell::new, OnceCell::from);
         Ok(Self { at, stated, path, relative, role, bytes, digest, analysis: OnceCell::new() })
     }
 
     pub fn name(&self) -> Name {
         self.stated.name.clone().unwrap_or_else(|| Name::of_file(&self.stated.key))
+    }
+
+    /// The digest of its file, if it is a script or a template, or has been hashed since.
+    pub fn known_digest(&self) -> Option<Digest> {
+        self.digest.get().copied()
+    }
+
+    /// The digest of its file, which is read for it the first time.
+    pub fn digest(&self) -> Result<Digest, Problem> {
+        if let Some(digest) = self.known_digest() {
+            return Ok(digest);
+        }
+        let read = Fetched::of_file(&self.path, ReadOptions::digest(limits::FETCHED_BYTES));
+        let read = read.map_err(|error| Problem::new(format!("{} {error}", self.file_name()), "run this again"))?;
+        Ok(*self.digest.get_or_init(|| read.digest))
     }
 
     /// The file, as messages name it.
@@ -77,19 +96,21 @@ impl ManifestEntry {
     }
 }
 
-fn role(stated: &schema::StatedEntry, bytes: &[u8]) -> Role {
+/// What a file is. Only as much of it is read as that takes.
+fn role(stated: &schema::StatedEntry, path: &Path) -> io::Result<Role> {
     let names = [stated.source.as_str(), &stated.key];
     if stated.expand {
-        Role::Template
-    } else if stated.has_script_keys() || bytes.starts_with(b"#!") || names.into_iter().any(is_script_name) {
-        Role::Script
-    } else if has_extension(&stated.source, &["yaml", "yml", "json", "template"])
-        && has_resources(&stated.source, bytes)
-    {
-        Role::Template
-    } else {
-        Role::Other
+        return Ok(Role::Template);
     }
+    if stated.has_script_keys()
+        || names.into_iter().any(is_script_name)
+        || files::read_regular(path, 1)?.starts_with(b"#!")
+    {
+        return Ok(Role::Script);
+    }
+    let is_template = has_extension(&stated.source, &["yaml", "yml", "json", "template"])
+        && has_resources(&stated.source, &files::read_regular(path, limits::TEMPLATE_BYTES)?);
+    Ok(if is_template { Role::Template } else { Role::Other })
 }
 
 /// Whether a file has a top-level `Resources` key.
@@ -120,22 +141,37 @@ fn starts_with_resources_key(text: &str) -> bool {
     text.split_once(':').is_some_and(|(key, _)| matches!(key.trim_end(), "Resources" | "\"Resources\"" | "'Resources'"))
 }
 
-/// Reads a file that must be inside `root`. The cause of an error completes "the source ...".
-fn read_inside(root: &Path, path: &Path) -> Result<Vec<u8>, (Rule, Problem)> {
-    let unreadable = |error: io::Error| {
-        let help = "give the path of a file, relative to the manifest's folder (its parent, for `.github`)";
-        (Rule::InvalidManifest, Problem::new(format!("cannot be read: {error}"), help))
-    };
+/// The role, the text and the digest that an entry starts with. Its file must be inside `root`.
+///
+/// The cause of an error completes "the source ...".
+fn read_inside(
+    root: &Path,
+    path: &Path,
+    stated: &schema::StatedEntry,
+) -> Result<(Role, Vec<u8>, Option<Digest>), (Rule, Problem)> {
     let Some(real) = files::resolve_inside(root, path).map_err(unreadable)? else {
         return Err((
             Rule::InvalidManifest,
             Problem::new("is outside the manifest's tree", "move the file into the tree"),
         ));
     };
-    let bytes = files::read_regular(&real, limits::FETCHED_BYTES).map_err(unreadable)?;
-    if bytes.len() > limits::FETCHED_BYTES {
+    let metadata = files::open_regular(&real).and_then(|file| file.metadata()).map_err(unreadable)?;
+    if metadata.len() > limits::FETCHED_BYTES as u64 {
         let cause = format!("is larger than the limit of {} MiB", limits::FETCHED_BYTES >> 20);
         return Err((Rule::LimitExceeded, Problem::new(cause, "publish it by other means")));
     }
-    Ok(bytes)
+    let role = role(stated, &real).map_err(unreadable)?;
+    let keep = match role {
+        Role::Script => limits::SCRIPT_BYTES + 1,
+        Role::Template => limits::TEMPLATE_BYTES + 1,
+        Role::Other => return Ok((role, Vec::new(), None)),
+    };
+    let read = Fetched::of_file(&real, ReadOptions { keep, ..ReadOptions::digest(limits::FETCHED_BYTES) });
+    let read = read.map_err(unreadable)?;
+    Ok((role, read.bytes, Some(read.digest)))
+}
+
+fn unreadable(error: impl Display) -> (Rule, Problem) {
+    let help = "give the path of a file, relative to the manifest's folder (its parent, for `.github`)";
+    (Rule::InvalidManifest, Problem::new(format!("cannot be read: {error}"), help))
 }

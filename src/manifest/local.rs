@@ -12,7 +12,8 @@ use super::inventory::Inventory;
 use super::published::Published;
 use super::{schema, validate};
 use crate::limits;
-use crate::model::{Content, Contract, Finding, Folder, Key, PublishedScript, Rule, Version};
+use crate::model::{Content, Contract, Digest, Finding, Folder, Key, PublishedScript, Rule, Source, Version};
+use crate::problem::Problem;
 use crate::template::{Cursor, Document};
 
 pub struct LocalManifest {
@@ -90,44 +91,78 @@ impl LocalManifest {
         self.entries.get(*by_real_path.get(&path.canonicalize().ok()?)?)
     }
 
+    /// Whether the project is published to this folder, by the manifest's own keys or by a flag.
+    pub fn is_published_to(&self, folder: &Folder) -> bool {
+        *folder == self.home || folder.join("") == self.base.join(&self.project)
+    }
+
+    /// Whether a source is the project's folder.
+    pub fn is_home_of(&self, source: &Source) -> bool {
+        source.folder.as_ref().is_some_and(|folder| self.is_published_to(folder))
+    }
+
+    /// Whether a source is the project's folder or may be a copy of it. The default source may be, in any other
+    /// bucket, as templates often default to a bucket that their users replace with a copy.
+    pub fn stands_in_for(&self, source: &Source) -> bool {
+        let is_in_own_bucket = source
+            .folder
+            .as_ref()
+            .is_some_and(|folder| [&self.home.bucket, &self.base.bucket].contains(&&folder.bucket));
+        self.is_home_of(source) || (source.name.is_none() && !is_in_own_bucket)
+    }
+
     pub fn specs(&self) -> Vec<(Rc<str>, Cursor)> {
         self.at.get("specs").map(|specs| specs.entries()).unwrap_or_default()
     }
 
-    /// The published form. A template with `expand` is listed with the digest of its source, and
-    /// there are no bodies: both are known only once the templates have been expanded.
-    pub fn published(&self) -> Published {
-        let (scripts, files): (Vec<_>, Vec<_>) = self.entries.iter().partition(|entry| entry.role == Role::Script);
-        let scripts = scripts.into_iter().filter_map(|entry| self.listing(entry));
-        Published::new(self.version.clone(), scripts, files.into_iter().filter_map(content), &self.specs())
+    /// The published form, without bodies. It reads every file that has not been hashed yet.
+    ///
+    /// `expanded` has what is published in place of each template with `expand`, by its key.
+    pub fn published(&self, expanded: &HashMap<Key, Vec<u8>>) -> Result<Published, Problem> {
+        let mut digests = HashMap::new();
+        for entry in self.entries.iter().filter(|entry| entry.relative.is_some()) {
+            let key = &entry.stated.key;
+            digests.insert(key, expanded.get(key).map_or_else(|| entry.digest(), |bytes| Ok(Digest::of(bytes)))?);
+        }
+        Ok(self.with_digests(|entry| digests[&entry.stated.key]))
     }
 
-    /// What stands in for the published manifest.
+    /// What stands in for the published manifest. No rule asks it for the digest of a file that is no script.
     pub fn catalog(&self) -> Rc<Catalog> {
-        self.catalog.get_or_init(|| Rc::new(Catalog::stand_in(self.published(), self.specs()))).clone()
+        let published = || self.with_digests(|entry| entry.known_digest().unwrap_or(Digest([0; 32])));
+        self.catalog.get_or_init(|| Rc::new(Catalog::stand_in(published(), self.specs()))).clone()
     }
 
-    fn listing(&self, entry: &ManifestEntry) -> Option<PublishedScript> {
-        let stated = &entry.stated;
-        let contract = stated.arguments.clone().map(Contract::stated).or_else(|| infer(entry.analysis()?));
-        let mut helpers: Vec<_> = self.helpers(entry).into_iter().filter_map(content).collect();
-        helpers.sort();
-        Some(PublishedScript {
-            name: entry.name(),
-            key: entry.relative.clone()?,
-            sha256: entry.digest,
-            stage: stated.stage,
-            on_error: stated.on_error,
-            execution_policy: stated.execution_policy,
-            needs: stated.needs.clone(),
-            helpers,
-            contract: contract.map(Rc::new),
-        })
+    fn with_digests(&self, digest_of: impl Fn(&ManifestEntry) -> Digest) -> Published {
+        let content = |entry: &ManifestEntry| Some(Content { key: entry.relative.clone()?, sha256: digest_of(entry) });
+        let (mut scripts, mut files) = (Vec::new(), Vec::new());
+        for entry in &self.entries {
+            let Some(own) = content(entry) else { continue };
+            if entry.role == Role::Script {
+                scripts.push(listing(entry, own, self.helpers(entry).into_iter().filter_map(content).collect()));
+            } else {
+                files.push(own);
+            }
+        }
+        Published::new(self.version.clone(), scripts, files, &self.specs())
     }
 }
 
-fn content(entry: &ManifestEntry) -> Option<Content> {
-    Some(Content { key: entry.relative.clone()?, sha256: entry.digest })
+fn listing(entry: &ManifestEntry, Content { key, sha256 }: Content, mut helpers: Vec<Content>) -> PublishedScript {
+    let stated = &entry.stated;
+    let contract = stated.arguments.clone().map(Contract::stated).or_else(|| infer(entry.analysis()?));
+    helpers.sort();
+    PublishedScript {
+        name: entry.name(),
+        key,
+        sha256,
+        stage: stated.stage,
+        on_error: stated.on_error,
+        execution_policy: stated.execution_policy,
+        needs: stated.needs.clone(),
+        helpers,
+        contract: contract.map(Rc::new),
+    }
 }
 
 fn root_of(manifest: &Path) -> PathBuf {

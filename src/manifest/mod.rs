@@ -2,6 +2,7 @@
 
 mod aws;
 mod catalog;
+mod changes;
 mod entry;
 mod find;
 mod helpers;
@@ -14,6 +15,7 @@ mod validate;
 
 pub use aws::{AwsScript, LATEST};
 pub use catalog::Catalog;
+pub use changes::{ManifestChange, ScriptPart, as_json, changes};
 pub use entry::{ManifestEntry, Role, is_script_name};
 pub use find::find;
 pub use infer::infer;

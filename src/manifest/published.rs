@@ -96,13 +96,12 @@ impl Pinned {
 impl Published {
     pub(super) fn new(
         version: Option<Version>,
-        scripts: impl Iterator<Item = PublishedScript>,
-        files: impl Iterator<Item = Content>,
+        scripts: Vec<PublishedScript>,
+        mut files: Vec<Content>,
         specs: &[(Rc<str>, Cursor)],
     ) -> Self {
-        let mut scripts: Vec<_> = scripts.map(Rc::new).collect();
+        let mut scripts: Vec<_> = scripts.into_iter().map(Rc::new).collect();
         scripts.sort_by(|a, b| a.key.cmp(&b.key));
-        let mut files: Vec<_> = files.collect();
         files.sort();
         let raw = |(name, spec): &(Rc<str>, Cursor)| {
             Some((Name::parse(name).ok()?, RawValue::from_string(spec.to_json()).ok()?))

@@ -77,7 +77,7 @@ impl Location {
         if text.contains(|c: char| c.is_whitespace() || c.is_control()) {
             return Err("holds white space");
         }
-        Ok(s3_object(&host.to_lowercase(), path).map_or_else(|| Self::Web(text.into()), Self::S3Https))
+        Ok(s3_object(host, path).map_or_else(|| Self::Web(text.into()), Self::S3Https))
     }
 
     pub fn object(&self) -> Option<&Object> {
@@ -88,19 +88,58 @@ impl Location {
     }
 }
 
+/// What the host of an S3 URL says.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct S3Host {
+    /// `None` in a path-style URL.
+    pub bucket: Option<String>,
+    /// The only Region whose buckets it serves. `BUCKET.s3.amazonaws.com` leads to any.
+    pub region: Option<String>,
+}
+
+impl S3Host {
+    /// The host of an `https://` URL, if it is one of S3's.
+    pub fn of_url(url: &str) -> Option<Self> {
+        Self::parse(url.strip_prefix("https://")?.split(['/', ':']).next()?)
+    }
+
+    fn parse(host: &str) -> Option<Self> {
+        let host = host.to_lowercase();
+        let (name, _) = host.rsplit_once(".amazonaws.").filter(|(_, end)| matches!(*end, "com" | "com.cn" | "eu"))?;
+        let labels: Vec<_> = name.split('.').collect();
+        let service = labels.iter().rposition(|label| *label == "s3" || label.starts_with("s3-"))?;
+        if ["s3-website", "s3-accesspoint", "s3-object-lambda"].iter().any(|other| labels[service].starts_with(other)) {
+            return None;
+        }
+        let bucket = (service > 0).then(|| labels[..service].join("."));
+        // The Region is the last label, or else what follows `s3-`, as in `s3-eu-west-1`.
+        let last = labels[labels.len() - 1].trim_start_matches("s3-");
+        let is_region = last.matches('-').count() >= 2 && last.ends_with(|c: char| c.is_ascii_digit());
+        let region = match &bucket {
+            _ if is_region => Some(last.into()),
+            None => Some("us-east-1".into()),
+            Some(_) => None,
+        };
+        Some(Self { bucket, region })
+    }
+
+    /// Whether S3's wildcard certificate covers it. A dot in the bucket's name takes the host out of that.
+    pub fn has_certificate(&self) -> bool {
+        self.bucket.as_ref().is_none_or(|bucket| !bucket.contains('.'))
+    }
+}
+
 /// The object behind a path-style or virtual-hosted S3 URL. A query could change what it means.
 fn s3_object(host: &str, path: &str) -> Option<Object> {
-    let (name, _) = host.rsplit_once(".amazonaws.").filter(|(_, end)| matches!(*end, "com" | "com.cn" | "eu"))?;
-    let labels: Vec<_> = name.split('.').collect();
-    let service = labels.iter().rposition(|label| *label == "s3" || label.starts_with("s3-"))?;
-    let other_service =
-        ["s3-website", "s3-accesspoint", "s3-object-lambda"].iter().any(|other| labels[service].starts_with(other));
-    if other_service || path.contains(['?', '#']) {
+    let host = S3Host::parse(host)?;
+    if path.contains(['?', '#']) {
         return None;
     }
     let path = percent_decode_str(&path.replace('+', " ")).decode_utf8().ok()?.into_owned();
-    let hosted = labels[..service].join(".");
-    let (bucket, key) = if hosted.is_empty() { path.split_once('/')? } else { (hosted.as_str(), path.as_str()) };
+    let (bucket, key) = match &host.bucket {
+        Some(bucket) => (bucket.as_str(), path.as_str()),
+        None => path.split_once('/')?,
+    };
     is_bucket(bucket).then(|| Object::new(bucket, key))
 }
 
@@ -181,6 +220,20 @@ mod tests {
             "https://s3.us-east-2.amazonaws.com/my.bucket/a%20b/c.sh",
         ] {
             assert_eq!(Location::parse(url), Ok(Location::S3Https(Object::new("my.bucket", "a b/c.sh"))), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_host_says_which_region_it_serves() {
+        for (host, region) in [
+            ("b.s3.amazonaws.com", None),
+            ("b.s3-accelerate.amazonaws.com", None),
+            ("s3.amazonaws.com", Some("us-east-1")),
+            ("b.s3-eu-west-1.amazonaws.com", Some("eu-west-1")),
+            ("b.s3-fips.dualstack.us-gov-west-1.amazonaws.com", Some("us-gov-west-1")),
+            ("s3.cn-north-1.amazonaws.com.cn", Some("cn-north-1")),
+        ] {
+            assert_eq!(S3Host::of_url(&format!("https://{host}/a/b")).unwrap().region.as_deref(), region, "{host}");
         }
     }
 

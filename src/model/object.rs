@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::finding::Finding;
-use super::location::Location;
+use super::location::{Location, S3Host};
 use super::rule::Rule;
 use crate::limits;
 use crate::template::Site;
@@ -13,15 +13,23 @@ use crate::template::Site;
 pub struct Request {
     pub location: Location,
     pub version_id: Option<String>,
+    pub reader: Reader,
 }
 
-/// An object that was read. Its bytes and version id come from one GET, so they belong together.
-pub struct Fetched {
-    pub bytes: Vec<u8>,
-    /// Never the id `null`, which can be overwritten.
-    pub version_id: Option<String>,
-    /// The bucket's Region, if it was found to differ from the client's.
-    pub region: Option<String>,
+impl Request {
+    /// The current object, read with this run's own credentials.
+    pub fn current(location: Location) -> Self {
+        Self { location, version_id: None, reader: Reader::Caller }
+    }
+}
+
+/// How a request is sent to S3.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reader {
+    /// With this run's credentials, to wherever the bucket is.
+    Caller,
+    /// As a node reads an `https://` location: with no credentials, and at the host that it names.
+    Node(S3Host),
 }
 
 /// Why an object could not be read, written or listed.
@@ -29,11 +37,15 @@ pub struct Fetched {
 pub enum StoreError {
     Missing,
     NoBucket,
-    /// A 403, with S3's error code. Without `s3:ListBucket` this is also how a missing key is answered.
+    /// A 403. Without `s3:ListBucket` this is also how a missing key is answered.
     Denied {
         code: String,
+        /// S3's own words, where they say more than the code, such as which kind of policy denies it.
+        reason: Option<String>,
         to: Principal,
     },
+    /// Its bucket is in this Region, and the host that a node would ask is in another.
+    OtherRegion(String),
     /// In a storage class that must be restored first.
     Archived,
     /// Larger than the limit that the reader gave.
@@ -49,12 +61,13 @@ pub enum StoreError {
 pub enum Principal {
     User,
     MacroRole,
+    Anonymous,
 }
 
 impl StoreError {
     /// A denial of the user's own credentials.
     pub fn denied(code: impl Into<String>) -> Self {
-        Self::Denied { code: code.into(), to: Principal::User }
+        Self::Denied { code: code.into(), reason: None, to: Principal::User }
     }
 
     /// The finding for an object that a template needs and that could not be read. `what` names it for the reader.
@@ -90,6 +103,11 @@ impl StoreError {
                 Rule::UnreadableObject,
                 "check that it is published, and add the bucket to the macro's `Buckets` parameter",
             ),
+            Self::Denied { to: Principal::Anonymous, .. } => (
+                Rule::UnreadableObject,
+                "check that it is published, and that anyone may read it; or set AWS credentials",
+            ),
+            Self::OtherRegion(_) => (Rule::NodeCannotRead, "name the bucket's Region in the host, or use s3://"),
             Self::Archived => (Rule::UnreadableObject, "restore it, and keep lifecycle rules from archiving it"),
             Self::TooLarge => (Rule::UnreadableObject, "publish again, which replaces it"),
             Self::Unreachable(_) => (Rule::UnreadableObject, "try again once it can be reached"),
@@ -108,7 +126,15 @@ impl fmt::Display for StoreError {
         match self {
             Self::Missing => f.write_str("does not exist"),
             Self::NoBucket => f.write_str("is in a bucket that does not exist"),
-            Self::Denied { code, .. } => write!(f, "is denied to these credentials ({code})"),
+            Self::Denied { code, reason, to } => {
+                let whom =
+                    if *to == Principal::Anonymous { "a reader with no credentials" } else { "these credentials" };
+                match reason {
+                    Some(reason) => write!(f, "is denied to {whom} ({code}: {reason})"),
+                    None => write!(f, "is denied to {whom} ({code})"),
+                }
+            }
+            Self::OtherRegion(region) => write!(f, "is in {region}, and its host is in another Region"),
             Self::Archived => f.write_str("is archived"),
             Self::TooLarge => f.write_str("is too large"),
             Self::Unreachable(cause) => write!(f, "cannot be reached: {cause}"),

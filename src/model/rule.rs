@@ -129,6 +129,9 @@ rules! {
         ReleaseConflict = "release-conflict", Error, Files, None;
         NameMismatch = "name-mismatch", Warning, Files, None;
         IncompleteContract = "incomplete-contract", Warning, Files, None;
+        PublicMacroTemplate = "public-macro-template", Warning, EveryRun, None;
+        StaleLock = "stale-lock", Warning, EveryRun, None;
+        UnpublishedChange = "unpublished-change", Note, EveryRun, None;
     }
     Bucket {
         UnpublishedSource = "unpublished-source", Error, Bucket, None;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contract::Contract;
 use super::digest::Digest;
-use super::location::{Folder, Key, Location, encode_key};
+use super::location::{Folder, Key, Location, Object, encode_key};
 use super::name::{Name, file_name};
 use super::options::{ExecutionPolicy, OnError, Stage};
 use crate::template::{Cursor, Parameter, PartialText, Site};
@@ -87,6 +87,13 @@ impl Content {
     pub fn of_content_key(key: &str) -> Option<Self> {
         let (digest, file) = key.rsplit_once(CONTENT_FOLDER)?.1.split_once('/')?;
         Some(Self { key: Key::parse(file).ok()?, sha256: Digest::parse(digest)? })
+    }
+
+    /// The same for an object, with the project's folder that it is in.
+    pub fn at(object: &Object) -> Option<(Folder, Self)> {
+        let content = Self::of_content_key(&object.key)?;
+        let prefix = object.key.strip_suffix(&content.content_key())?.into();
+        Some((Folder { bucket: object.bucket.clone(), prefix }, content))
     }
 }
 

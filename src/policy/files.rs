@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 use super::unchecked;
 use crate::limits;
 use crate::model::Finding;
-use crate::store::{ObjectStore, StoreError};
+use crate::store::{ObjectStore, ReadOptions, StoreError};
 use crate::template::{File, NODE_GROUP, Span};
 
 /// The extensions that the cfn-guard program reads in a folder.
@@ -81,7 +81,7 @@ async fn list_rule_files(folder: &ObjectStore) -> Result<Vec<String>, Box<Findin
 async fn read_file(folder: &ObjectStore, key: &str) -> Result<RuleFile, Box<Finding>> {
     let name = folder.url(key);
     let refuse = |fault: String| Box::new(unusable(&name, &fault));
-    let read = folder.get(key, limits::RULE_FILE_BYTES).await.map_err(|error| match error {
+    let read = folder.get(key, ReadOptions::whole(limits::RULE_FILE_BYTES)).await.map_err(|error| match error {
         StoreError::TooLarge => refuse(format!("are larger than the limit of {} KiB", limits::RULE_FILE_BYTES >> 10)),
         error => refuse(format!("cannot be read: the file {error}")),
     })?;

@@ -1,15 +1,15 @@
 //! All that a destination is to hold, and how it is made from a local manifest.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use super::object_ref::{ObjectRef, companion_key};
 use crate::engine::Checked;
-use crate::manifest::{self, LocalManifest, ManifestEntry, Published, PublishedBody, Role};
-use crate::model::{Content, Digest, Version, file_name};
+use crate::manifest::{self, LocalManifest, ManifestEntry, Pinned, Published, PublishedBody, Role};
+use crate::model::{Content, Digest, Fetched, Version, file_name};
+use crate::problem::Problem;
 use crate::shell;
-use crate::store::ObjectStore;
+use crate::store::{ObjectStore, Payload};
 use crate::template::Site;
 
 /// A published manifest with its exact bytes, which may hold keys that this version skips.
@@ -38,21 +38,42 @@ pub enum Phase {
     Deletion,
 }
 
-/// The bytes that one key is to hold.
-pub struct BundleObject<'a> {
+/// The bytes that one key is to hold. Only those that this tool made are in memory.
+pub struct BundleObject {
     pub target: ObjectRef,
-    pub bytes: Cow<'a, [u8]>,
+    pub digest: Digest,
+    pub source: ByteSource,
     pub phase: Phase,
 }
 
-impl BundleObject<'_> {
+pub enum ByteSource {
+    Local(Payload),
+    /// An object of this size in a published folder.
+    Object(ObjectRef, usize),
+}
+
+impl BundleObject {
+    pub fn of_bytes(target: ObjectRef, bytes: Vec<u8>, phase: Phase) -> Self {
+        Self { target, digest: Digest::of(&bytes), source: ByteSource::Local(Payload::Bytes(bytes)), phase }
+    }
+
+    /// A copy of the object `from`, as it was `found`.
+    pub fn copy_of(from: ObjectRef, found: &Fetched, target: ObjectRef, phase: Phase) -> Self {
+        Self { target, digest: found.digest, source: ByteSource::Object(from, found.size), phase }
+    }
+
     /// The companion of a script that has this digest.
     pub fn companion_of(script: &ObjectRef, digest: Digest) -> Self {
-        Self {
-            target: script.companion(),
-            bytes: companion_bytes(&script.key, digest).into(),
-            phase: Phase::Companions,
-        }
+        Self::of_bytes(script.companion(), companion_bytes(&script.key, digest), Phase::Companions)
+    }
+
+    fn of_file(entry: &ManifestEntry, target: ObjectRef, phase: Phase) -> Result<Self, Problem> {
+        Ok(Self {
+            target,
+            digest: entry.digest()?,
+            source: ByteSource::Local(Payload::File(entry.path.clone())),
+            phase,
+        })
     }
 }
 
@@ -69,7 +90,9 @@ pub struct Bundle<'a> {
     pub manifest: Option<ManifestFile>,
     pub releases: BTreeMap<Version, ManifestFile>,
     /// Every object but the manifests.
-    pub objects: Vec<BundleObject<'a>>,
+    pub objects: Vec<BundleObject>,
+    /// The scripts and bodies among those that are there only because a template is pinned to them.
+    pub template_pins: Vec<Pinned>,
     /// The objects to delete, each with its place in `obsolete_keys`.
     pub obsolete: Vec<(ObjectRef, Site)>,
     /// The manifest that it was made from. A mirror has none.
@@ -77,32 +100,44 @@ pub struct Bundle<'a> {
 }
 
 impl<'a> Bundle<'a> {
+    pub(super) fn empty(destination: &ObjectStore) -> Self {
+        Self {
+            destination: destination.clone(),
+            manifest: None,
+            releases: BTreeMap::new(),
+            objects: Vec::new(),
+            template_pins: Vec::new(),
+            obsolete: Vec::new(),
+            local: None,
+        }
+    }
+
     /// The bundle that publishes a local manifest.
     ///
     /// Keys outside the project's folder go under `base`, and are left out if there is none.
     pub fn of_local(
         local: &'a LocalManifest,
-        checked: &'a Checked,
+        checked: &Checked,
         destination: &ObjectStore,
         base: Option<&ObjectStore>,
-    ) -> Self {
+    ) -> Result<Self, Problem> {
         let target_of = |key: &str| match key.strip_prefix(&local.project) {
             Some(relative) => Some(ObjectRef::new(destination, relative)),
             None => base.map(|base| ObjectRef::new(base, key)),
         };
-        let published = published_manifest(local, checked);
-        let mut releases = BTreeMap::new();
-        if let Some(version) = &local.version {
-            releases.insert(version.clone(), Published { files: Vec::new(), ..published.clone() }.into());
+        let mut bundle = Self { local: Some(local), ..Self::empty(destination) };
+        let mut published = local.published(&checked.expanded)?;
+        for body in &checked.bodies {
+            let Content { key, sha256 } = body.content.clone();
+            let contract = manifest::infer(&shell::analyse(&body.bytes)).map(Rc::new);
+            published.bodies.push(PublishedBody { key, sha256, contract });
+            let target = ObjectRef::new(destination, body.content.content_key());
+            bundle.objects.push(BundleObject::of_bytes(target, body.bytes.clone(), Phase::Content));
         }
-        let mut bundle = Self {
-            destination: destination.clone(),
-            manifest: Some(published.into()),
-            releases,
-            objects: Vec::new(),
-            obsolete: Vec::new(),
-            local: Some(local),
-        };
+        if let Some(version) = &local.version {
+            bundle.releases.insert(version.clone(), Published { files: Vec::new(), ..published.clone() }.into());
+        }
+        bundle.manifest = Some(published.into());
 
         let obsolete_list = local.at.get("obsolete_keys").map(|list| list.items()).unwrap_or_default();
         for (key, at) in local.obsolete.iter().zip(&obsolete_list) {
@@ -115,47 +150,26 @@ impl<'a> Bundle<'a> {
             let Some(target) = target_of(key) else { continue };
             let lists_own_companion = local.entry(&companion_key(key)).is_some();
             if entry.role == Role::Script && !lists_own_companion {
-                bundle.objects.push(BundleObject::companion_of(&target, entry.digest));
+                bundle.objects.push(BundleObject::companion_of(&target, entry.digest()?));
             }
-            bundle.add_entry(entry, target, checked.expanded.get(key).unwrap_or(&entry.bytes));
-        }
-        for body in &checked.bodies {
-            bundle.add_content(&body.content, &body.bytes);
+            match checked.expanded.get(key) {
+                Some(bytes) => bundle.objects.push(BundleObject::of_bytes(target, bytes.clone(), Phase::Templates)),
+                None => bundle.add_file(entry, target)?,
+            }
         }
         let mut seen = HashSet::new();
         bundle.objects.retain(|object| seen.insert(object.target.url()));
-        bundle
+        Ok(bundle)
     }
 
-    fn add_entry(&mut self, entry: &ManifestEntry, target: ObjectRef, bytes: &'a [u8]) {
+    fn add_file(&mut self, entry: &ManifestEntry, target: ObjectRef) -> Result<(), Problem> {
         if let (Role::Script, Some(key)) = (entry.role, &entry.relative) {
-            self.add_content(&Content { key: key.clone(), sha256: entry.digest }, bytes);
+            let content_key = Content { key: key.clone(), sha256: entry.digest()? }.content_key();
+            let target = ObjectRef::new(&self.destination, content_key);
+            self.objects.push(BundleObject::of_file(entry, target, Phase::Content)?);
         }
         let phase = if entry.role == Role::Template { Phase::Templates } else { Phase::Scripts };
-        self.objects.push(BundleObject { target, bytes: bytes.into(), phase });
+        self.objects.push(BundleObject::of_file(entry, target, phase)?);
+        Ok(())
     }
-
-    fn add_content(&mut self, content: &Content, bytes: &'a [u8]) {
-        let target = ObjectRef::new(&self.destination, content.content_key());
-        self.objects.push(BundleObject { target, bytes: bytes.into(), phase: Phase::Content });
-    }
-}
-
-/// The published form of a local manifest, with the bodies and the digests of the templates that were expanded.
-fn published_manifest(local: &LocalManifest, checked: &Checked) -> Published {
-    let mut published = local.published();
-    let helpers = published.scripts.iter_mut().flat_map(|script| &mut Rc::make_mut(script).helpers);
-    for file in published.files.iter_mut().chain(helpers) {
-        if let Some(entry) = local.entry_in_project(&file.key)
-            && let Some(expanded) = checked.expanded.get(&entry.stated.key)
-        {
-            file.sha256 = Digest::of(expanded);
-        }
-    }
-    for body in &checked.bodies {
-        let Content { key, sha256 } = body.content.clone();
-        let contract = manifest::infer(&shell::analyse(&body.bytes)).map(Rc::new);
-        published.bodies.push(PublishedBody { key, sha256, contract });
-    }
-    published
 }

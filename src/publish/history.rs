@@ -2,28 +2,33 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use indexmap::IndexMap;
+
 use super::bundle::{Bundle, BundleObject, ManifestFile, Phase};
 use super::object_ref::ObjectRef;
 use super::progress;
 use super::remote::{ObjectState, RemoteState};
 use super::step::Step;
 use crate::limits;
-use crate::manifest::{Pinned, Published, manifest_key};
-use crate::model::{Content, Digest, Finding, Rule, Severity, Version};
+use crate::manifest::{Pinned, Published, PublishedBody, as_json, manifest_key};
+use crate::model::{Content, Fetched, Finding, Rule, Severity, Version};
 use crate::problem::Problem;
+use crate::store::ReadOptions;
 
-/// How many earlier scripts and bodies `manifest.json` names. Older ones stay, and are found by listing.
+/// How many earlier scripts and bodies each list in `manifest.json` has. Older ones stay, and are found by listing.
 const MAX_EARLIER: usize = 5_000;
 
 /// The content keys and releases of earlier publishes that the new bundle does not have.
 #[derive(Default)]
 pub struct History {
     /// A step for each that the destination still has. It restores one that is under a delete marker.
-    pub kept: Vec<Step<'static>>,
+    pub kept: Vec<Step>,
     /// A warning for each that is gone or changed.
     pub lost: Vec<Finding>,
-    /// The new manifest's `earlier`: the content that neither it nor a release pins, oldest first.
-    earlier: Vec<Pinned>,
+    /// What was recorded about the scripts and bodies that the new manifest no longer has, oldest first.
+    pub superseded: Vec<Pinned>,
+    /// The content keys that releases name.
+    released: HashSet<String>,
     /// The new manifest's `releases`.
     releases: BTreeSet<Version>,
 }
@@ -33,18 +38,24 @@ impl History {
         let mut history = Self::default();
         let Some(ManifestFile { published: new, .. }) = &bundle.manifest else { return Ok(history) };
 
-        // Each content key counts once: for the new manifest, or else for a release, or else as an earlier one.
-        let mut seen: HashSet<_> = new.pinned().map(|content| content.content_key()).collect();
-        let releases = remote.released.values().chain(bundle.releases.values().map(|release| &release.published));
-        let mut of_releases: Vec<_> = releases.flat_map(Published::pinned).collect();
-        of_releases.retain(|content| seen.insert(content.content_key()));
-        history.earlier = new.earlier.clone();
+        let mut records: Vec<_> = new.superseded().cloned().collect();
         if let Some(previous) = &remote.previous {
-            history.earlier.extend(previous.earlier.iter().cloned());
-            history.earlier.extend(previous.current());
+            records.extend(previous.superseded().cloned().chain(previous.current()));
         }
-        history.earlier.retain(|pinned| seen.insert(pinned.content().content_key()));
+        records.extend(bundle.template_pins.iter().cloned());
+        let mut by_key = IndexMap::new();
+        for record in records {
+            let known = by_key.entry(record.content().content_key()).or_insert_with(|| record.clone());
+            if known.script().is_none() && record.script().is_some() {
+                *known = record;
+            }
+        }
+        let current: HashSet<_> = new.pinned().map(|content| content.content_key()).collect();
+        history.superseded = by_key.into_iter().filter(|(key, _)| !current.contains(key)).map(|(_, it)| it).collect();
 
+        let releases = remote.released.values().chain(bundle.releases.values().map(|release| &release.published));
+        let of_releases: Vec<_> = releases.flat_map(Published::pinned).collect();
+        history.released = of_releases.iter().map(Content::content_key).collect();
         history.check_content(bundle, remote, of_releases).await?;
         history.check_releases(bundle, remote);
         Ok(history)
@@ -57,22 +68,22 @@ impl History {
         remote: &RemoteState,
         of_releases: Vec<Content>,
     ) -> Result<(), Problem> {
-        let in_bundle: HashSet<_> = bundle.objects.iter().map(|object| &object.target.key).collect();
-        let mut contents = Vec::from_iter(self.earlier.iter().map(Pinned::content).chain(of_releases));
-        contents.retain(|content| !in_bundle.contains(&content.content_key()));
+        let mut seen: HashSet<_> = bundle.objects.iter().map(|object| object.target.key.clone()).collect();
+        let mut contents: Vec<_> = self.superseded.iter().map(Pinned::content).chain(of_releases).collect();
+        contents.retain(|content| seen.insert(content.content_key()));
         let keys: Vec<_> = contents.iter().map(Content::content_key).collect();
-        let reads = keys.iter().map(|key| remote.read_with_deleted(key, limits::SCRIPT_BYTES));
+        let reads = keys.iter().map(|key| remote.read_with_deleted(key, ReadOptions::digest(limits::FETCHED_BYTES)));
         let states = progress::try_all("Reading earlier scripts", reads).await?;
 
         for (content, state) in contents.iter().zip(states) {
             let target = ObjectRef::new(&bundle.destination, content.content_key());
-            if state.bytes().is_some_and(|bytes| Digest::of(bytes) == content.sha256) {
-                self.add_kept(target, Phase::Content, &state);
+            if let Some(found) = state.found().filter(|found| found.digest == content.sha256) {
+                self.add_kept(target, found, Phase::Content, &state);
                 continue;
             }
             // One that has gone for good is reported this once, and the new manifest no longer names it.
             if !state.exists() {
-                self.earlier.retain(|earlier| earlier.content() != *content);
+                self.superseded.retain(|record| record.content() != *content);
             }
             self.add_lost(&target, &state);
         }
@@ -90,17 +101,16 @@ impl History {
                 self.releases.insert(version.clone());
             }
             let target = ObjectRef::new(&bundle.destination, manifest_key(Some(version)));
-            if state.bytes().is_some() {
-                self.add_kept(target, Phase::Release, state);
+            if let Some(found) = state.found() {
+                self.add_kept(target, found, Phase::Release, state);
             } else {
                 self.add_lost(&target, state);
             }
         }
     }
 
-    fn add_kept(&mut self, target: ObjectRef, phase: Phase, state: &ObjectState) {
-        let bytes = state.bytes().unwrap_or_default().to_vec().into();
-        self.kept.push(Step::new(BundleObject { target, bytes, phase }, state));
+    fn add_kept(&mut self, target: ObjectRef, found: &Fetched, phase: Phase, state: &ObjectState) {
+        self.kept.push(Step::new(BundleObject::copy_of(target.clone(), found, target, phase), state));
     }
 
     fn add_lost(&mut self, object: &ObjectRef, state: &ObjectState) {
@@ -115,12 +125,56 @@ impl History {
 
     /// The manifest to write: the new one, with this history's earlier content and releases.
     pub fn added_to(&self, new: &ManifestFile) -> ManifestFile {
-        let earlier = self.earlier[self.earlier.len().saturating_sub(MAX_EARLIER)..].to_vec();
-        if earlier.iter().map(Pinned::content).eq(new.published.earlier.iter().map(Pinned::content))
-            && self.releases == new.published.releases
-        {
+        let is_released = |record: &Pinned| self.released.contains(&record.content().content_key());
+        let (released, unreleased) = self.superseded.iter().cloned().partition(is_released);
+        let mut published = Published {
+            earlier: newest(unreleased),
+            earlier_released: newest(released),
+            releases: self.releases.clone(),
+            ..new.published.clone()
+        };
+        // A mirror keeps the bytes where it can, and with them any key that this version skips.
+        if as_json(&published) == as_json(&new.published) {
             return new.clone();
         }
-        Published { earlier, releases: self.releases.clone(), ..new.published.clone() }.into()
+        // Deployed macros read no larger manifest, so the oldest records give up their details until it fits.
+        let mut shortened = 0;
+        while published.to_bytes().len() > limits::MANIFEST_BYTES && shortened < MAX_EARLIER {
+            shortened += MAX_EARLIER / 20;
+            for list in [&mut published.earlier, &mut published.earlier_released] {
+                for record in list.iter_mut().take(shortened) {
+                    let Content { key, sha256 } = record.content();
+                    *record = Pinned::Unnamed(PublishedBody { key, sha256, contract: None });
+                }
+            }
+        }
+        published.into()
+    }
+}
+
+fn newest(mut records: Vec<Pinned>) -> Vec<Pinned> {
+    records.split_off(records.len().saturating_sub(MAX_EARLIER))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::Digest;
+
+    #[test]
+    fn the_oldest_records_lose_their_details_before_the_manifest_passes_its_limit() {
+        let record = |number: usize| {
+            let contract = json!({"arguments": [{"name": "id", "pattern": "a".repeat(2_000)}]});
+            let sha256 = Digest::of(&number.to_be_bytes());
+            serde_json::from_value(json!({"name": "a", "key": "a.sh", "sha256": sha256, "contract": contract})).unwrap()
+        };
+        let history = History { superseded: (0..2_500).map(record).collect(), ..History::default() };
+        let written = history.added_to(&Published::parse(br#"{"format": 1, "scripts": []}"#).unwrap().into());
+        assert!(written.bytes.len() <= limits::MANIFEST_BYTES);
+        let earlier = written.published.earlier;
+        assert_eq!(earlier.len(), 2_500);
+        assert!(earlier[0].script().is_none() && earlier[1_500].script().is_some());
     }
 }

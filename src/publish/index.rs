@@ -8,7 +8,7 @@ use super::progress;
 use crate::limits;
 use crate::manifest::{OWN_FOLDER, Pinned, Published, manifest_key, release_at};
 use crate::model::{Content, Digest, Family, Finding, Rule, Severity, Unchecked, Version};
-use crate::store::{ObjectStore, StoreError};
+use crate::store::{ObjectStore, ReadOptions, StoreError};
 
 /// A published folder's manifest, its releases and the content keys in its listing.
 #[derive(Default)]
@@ -34,6 +34,8 @@ pub enum ObjectRole {
     Companion,
     /// A plain key that a script of this release fetches. A later publish may have changed it.
     ReleaseHelper(Version),
+    /// A plain key that only scripts of earlier publishes fetch. Any bytes will do.
+    EarlierHelper,
 }
 
 /// An object that a published folder should hold.
@@ -133,6 +135,13 @@ impl FolderIndex {
             let helpers: BTreeSet<_> = release.published.helpers().map(|(helper, _)| helper).collect();
             for helper in helpers {
                 expected.push(ExpectedObject::at_plain_key(helper, ObjectRole::ReleaseHelper(version.clone())));
+                seen.insert(helper.key.to_string());
+            }
+        }
+        let superseded = self.manifest.iter().flat_map(|manifest| manifest.published.superseded());
+        for helper in superseded.filter_map(Pinned::script).flat_map(|script| &script.helpers) {
+            if seen.insert(helper.key.to_string()) {
+                expected.push(ExpectedObject::at_plain_key(helper, ObjectRole::EarlierHelper));
             }
         }
         expected
@@ -146,7 +155,7 @@ async fn has_only_releases(store: &ObjectStore, versions: &BTreeSet<Version>) ->
     let Some(version) = versions.last() else { return false };
     let Ok(release) = read_manifest(store, Some(version)).await else { return true };
     let Some(script) = release.published.scripts.first() else { return true };
-    matches!(store.get(&companion_key(&script.key), 0).await, Err(StoreError::Missing))
+    matches!(store.get(&companion_key(&script.key), ReadOptions::digest(0)).await, Err(StoreError::Missing))
 }
 
 /// The content that a key names, if it is exactly a content key.
@@ -157,7 +166,7 @@ fn content_at(key: &str) -> Option<Content> {
 /// Reads `manifest.json`, or the manifest of a release.
 async fn read_manifest(store: &ObjectStore, release: Option<&Version>) -> Result<ManifestFile, Box<Finding>> {
     let object = ObjectRef::new(store, manifest_key(release));
-    let finding = match store.get(&object.key, limits::MANIFEST_BYTES).await {
+    let finding = match store.get(&object.key, ReadOptions::whole(limits::MANIFEST_BYTES)).await {
         Ok(found) => match Published::parse(&found.fetched.bytes) {
             Ok(published) => return Ok(ManifestFile { published, bytes: found.fetched.bytes }),
             Err((what_is_wrong, help)) => object.finding(Rule::InvalidManifest, what_is_wrong, help),

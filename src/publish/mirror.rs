@@ -6,12 +6,12 @@ use super::bundle::{Bundle, BundleObject, Phase};
 use super::index::{ExpectedObject, FolderIndex, ObjectRole};
 use super::object_ref::ObjectRef;
 use super::remote::ObjectState;
-use super::verify::{FoundObject, FoundObjects, compare, read_objects};
+use super::verify::{FoundObjects, compare, read_objects};
 use crate::limits;
 use crate::manifest::manifest_key;
-use crate::model::{Content, Finding, Key, Severity, Version};
+use crate::model::{Content, Fetched, Finding, Key, Severity, Version};
 use crate::problem::Problem;
-use crate::store::ObjectStore;
+use crate::store::{ObjectStore, ReadOptions};
 
 impl Bundle<'static> {
     /// The bundle that copies `from`, or one release of it, to `to`, and the findings of verifying `from`.
@@ -27,7 +27,7 @@ impl Bundle<'static> {
         let mut expected = index.expected_objects();
         // Companions are made anew from the manifest, so the source's are not needed.
         expected.retain(|object| object.role != ObjectRole::Companion);
-        let found = read_objects(from, &expected, |bytes| bytes).await;
+        let found = read_objects(from, &expected).await;
 
         // What the source has lost of earlier publishes need not keep the rest from being copied.
         let (earlier, needed): (Vec<_>, Vec<_>) =
@@ -41,13 +41,17 @@ impl Bundle<'static> {
         let is_single_release = index.manifest.is_none() && index.releases.len() == 1;
         let mut objects = Vec::new();
         for object in &expected {
-            let Some(bytes) = bytes_to_copy(object, &found, is_single_release) else { continue };
+            let Some((key, original)) = original_of(object, &found, is_single_release) else { continue };
             let phase = match object.role {
                 ObjectRole::CurrentPin | ObjectRole::ReleasePin(_) | ObjectRole::EarlierPin => Phase::Content,
-                ObjectRole::Plain | ObjectRole::Companion | ObjectRole::ReleaseHelper(_) => Phase::Scripts,
+                ObjectRole::Plain
+                | ObjectRole::Companion
+                | ObjectRole::ReleaseHelper(_)
+                | ObjectRole::EarlierHelper => Phase::Scripts,
             };
             if taken.insert(object.key.clone()) {
-                objects.push(BundleObject { target: ObjectRef::new(to, &object.key), bytes: bytes.into(), phase });
+                let target = ObjectRef::new(to, &object.key);
+                objects.push(BundleObject::copy_of(ObjectRef::new(from, key), original, target, phase));
             }
         }
         if let Some(manifest) = &index.manifest {
@@ -58,41 +62,39 @@ impl Bundle<'static> {
                 }
             }
         }
-        let bundle = Self {
-            destination: to.clone(),
-            manifest: index.manifest,
-            releases: index.releases,
-            objects,
-            obsolete: Vec::new(),
-            local: None,
-        };
-        Ok((bundle, findings))
+        Ok((Self { manifest: index.manifest, releases: index.releases, objects, ..Self::empty(to) }, findings))
     }
 }
 
-/// The bytes that the copy of an object gets, or `None` if the source has none that are fit.
-fn bytes_to_copy(object: &ExpectedObject, found: &FoundObjects<Vec<u8>>, is_single_release: bool) -> Option<Vec<u8>> {
+/// The key in the source from which an object is copied, or `None` if the source has no bytes that are fit.
+fn original_of<'a>(
+    object: &ExpectedObject,
+    found: &'a FoundObjects,
+    is_single_release: bool,
+) -> Option<(String, &'a Fetched)> {
     let read = |key: &str| found.get(key)?.as_ref().ok();
-    let is_intact = |found: &FoundObject<_>| found.digest == object.digest;
-    let is_helper = matches!(object.role, ObjectRole::ReleaseHelper(_));
+    let is_helper = matches!(object.role, ObjectRole::ReleaseHelper(_) | ObjectRole::EarlierHelper);
 
     // A release that is copied alone gets its helper as it was published, if a content key has kept those bytes.
     if is_helper
         && is_single_release
         && let Ok(key) = Key::parse(&object.key)
-        && let Some(original) = read(&Content { key, sha256: object.digest }.content_key())
-        && is_intact(original)
     {
-        return Some(original.kept.clone());
+        let content_key = Content { key, sha256: object.digest }.content_key();
+        if let Some(original) = read(&content_key).filter(|original| original.digest == object.digest) {
+            return Some((content_key, original));
+        }
     }
     // A later publish may have changed a helper, so that is copied as it is now.
     let current = read(&object.key)?;
-    (is_helper || is_intact(current)).then(|| current.kept.clone())
+    (is_helper || current.digest == object.digest).then(|| (object.key.clone(), current))
 }
 
 /// The plain keys that a folder's manifest lists.
 async fn plain_keys(store: &ObjectStore) -> Result<HashSet<String>, Problem> {
-    let state = ObjectState::read(&ObjectRef::new(store, manifest_key(None)), limits::MANIFEST_BYTES).await?;
+    let state =
+        ObjectState::read(&ObjectRef::new(store, manifest_key(None)), ReadOptions::whole(limits::MANIFEST_BYTES))
+            .await?;
     let Some(manifest) = state.manifest() else { return Ok(HashSet::new()) };
     Ok(manifest.published.plain().map(|file| file.key.to_string()).collect())
 }

@@ -9,16 +9,19 @@
 
 mod apply;
 mod bundle;
+mod effects;
 mod history;
 mod index;
+mod lost;
 mod mirror;
 mod object_ref;
-mod pins;
+mod obsolete;
 mod plan;
 mod progress;
 mod release;
 mod remote;
 mod step;
+mod template_pins;
 mod verify;
 
 pub use bundle::Bundle;

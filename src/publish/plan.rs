@@ -1,48 +1,52 @@
 //! What has to change at a destination. Making a plan writes nothing.
 
-use std::collections::HashSet;
-
 use super::bundle::{Bundle, BundleObject, Phase};
+use super::effects::{self, Effect};
 use super::history::History;
 use super::object_ref::ObjectRef;
+use super::obsolete::{self, Deletions};
 use super::remote::{ObjectState, RemoteState};
 use super::step::{Change, Step};
-use super::{pins, progress, release};
+use super::{lost, progress, release};
 use crate::limits;
 use crate::manifest::{Published, manifest_key};
-use crate::model::{Finding, Rule, Unchecked};
+use crate::model::{Family, Finding, Rule, Unchecked};
 use crate::problem::Problem;
-use crate::store::StoreError;
+use crate::store::{ReadOptions, StoreError, WriteOptions};
 
-pub struct Plan<'a> {
+pub struct Plan {
     /// One for each object, unchanged ones included, in the order of their phases.
-    pub steps: Vec<Step<'a>>,
-    /// A line for each script whose pin would move.
-    pub moved_pins: Vec<String>,
+    pub steps: Vec<Step>,
+    pub effects: Vec<Effect>,
     pub findings: Vec<Finding>,
     pub unchecked: Vec<Unchecked>,
-    /// Whether anyone is to be able to read every object.
-    pub(super) public: bool,
+    pub(super) options: WriteOptions,
 }
 
-impl<'a> Plan<'a> {
-    /// Compares a bundle with its destination. With `public`, anyone is to be able to read every object.
-    pub async fn make(mut bundle: Bundle<'a>, public: bool) -> Result<Self, Problem> {
+impl Plan {
+    /// Compares a bundle with its destination. See [`Deletions::plan`] for `delete_in_use`.
+    pub async fn make(mut bundle: Bundle<'_>, options: WriteOptions, delete_in_use: bool) -> Result<Self, Problem> {
         let remote = RemoteState::read(&bundle.destination, bundle.releases.keys().cloned().collect()).await?;
         let history = History::read(&bundle, &remote).await?;
+        let deletions = Deletions::plan(&bundle, &remote, &history, delete_in_use).await?;
         let findings = release::findings(&bundle, &remote);
         let mut plan =
-            Self { steps: Vec::new(), moved_pins: Vec::new(), findings, unchecked: remote.unchecked(), public };
+            Self { steps: Vec::new(), effects: Vec::new(), findings, unchecked: remote.unchecked(), options };
         plan.add_manifests(&bundle, &remote, &history);
         plan.findings.extend(history.lost);
         plan.steps.extend(history.kept);
         plan.add_objects(std::mem::take(&mut bundle.objects), &remote).await?;
-        if public {
+        if plan.options.public {
             plan.mark_private_objects().await?;
         }
-        plan.add_deletions(&bundle).await?;
+        if plan.options.encryption.is_some() && plan.steps.iter().any(|step| !step.writes()) {
+            let why = "they are not written again, since new version ids would drain node groups";
+            plan.unchecked.push(Unchecked::new("the encryption of the unchanged objects", why, &[Family::Bucket]));
+        }
+        plan.findings.extend(lost::findings(&bundle, &remote, &plan.steps));
+        plan.effects = effects::of_plan(&bundle, &remote, &plan.steps);
+        plan.add_deletions(deletions);
         plan.steps.sort_by_cached_key(|step| (step.object.phase, step.object.target.url()));
-        plan.moved_pins = pins::moved(&bundle, &remote, &plan.steps);
         Ok(plan)
     }
 
@@ -52,36 +56,35 @@ impl<'a> Plan<'a> {
             // A release that is there keeps its bytes. A difference that matters is reported as a conflict.
             let bytes = current.manifest().map_or_else(|| new.bytes.clone(), |existing| existing.bytes);
             let target = ObjectRef::new(&bundle.destination, manifest_key(Some(version)));
-            self.add_manifest(BundleObject { target, bytes: bytes.into(), phase: Phase::Release }, current);
+            self.add_manifest(target, bytes, Phase::Release, current);
         }
         if let Some(new) = &bundle.manifest {
-            let bytes = history.added_to(new).bytes.into();
             let target = ObjectRef::new(&bundle.destination, manifest_key(None));
-            self.add_manifest(BundleObject { target, bytes, phase: Phase::Manifest }, &remote.manifest);
+            self.add_manifest(target, history.added_to(new).bytes, Phase::Manifest, &remote.manifest);
         }
     }
 
     /// Adds the step for a manifest, with a finding if it must not be written.
-    fn add_manifest(&mut self, manifest: BundleObject<'a>, current: &ObjectState) {
-        if let Some(existing) = current.bytes()
-            && Published::is_newer(existing)
-            && let Err((what_is_wrong, help)) = Published::parse(existing)
+    fn add_manifest(&mut self, target: ObjectRef, bytes: Vec<u8>, phase: Phase, current: &ObjectState) {
+        if let Some(existing) = current.found()
+            && Published::is_newer(&existing.bytes)
+            && let Err((what_is_wrong, help)) = Published::parse(&existing.bytes)
         {
-            self.findings.push(manifest.target.finding(Rule::InvalidManifest, what_is_wrong, help).blocking());
-        } else if manifest.bytes.len() > limits::MANIFEST_BYTES {
+            self.findings.push(target.finding(Rule::InvalidManifest, what_is_wrong, help).blocking());
+        } else if bytes.len() > limits::MANIFEST_BYTES {
             let too_large = format!("would be larger than the limit of {} MiB", limits::MANIFEST_BYTES >> 20);
             let help = "split the manifest into projects";
-            self.findings.push(manifest.target.finding(Rule::LimitExceeded, too_large, help).blocking());
+            self.findings.push(target.finding(Rule::LimitExceeded, too_large, help).blocking());
         }
-        self.steps.push(Step::new(manifest, current));
+        self.steps.push(Step::new(BundleObject::of_bytes(target, bytes, phase), current));
     }
 
-    async fn add_objects(&mut self, objects: Vec<BundleObject<'a>>, remote: &RemoteState) -> Result<(), Problem> {
+    async fn add_objects(&mut self, objects: Vec<BundleObject>, remote: &RemoteState) -> Result<(), Problem> {
         let steps = objects.into_iter().map(async |object| {
-            let limit = object.bytes.len().max(limits::SCRIPT_BYTES);
+            let options = ReadOptions::digest(limits::FETCHED_BYTES);
             let current = match object.phase {
-                Phase::Content => remote.read_with_deleted(&object.target.key, limit).await?,
-                _ => ObjectState::read(&object.target, limit).await?,
+                Phase::Content => remote.read_with_deleted(&object.target.key, options).await?,
+                _ => ObjectState::read(&object.target, options).await?,
             };
             Ok::<_, Problem>(Step::new(object, &current))
         });
@@ -95,8 +98,7 @@ impl<'a> Plan<'a> {
         let reads = unwritten.map(async |step| {
             let target = &step.object.target;
             let Some(bucket) = target.store.bucket() else { return Ok(()) };
-            // Only the answer's status matters, so the limit of 0 bytes spares the download.
-            step.makes_public = match bucket.get_anonymously(&target.key, 0).await {
+            step.makes_public = match bucket.try_anonymously(&target.key).await {
                 Err(error @ StoreError::Unreachable(_)) => return Err(target.cannot("read", "s3:GetObject", &error)),
                 Err(StoreError::Denied { .. } | StoreError::Missing) => true,
                 _ => false,
@@ -107,25 +109,16 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Adds a step for each obsolete object that exists, and for its companion.
-    async fn add_deletions(&mut self, bundle: &Bundle<'_>) -> Result<(), Problem> {
-        let mut planned: HashSet<_> = self.steps.iter().map(|step| step.object.target.url()).collect();
-        let mut targets = Vec::new();
-        for (obsolete, _) in &bundle.obsolete {
-            for target in [obsolete.clone(), obsolete.companion()] {
-                if planned.insert(target.url()) {
-                    targets.push(target);
-                }
-            }
+    fn add_deletions(&mut self, Deletions { targets, findings, in_use }: Deletions) {
+        self.findings.extend(findings);
+        for (helper, script) in in_use {
+            let result = format!("breaks at once the groups that are pinned to {}", obsolete::describe(&script));
+            self.effects
+                .push(Effect { change: format!("{}: it is deleted while in use", helper.key), results: vec![result] });
         }
-        let reads = targets.iter().map(|target| ObjectState::read(target, 0));
-        let states = progress::try_all("Looking for obsolete keys", reads).await?;
-        for (target, state) in targets.into_iter().zip(states) {
-            if state.exists() {
-                let object = BundleObject { target, bytes: Vec::new().into(), phase: Phase::Deletion };
-                self.steps.push(Step { object, change: Some(Change::Delete), makes_public: false });
-            }
+        for target in targets {
+            let object = BundleObject::of_bytes(target, Vec::new(), Phase::Deletion);
+            self.steps.push(Step { object, change: Some(Change::Delete), makes_public: false });
         }
-        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! What keeps a release as it was: the rules `release-conflict`, `obsolete-key-in-use` and `changed-helper`.
+//! What keeps a release as it was: the rules `release-conflict` and `changed-helper`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,14 +7,14 @@ use serde_json::Value;
 use super::bundle::Bundle;
 use super::object_ref::ObjectRef;
 use super::remote::{ObjectState, RemoteState};
-use crate::manifest::{Published, manifest_key};
+use crate::manifest::{Pinned, Published, manifest_key};
 use crate::model::{Finding, PublishedScript, Rule, Version};
 
 /// How many differences a conflict names.
 const MAX_DIFFERENCES: usize = 5;
 
 pub fn findings(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
-    [conflicts(bundle, remote), obsolete_keys_in_use(bundle, remote), changed_helpers(bundle, remote)].concat()
+    [conflicts(bundle, remote), changed_helpers(bundle, remote)].concat()
 }
 
 /// A finding for each of the bundle's releases that the destination has with other content.
@@ -90,40 +90,22 @@ fn stated_parts(release: &Published) -> BTreeMap<String, Option<Value>> {
     parts
 }
 
-fn obsolete_keys_in_use(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (obsolete, site) in &bundle.obsolete {
-        let Some(usage) = describe_use(obsolete, bundle, remote) else { continue };
-        let message = format!("{} is obsolete, but {usage}", obsolete.url());
-        findings.push(Finding::new(Rule::ObsoleteKeyInUse, site, message, "take it out of `obsolete_keys`").blocking());
-    }
-    findings
-}
-
-/// Says what still needs an obsolete object, if anything does.
-fn describe_use(obsolete: &ObjectRef, bundle: &Bundle, remote: &RemoteState) -> Option<String> {
-    let url = obsolete.url();
-    for (version, release) in &remote.released {
-        for (helper, script) in release.helpers() {
-            if bundle.destination.url(&helper.key) == url {
-                return Some(format!("`{script}` of release {version} fetches it"));
-            }
-        }
-    }
-    let is_written =
-        bundle.objects.iter().any(|object| object.target.key == obsolete.key && object.target.url() == url);
-    is_written.then(|| "it is the companion of a script that is published".into())
-}
-
 /// A finding for each helper that changes. It is fetched from its plain key, so pinned scripts get the new bytes too.
 fn changed_helpers(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
     let (Some(local), Some(previous)) = (bundle.local, &remote.previous) else { return Vec::new() };
     let mut findings = Vec::new();
-    for (helper, script) in BTreeMap::from_iter(previous.helpers()) {
-        let Some(entry) = local.entry_in_project(&helper.key) else { continue };
+    let earlier = previous.superseded().filter_map(Pinned::script);
+    let mut users = BTreeMap::new();
+    for script in earlier.chain(&previous.scripts) {
+        users.extend(script.helpers.iter().map(|helper| (&helper.key, &script.name)));
+    }
+    for helper in &BTreeSet::from_iter(previous.plain()) {
+        let (Some(script), Some(entry)) = (users.get(&helper.key), local.entry_in_project(&helper.key)) else {
+            continue;
+        };
         let is_ignored = entry.stated.ignore.iter().any(|ignore| ignore.rule == Rule::ChangedHelper.id());
         // The digest of a template that is expanded is that of its source, which says nothing of what is published.
-        if is_ignored || entry.stated.expand || entry.digest == helper.sha256 {
+        if is_ignored || entry.stated.expand || entry.known_digest() == Some(helper.sha256) {
             continue;
         }
         let mut versions: Vec<&str> = Vec::new();

@@ -1,28 +1,28 @@
 //! What a destination holds before anything is written, deleted objects included.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::bundle::ManifestFile;
 use super::object_ref::ObjectRef;
 use super::progress;
 use crate::limits;
 use crate::manifest::{OWN_FOLDER, Published, manifest_key, release_at};
-use crate::model::{Family, Unchecked, Version};
+use crate::model::{Content, Family, Fetched, Unchecked, Version};
 use crate::problem::Problem;
-use crate::store::{DeletedObject, ObjectStore, Precondition, StoreError};
+use crate::store::{KeyVersions, ObjectStore, Precondition, ReadOptions, StoreError};
 
 /// What is at one key.
 #[derive(Clone)]
 pub enum ObjectState {
     Present {
-        bytes: Vec<u8>,
+        found: Fetched,
         precondition: Precondition,
     },
     /// It is there, but it is archived, or larger than what belongs there.
     Unreadable,
     /// It is hidden by these delete markers.
     Deleted {
-        bytes: Vec<u8>,
+        found: Fetched,
         markers: Vec<String>,
     },
     Absent,
@@ -30,11 +30,11 @@ pub enum ObjectState {
 
 impl ObjectState {
     /// Reads the current object. A deleted one is `Absent`; [`RemoteState::read_with_deleted`] tells the two apart.
-    pub async fn read(object: &ObjectRef, limit: usize) -> Result<Self, Problem> {
-        match object.store.get(&object.key, limit).await {
+    pub async fn read(object: &ObjectRef, options: ReadOptions<'_>) -> Result<Self, Problem> {
+        match object.store.get(&object.key, options).await {
             Ok(found) => {
                 let precondition = found.etag.map_or(Precondition::None, Precondition::ETag);
-                Ok(Self::Present { bytes: found.fetched.bytes, precondition })
+                Ok(Self::Present { found: found.fetched, precondition })
             }
             Err(StoreError::Missing) => Ok(Self::Absent),
             Err(StoreError::TooLarge | StoreError::Archived) => Ok(Self::Unreadable),
@@ -43,9 +43,14 @@ impl ObjectState {
         }
     }
 
-    pub fn bytes(&self) -> Option<&[u8]> {
+    /// Whether a key has a current object, which is not downloaded.
+    pub async fn is_present(object: &ObjectRef) -> Result<bool, Problem> {
+        Ok(Self::read(object, ReadOptions::digest(0)).await?.exists())
+    }
+
+    pub fn found(&self) -> Option<&Fetched> {
         match self {
-            Self::Present { bytes, .. } | Self::Deleted { bytes, .. } => Some(bytes),
+            Self::Present { found, .. } | Self::Deleted { found, .. } => Some(found),
             Self::Unreadable | Self::Absent => None,
         }
     }
@@ -65,16 +70,18 @@ impl ObjectState {
 
     /// The object as a manifest, unless it is absent or damaged.
     pub fn manifest(&self) -> Option<ManifestFile> {
-        let bytes = self.bytes()?;
-        Some(ManifestFile { published: Published::parse(bytes).ok()?, bytes: bytes.into() })
+        let bytes = &self.found()?.bytes;
+        Some(ManifestFile { published: Published::parse(bytes).ok()?, bytes: bytes.clone() })
     }
 }
 
 /// A destination's manifest and releases, and what has been deleted from its `pcs-lifecycle/` folder.
 pub struct RemoteState {
     store: ObjectStore,
+    /// The current keys in that folder.
+    keys: Vec<String>,
     /// `None` if listing versions is denied.
-    deleted: Option<HashMap<String, DeletedObject>>,
+    versions: Option<BTreeMap<String, KeyVersions>>,
     /// What is at the key of `manifest.json`.
     pub manifest: ObjectState,
     /// That manifest, if it can be parsed.
@@ -89,16 +96,17 @@ impl RemoteState {
     /// Reads a destination to which the releases of these `versions` are to be written.
     pub async fn read(store: &ObjectStore, mut versions: BTreeSet<Version>) -> Result<Self, Problem> {
         let folder = ObjectRef::new(store, "");
-        let (keys, deleted) = futures::join!(store.list(OWN_FOLDER), store.list_deleted(OWN_FOLDER));
+        let (keys, listed) = futures::join!(store.list(OWN_FOLDER), store.list_versions(OWN_FOLDER));
         let keys = keys.map_err(|error| folder.cannot("list", "s3:ListBucket", &error))?;
-        let deleted = match deleted {
-            Ok(deleted) => Some(deleted),
+        let listed = match listed {
+            Ok(listed) => Some(listed),
             Err(StoreError::Denied { .. }) => None,
             Err(error) => return Err(folder.cannot("list the versions in", "s3:ListBucketVersions", &error)),
         };
         let mut remote = Self {
             store: store.clone(),
-            deleted,
+            keys,
+            versions: listed,
             manifest: ObjectState::Absent,
             previous: None,
             releases: BTreeMap::new(),
@@ -107,7 +115,7 @@ impl RemoteState {
         remote.manifest = remote.read_manifest(None).await?;
         remote.previous = remote.manifest.manifest().map(|manifest| manifest.published);
 
-        versions.extend(keys.iter().filter_map(|key| release_at(key)));
+        versions.extend(remote.keys.iter().filter_map(|key| release_at(key)));
         if let Some(previous) = &remote.previous {
             versions.extend(previous.releases.iter().cloned());
         }
@@ -123,18 +131,18 @@ impl RemoteState {
     }
 
     async fn read_manifest(&self, release: Option<&Version>) -> Result<ObjectState, Problem> {
-        self.read_with_deleted(&manifest_key(release), limits::MANIFEST_BYTES).await
+        self.read_with_deleted(&manifest_key(release), ReadOptions::whole(limits::MANIFEST_BYTES)).await
     }
 
     /// Reads a key under `pcs-lifecycle/`, even if delete markers hide its object.
-    pub async fn read_with_deleted(&self, key: &str, limit: usize) -> Result<ObjectState, Problem> {
+    pub async fn read_with_deleted(&self, key: &str, options: ReadOptions<'_>) -> Result<ObjectState, Problem> {
         let object = ObjectRef::new(&self.store, key);
-        let deleted = self.deleted.as_ref().and_then(|deleted| deleted.get(key));
+        let deleted = self.versions.as_ref().and_then(|listed| listed.get(key)).filter(|key| !key.markers.is_empty());
         let (Some(deleted), Some(bucket)) = (deleted, self.store.bucket()) else {
-            return ObjectState::read(&object, limit).await;
+            return ObjectState::read(&object, options).await;
         };
-        match bucket.get(key, Some(&deleted.version_id), limit).await {
-            Ok(found) => Ok(ObjectState::Deleted { bytes: found.fetched.bytes, markers: deleted.markers.clone() }),
+        match bucket.get(key, deleted.ids.first().map(String::as_str), options).await {
+            Ok(found) => Ok(ObjectState::Deleted { found: found.fetched, markers: deleted.markers.clone() }),
             Err(StoreError::Missing | StoreError::TooLarge | StoreError::Archived) => Ok(ObjectState::Absent),
             Err(error) => Err(object.cannot("read the deleted", "s3:GetObjectVersion", &error)),
         }
@@ -148,7 +156,7 @@ impl RemoteState {
             add("the pins and releases that have been deleted".into(), "that takes s3:ListBucketVersions");
         }
         if self.manifest.exists() && self.previous.is_none() {
-            add("which pins of the last publish move".into(), "its manifest cannot be read");
+            add("what changes since the last publish".into(), "its manifest cannot be read");
         }
         for (version, state) in &self.releases {
             if state.exists() && !self.released.contains_key(version) {
@@ -160,6 +168,17 @@ impl RemoteState {
 
     /// Whether deleted objects could be listed.
     pub fn sees_deleted(&self) -> bool {
-        self.deleted.is_some()
+        self.versions.is_some()
+    }
+
+    /// Whether a write is likely to get a version id, going by the manifest's last one.
+    pub fn keeps_versions(&self) -> bool {
+        self.manifest.found().is_some_and(|manifest| manifest.version_id.is_some())
+    }
+
+    /// What the folder's content keys name, those under a delete marker included.
+    pub fn contents(&self) -> impl Iterator<Item = Content> {
+        let deleted = self.versions.iter().flatten().filter(|(_, versions)| !versions.markers.is_empty());
+        self.keys.iter().chain(deleted.map(|(key, _)| key)).filter_map(|key| Content::of_content_key(key))
     }
 }

@@ -4,6 +4,7 @@ use super::bundle::{BundleObject, Phase};
 use super::remote::ObjectState;
 use crate::store::Precondition;
 
+#[derive(PartialEq, Eq)]
 pub enum Change {
     Create,
     Replace(Precondition),
@@ -12,18 +13,18 @@ pub enum Change {
     Delete,
 }
 
-pub struct Step<'a> {
-    pub object: BundleObject<'a>,
+pub struct Step {
+    pub object: BundleObject,
     /// `None` if the destination already has these bytes.
     pub change: Option<Change>,
     /// The object is not written, but its ACL is set so that anyone can read it.
     pub makes_public: bool,
 }
 
-impl<'a> Step<'a> {
+impl Step {
     /// The step that takes a key from its `current` state to holding `object`.
-    pub(super) fn new(object: BundleObject<'a>, current: &ObjectState) -> Self {
-        let has_same_bytes = current.bytes() == Some(&object.bytes);
+    pub(super) fn new(object: BundleObject, current: &ObjectState) -> Self {
+        let has_same_bytes = current.found().is_some_and(|found| found.digest == object.digest);
         let is_write_once = matches!(object.phase, Phase::Content | Phase::Release);
         let change = match current {
             ObjectState::Deleted { markers, .. } if has_same_bytes && is_write_once => {

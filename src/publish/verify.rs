@@ -6,9 +6,9 @@ use super::index::{ExpectedObject, FolderIndex, ObjectRole};
 use super::object_ref::ObjectRef;
 use super::progress;
 use crate::limits;
-use crate::manifest::manifest_key;
-use crate::model::{Digest, Family, Finding, Report, Rule, Severity, Unchecked};
-use crate::store::{ExpiryRule, ObjectStore, StoreError};
+use crate::manifest::{OWN_FOLDER, manifest_key};
+use crate::model::{Content, Family, Fetched, Finding, Report, Rule, Severity, Unchecked};
+use crate::store::{ExpiryRule, KeyVersions, ObjectStore, ReadOptions, StoreError};
 
 pub struct Verified {
     pub report: Report,
@@ -16,20 +16,15 @@ pub struct Verified {
     pub broken: usize,
 }
 
-/// An object that was read: its digest, and what the reader kept of its bytes.
-pub struct FoundObject<T> {
-    pub digest: Digest,
-    pub kept: T,
-}
-
 /// What came of reading each key.
-pub type FoundObjects<T> = BTreeMap<String, Result<FoundObject<T>, StoreError>>;
+pub type FoundObjects = BTreeMap<String, Result<Fetched, StoreError>>;
 
-/// Reads every object that a folder should hold, and the bucket's lifecycle rules.
+/// Reads every object that a folder should hold, the versions of its content keys, and the bucket's lifecycle rules.
 pub async fn verify(store: &ObjectStore) -> Verified {
-    let (index, expiry_rules) = futures::join!(FolderIndex::read(store), store.expiry_rules());
+    let (index, expiry_rules, versions) =
+        futures::join!(FolderIndex::read(store), store.expiry_rules(), store.list_versions(OWN_FOLDER));
     let expected = index.expected_objects();
-    let found = read_objects(store, &expected, |bytes| bytes.len()).await;
+    let found = read_objects(store, &expected).await;
 
     let mut sizes = Vec::new();
     if let Some(manifest) = &index.manifest {
@@ -41,7 +36,7 @@ pub async fn verify(store: &ObjectStore) -> Verified {
     let objects = sizes.len() + found.len();
     for (key, result) in &found {
         if let Ok(object) = result {
-            sizes.push((key.clone(), object.kept));
+            sizes.push((key.clone(), object.size));
         }
     }
 
@@ -49,32 +44,26 @@ pub async fn verify(store: &ObjectStore) -> Verified {
     findings.extend(compare(store, &expected, &found));
     if objects > 0 {
         findings.extend(check_expiry(store, expiry_rules, &sizes));
+        findings.extend(check_versions(store, versions, &found));
     }
     let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
     let broken = errors.map(|finding| finding.site.span.file_name()).collect::<HashSet<_>>().len();
     Verified { report: Report { objects, bucket_checked: true, ..Report::of(findings) }, broken }
 }
 
-/// Reads each expected key once. `keep` says what to keep of its bytes, which need not all stay in memory.
-pub async fn read_objects<T>(
-    store: &ObjectStore,
-    expected: &[ExpectedObject],
-    keep: impl Fn(Vec<u8>) -> T,
-) -> FoundObjects<T> {
-    let read = async |key: &str| {
-        let bytes = store.get(key, limits::FETCHED_BYTES).await?.fetched.bytes;
-        Ok(FoundObject { digest: Digest::of(&bytes), kept: keep(bytes) })
-    };
+/// Hashes each expected key once.
+pub async fn read_objects(store: &ObjectStore, expected: &[ExpectedObject]) -> FoundObjects {
+    let read = async |key: &str| Ok(store.get(key, ReadOptions::digest(limits::FETCHED_BYTES)).await?.fetched);
     let keys: BTreeSet<_> = expected.iter().map(|object| object.key.clone()).collect();
     let results = progress::all("Reading", keys.iter().map(|key| read(key))).await;
     keys.into_iter().zip(results).collect()
 }
 
 /// A finding for each object that is not as expected. Once a key has an error, nothing more is said about it.
-pub fn compare<'a, T>(
+pub fn compare<'a>(
     store: &ObjectStore,
     expected: impl IntoIterator<Item = &'a ExpectedObject>,
-    found: &FoundObjects<T>,
+    found: &FoundObjects,
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut broken = HashSet::new();
@@ -92,20 +81,18 @@ pub fn compare<'a, T>(
     findings
 }
 
-fn compare_one<T>(
-    store: &ObjectStore,
-    expected: &ExpectedObject,
-    found: &Result<FoundObject<T>, StoreError>,
-) -> Option<Finding> {
+fn compare_one(store: &ObjectStore, expected: &ExpectedObject, found: &Result<Fetched, StoreError>) -> Option<Finding> {
     let object = ObjectRef::new(store, &expected.key);
     let help = match expected.role {
         ObjectRole::CurrentPin | ObjectRole::Plain | ObjectRole::Companion => {
             "run `pcs-lifecycle publish`, or `mirror`, again"
         }
+        ObjectRole::EarlierHelper => "put it back, or make sure with `pcs-lifecycle status` that no group needs it",
         _ => "publish again, which undoes a deletion in a versioned bucket, or publish the revision that had it",
     };
     let finding = match (found, &expected.role) {
         (Ok(found), _) if found.digest == expected.digest => return None,
+        (Ok(_), ObjectRole::EarlierHelper) => return None,
         (Ok(_), ObjectRole::ReleaseHelper(version)) => {
             let changed = format!("has changed since release {version}, whose scripts fetch it");
             let help = "make sure that those scripts work with it; give a helper a new key when they would not";
@@ -124,9 +111,50 @@ fn compare_one<T>(
         ObjectRole::ReleasePin(version) => finding.note(format!("release {version} is pinned to it")),
         ObjectRole::EarlierPin => finding.note("stacks that were deployed from an earlier publish may be pinned to it"),
         ObjectRole::ReleaseHelper(version) => finding.note(format!("scripts of release {version} fetch it")),
+        // It may have been deleted on purpose, once no stack needed it.
+        ObjectRole::EarlierHelper if !finding.outage => {
+            finding.severity(Severity::Warning).note("a script of an earlier publish fetches it")
+        }
         ObjectRole::Companion if !finding.outage => finding.severity(Severity::Warning).note("no pin depends on it"),
-        ObjectRole::Companion | ObjectRole::Plain => finding,
+        ObjectRole::Companion | ObjectRole::Plain | ObjectRole::EarlierHelper => finding,
     })
+}
+
+/// A finding for each intact content key that has been written again, or a note if its versions are unknown.
+fn check_versions(
+    store: &ObjectStore,
+    listed: Result<BTreeMap<String, KeyVersions>, StoreError>,
+    found: &FoundObjects,
+) -> Vec<Finding> {
+    let is_pin =
+        |key: &str, object: &Fetched| Content::of_content_key(key).is_some_and(|it| it.sha256 == object.digest);
+    let mut pins = Vec::new();
+    for (key, result) in found {
+        if result.as_ref().is_ok_and(|object| is_pin(key, object) && object.version_id.is_some()) {
+            pins.push(key);
+        }
+    }
+    let listed = match listed {
+        Ok(listed) => listed,
+        Err(_) if pins.is_empty() => return Vec::new(),
+        Err(error) => {
+            let unknown = format!("may have content keys that were written again: the list of its versions {error}");
+            let finding =
+                ObjectRef::new(store, OWN_FOLDER).finding(Rule::FragilePin, unknown, "allow s3:ListBucketVersions");
+            let unchecked =
+                Unchecked::new("the versions of the content keys", "they could not be listed", &[Family::Bucket]);
+            return vec![finding.severity(Severity::Note).not_checked(unchecked)];
+        }
+    };
+    let mut findings = Vec::new();
+    for key in pins {
+        let Some(outdated) = listed.get(key).and_then(|versions| versions.outdated().last()) else { continue };
+        let what = format!("has been written again, so stacks may be pinned to an old version, such as {outdated}");
+        let help = "update the stacks that `pcs-lifecycle status` shows as behind, then delete the old versions";
+        let note = "a lifecycle rule can expire an old version, and the next update drains the groups that pin it";
+        findings.push(ObjectRef::new(store, key).finding(Rule::FragilePin, what, help).note(note));
+    }
+    findings
 }
 
 /// A finding for each lifecycle rule that covers one of the objects in `sizes`, or a note if the rules are unknown.

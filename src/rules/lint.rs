@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use super::context::RuleContext;
 use super::{
-    action, aliases, arguments, bucket, condition_names, contracts, empty_stage, launch_template, location, lookups,
-    manifest, mentions, node_role, order, output, parameters, pins, route, scripts, template_rules, unquoted, unseen,
+    action, aliases, arguments, bucket, condition_names, contracts, empty_stage, https, launch_template, location,
+    lookups, manifest, mentions, node_role, order, output, parameters, pins, route, scripts, template_rules, unquoted,
+    unseen,
 };
 use crate::manifest::LocalManifest;
 use crate::model::{Family, Finding, Needs, Route, Rule, Unchecked};
@@ -25,6 +26,7 @@ const OF_TEMPLATE: &[Check] = &[
     unquoted::check,
     route::misspelt_transform,
     bucket::check,
+    https::check,
     pins::check,
     node_role::check,
     parameters::check,

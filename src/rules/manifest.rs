@@ -2,7 +2,7 @@
 
 use super::script_text::ScriptText;
 use crate::manifest::{AwsScript, KeyStatus, LocalManifest, ManifestEntry, Role, is_script_name};
-use crate::model::{Finding, Rule, Severity, file_name};
+use crate::model::{Finding, Key, Rule, Severity, file_name};
 use crate::shell::{Fetch, Piece};
 use crate::template::suggest::did_you_mean;
 use crate::template::{Cursor, Site};
@@ -19,6 +19,18 @@ pub fn name_mismatch(local: &LocalManifest) -> Vec<Finding> {
             let help = "correct `source` or `key`; if the new name is meant, add this rule to the entry's `ignore`";
             findings.push(Finding::new(Rule::NameMismatch, &source_at, message, help).related(&key_at, "its key"));
         }
+    }
+    findings
+}
+
+/// Reports the templates with these keys, which anyone is to read and only an account with the macro can deploy.
+pub fn public_macro_templates(local: &LocalManifest, keys: &[Key]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for entry in keys.iter().filter_map(|key| local.entry(key)) {
+        let message = format!("`{}` is published for anyone to read, and it names the macro", entry.stated.key);
+        let help = "give its entry `expand: true`, which publishes it as plain CloudFormation";
+        let finding = Finding::new(Rule::PublicMacroTemplate, &entry.at, message, help);
+        findings.push(finding.note("a macro works only in the accounts and Regions where it has been deployed"));
     }
     findings
 }

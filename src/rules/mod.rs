@@ -8,6 +8,7 @@ mod condition_names;
 mod context;
 mod contracts;
 mod empty_stage;
+mod https;
 mod known_values;
 mod launch_template;
 mod lint;
@@ -36,5 +37,6 @@ mod unseen;
 
 pub use context::RuleContext;
 pub use lint::{Linted, RuleSet, lint, lint_all_scripts, lint_manifest};
+pub use manifest::public_macro_templates;
 pub use scripts::unread_scripts;
 pub use suppress::{Overrides, suppress};

@@ -110,6 +110,9 @@ impl Declared {
         };
         let otherwise = "declare it in the template; for a spec, a mapping of arguments can rebind it";
         let help = did_you_mean(name, candidates, otherwise);
-        Some(Finding::new(Rule::UndefinedReference, at, format!("there is no {what} `{name}`"), help))
+        Some(
+            Finding::new(Rule::UndefinedReference, at, format!("there is no {what} `{name}`"), help)
+                .parameter(&name.as_str().into()),
+        )
     }
 }

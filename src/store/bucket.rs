@@ -1,21 +1,27 @@
 //! A folder in a bucket. Keys are relative to the folder.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use aws_sdk_s3::Client;
 use aws_sdk_s3::config::Builder;
-use aws_sdk_s3::types::{DeleteMarkerEntry, ObjectCannedAcl, ObjectVersion};
+use aws_sdk_s3::primitives::ByteStream;
+use aws_sdk_s3::types::{ObjectCannedAcl, ServerSideEncryption};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::expiry::ExpiryRule;
-use super::object::{Precondition, PutOutcome, TaggedObject, Upload};
-use super::retry::Failure;
+use super::object::{Encryption, Payload, Precondition, PutOutcome, TaggedObject, Upload};
+use super::retry::{Failure, root_cause};
 use super::s3::{Auth, Operation, S3};
-use crate::model::{Digest, Folder, Object, StoreError};
+use super::versions::KeyVersions;
+use crate::files;
+use crate::model::{Folder, Object, ReadOptions, StoreError};
 
 /// About the size of a full page of a listing, which sets its time limit.
 const PAGE_BYTES: usize = 512 * 1024;
+/// How much of a file is looked at to tell text from other data.
+const SNIFFED_BYTES: usize = 8 * 1024;
+const UPLOAD_CHUNK_BYTES: usize = 64 * 1024;
 
 #[derive(Clone)]
 pub struct Bucket {
@@ -23,15 +29,6 @@ pub struct Bucket {
     pub(super) folder: Folder,
     /// The folder was named by its HTTPS URL, so it may be read without credentials.
     pub(super) is_https: bool,
-}
-
-/// An object that is hidden by delete markers, and comes back when they are removed.
-#[derive(Clone)]
-pub struct DeletedObject {
-    /// The version ids of the markers.
-    pub markers: Vec<String>,
-    /// The newest version under them.
-    pub version_id: String,
 }
 
 impl Bucket {
@@ -43,31 +40,53 @@ impl Bucket {
         request: impl AsyncFn(Client, Builder) -> Result<T, Failure>,
     ) -> Result<T, StoreError> {
         let auth = self.s3.auth_for(self.is_https).await;
-        self.s3.send(Operation { name, object, auth, bytes }, request).await
+        self.s3.send(Operation { bytes, ..Operation::new(name, object, auth) }, request).await
     }
 
     /// Reads the current object, or one version of it.
-    pub async fn get(&self, key: &str, version_id: Option<&str>, limit: usize) -> Result<TaggedObject, StoreError> {
-        let auth = self.s3.auth_for(self.is_https).await;
-        self.s3.get_object(&self.folder.join(key), version_id, auth, limit).await
+    pub async fn get(
+        &self,
+        key: &str,
+        version_id: Option<&str>,
+        options: ReadOptions<'_>,
+    ) -> Result<TaggedObject, StoreError> {
+        let (object, auth) = (self.folder.join(key), self.s3.auth_for(self.is_https).await);
+        self.s3.get_object(Operation::new("GetObject", &object, auth), version_id, options).await
     }
 
-    pub async fn get_anonymously(&self, key: &str, limit: usize) -> Result<TaggedObject, StoreError> {
-        self.s3.get_object(&self.folder.join(key), None, Auth::Anonymous, limit).await
+    /// Asks for an object with no credentials, and does not download it.
+    pub async fn try_anonymously(&self, key: &str) -> Result<(), StoreError> {
+        let object = self.folder.join(key);
+        let operation = Operation::new("GetObject", &object, Auth::Anonymous);
+        match self.s3.get_object(operation, None, ReadOptions::digest(0)).await {
+            Ok(_) | Err(StoreError::TooLarge) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 
     pub(super) async fn put(&self, upload: &Upload<'_>) -> Result<PutOutcome, StoreError> {
         let object = self.folder.join(upload.key);
-        let checksum = BASE64_STANDARD.encode(Digest::of(upload.bytes).0);
-        let written = self.send("PutObject", &object, upload.bytes.len(), async |client, overrides| {
+        let checksum = BASE64_STANDARD.encode(upload.digest.0);
+        let (size, start) = match upload.payload {
+            Payload::Bytes(bytes) => (bytes.len(), bytes.clone()),
+            Payload::File(path) => (path.metadata()?.len() as usize, files::read_regular(path, SNIFFED_BYTES)?),
+        };
+        let (encryption, kms_key_id) = match &upload.options.encryption {
+            None => (None, None),
+            Some(Encryption::S3Managed) => (Some(ServerSideEncryption::Aes256), None),
+            Some(Encryption::Kms { key_id }) => (Some(ServerSideEncryption::AwsKms), key_id.clone()),
+        };
+        let written = self.send("PutObject", &object, size, async |client, overrides| {
             let request = client
                 .put_object()
                 .bucket(&object.bucket)
                 .key(&object.key)
-                .body(upload.bytes.to_vec().into())
+                .body(stream_of(upload.payload).await?)
                 .checksum_sha256(&checksum)
-                .content_type(content_type(&object.key, upload.bytes))
-                .set_acl(upload.public.then_some(ObjectCannedAcl::PublicRead));
+                .content_type(content_type(&object.key, &start))
+                .set_server_side_encryption(encryption.clone())
+                .set_ssekms_key_id(kms_key_id.clone())
+                .set_acl(upload.options.public.then_some(ObjectCannedAcl::PublicRead));
             let request = match upload.precondition {
                 Precondition::Absent => request.if_none_match("*"),
                 Precondition::ETag(etag) => request.if_match(etag),
@@ -128,31 +147,7 @@ impl Bucket {
         }
     }
 
-    pub(super) async fn list_deleted(&self, subfolder: &str) -> Result<HashMap<String, DeletedObject>, StoreError> {
-        let (versions, markers) = self.list_versions(subfolder).await?;
-        let mut newest_versions = HashMap::new();
-        for version in &versions {
-            // S3 lists the newest version of a key first.
-            newest_versions.entry(version.key()).or_insert(version);
-        }
-
-        let mut deleted = HashMap::new();
-        for marker in &markers {
-            let Some(version) = newest_versions.get(&marker.key()) else { continue };
-            // Times have whole seconds, so a marker just under the version may count too. Removing it does no harm.
-            let hides_version = version.is_latest != Some(true) && marker.last_modified >= version.last_modified;
-            if hides_version
-                && let Some(key) = self.relative(marker.key())
-                && let Some(version_id) = version.version_id.clone()
-                && let Some(marker_id) = marker.version_id.clone()
-            {
-                deleted.entry(key).or_insert(DeletedObject { markers: Vec::new(), version_id }).markers.push(marker_id);
-            }
-        }
-        Ok(deleted)
-    }
-
-    async fn list_versions(&self, subfolder: &str) -> Result<(Vec<ObjectVersion>, Vec<DeleteMarkerEntry>), StoreError> {
+    pub(super) async fn list_versions(&self, subfolder: &str) -> Result<BTreeMap<String, KeyVersions>, StoreError> {
         let prefix = self.folder.join(subfolder);
         let (mut versions, mut markers) = (Vec::new(), Vec::new());
         let (mut next_key, mut next_version) = (None, None);
@@ -167,7 +162,7 @@ impl Bucket {
             markers.extend(page.delete_markers.unwrap_or_default());
             (next_key, next_version) = (page.next_key_marker, page.next_version_id_marker);
             if page.is_truncated != Some(true) || next_key.is_none() {
-                return Ok((versions, markers));
+                return Ok(KeyVersions::by_key(&self.folder.prefix, &versions, &markers));
             }
         }
     }
@@ -191,7 +186,19 @@ impl Bucket {
     }
 }
 
-fn content_type(key: &str, bytes: &[u8]) -> &'static str {
+async fn stream_of(payload: &Payload) -> Result<ByteStream, StoreError> {
+    match payload {
+        Payload::Bytes(bytes) => Ok(bytes.clone().into()),
+        Payload::File(path) => {
+            let stream = ByteStream::read_from().path(path).buffer_size(UPLOAD_CHUNK_BYTES).build().await;
+            stream.map_err(|error| StoreError::Unreachable(format!("{}: {}", path.display(), root_cause(&error))))
+        }
+    }
+}
+
+fn content_type(key: &str, start: &[u8]) -> &'static str {
+    // The start of a text may end in the middle of a character.
+    let is_text = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
     let extension = key.rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
     match extension.as_deref() {
         Some("sh" | "bash") => "text/x-shellscript",
@@ -200,7 +207,7 @@ fn content_type(key: &str, bytes: &[u8]) -> &'static str {
         Some("yaml" | "yml") => "application/yaml",
         Some("html") => "text/html",
         Some("zip") => "application/zip",
-        _ if str::from_utf8(bytes).is_ok() => "text/plain; charset=utf-8",
+        _ if is_text => "text/plain; charset=utf-8",
         _ => "application/octet-stream",
     }
 }

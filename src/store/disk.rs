@@ -2,26 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::object::{Precondition, PutOutcome, TaggedObject, Upload};
-use crate::model::{Digest, Fetched, StoreError};
+use super::object::{Payload, Precondition, PutOutcome, TaggedObject, Upload};
+use crate::model::{Digest, Fetched, ReadOptions, StoreError};
 use crate::{files, limits};
 
 #[derive(Clone)]
 pub struct Disk {
     pub(super) root: PathBuf,
-}
-
-impl From<io::Error> for StoreError {
-    fn from(error: io::Error) -> Self {
-        match error.kind() {
-            ErrorKind::NotFound => Self::Missing,
-            _ => Self::Unreachable(error.to_string()),
-        }
-    }
 }
 
 impl Disk {
@@ -35,13 +26,9 @@ impl Disk {
         }
     }
 
-    pub(super) fn get(&self, key: &str, limit: usize) -> Result<TaggedObject, StoreError> {
-        let bytes = files::read_regular(&self.path(key)?, limit)?;
-        if bytes.len() > limit {
-            return Err(StoreError::TooLarge);
-        }
-        let etag = Some(Digest::of(&bytes).to_string());
-        Ok(TaggedObject { fetched: Fetched { bytes, version_id: None, region: None }, etag })
+    pub(super) fn get(&self, key: &str, options: ReadOptions<'_>) -> Result<TaggedObject, StoreError> {
+        let fetched = Fetched::of_file(&self.path(key)?, options)?;
+        Ok(TaggedObject { etag: Some(fetched.digest.to_string()), fetched })
     }
 
     pub(super) fn put(&self, upload: &Upload<'_>) -> Result<PutOutcome, StoreError> {
@@ -53,7 +40,8 @@ impl Disk {
         let is_met = match upload.precondition {
             Precondition::Absent => !path.exists(),
             Precondition::ETag(etag) => {
-                self.get(upload.key, limits::FETCHED_BYTES).is_ok_and(|found| found.etag.as_ref() == Some(etag))
+                let found = self.get(upload.key, ReadOptions::digest(limits::FETCHED_BYTES));
+                found.is_ok_and(|found| found.etag.as_ref() == Some(etag))
             }
             Precondition::None => true,
         };
@@ -65,7 +53,10 @@ impl Disk {
             fs::remove_file(&path)?;
         }
         fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
-        files::write_atomically(&path, upload.bytes)?;
+        match upload.payload {
+            Payload::Bytes(bytes) => files::write_atomically(&path, bytes)?,
+            Payload::File(source) => files::fill_atomically(&path, |file| copy(source, file.path(), upload.digest))?,
+        }
         Ok(PutOutcome::Written)
     }
 
@@ -96,6 +87,15 @@ impl Disk {
     }
 }
 
+/// Copies a file that must have this digest.
+fn copy(from: &Path, to: &Path, digest: Digest) -> io::Result<()> {
+    match Fetched::of_file(from, ReadOptions { copy_to: Some(to), ..ReadOptions::digest(limits::FETCHED_BYTES) }) {
+        Ok(copied) if copied.digest == digest => Ok(()),
+        Ok(_) => Err(io::Error::other(format!("{} changed during this run", from.display()))),
+        Err(error) => Err(io::Error::other(format!("{} {error}", from.display()))),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::symlink;
@@ -103,7 +103,8 @@ mod tests {
     use super::*;
 
     fn put(disk: &Disk, key: &str, text: &str, precondition: Precondition) -> Result<PutOutcome, StoreError> {
-        disk.put(&Upload { key, bytes: text.as_bytes(), precondition: &precondition, public: false })
+        let (payload, digest) = (&Payload::Bytes(text.into()), Digest::of(text.as_bytes()));
+        disk.put(&Upload { key, payload, digest, precondition: &precondition, options: &Default::default() })
     }
 
     #[test]
@@ -124,10 +125,22 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let disk = Disk { root: folder.path().into() };
         put(&disk, "key", "first", Precondition::Absent).unwrap();
-        let first = Precondition::ETag(disk.get("key", 9).unwrap().etag.unwrap());
+        let first = Precondition::ETag(disk.get("key", ReadOptions::whole(9)).unwrap().etag.unwrap());
         assert_eq!(put(&disk, "key", "second", Precondition::Absent), Ok(PutOutcome::PreconditionFailed));
         assert_eq!(put(&disk, "key", "second", first.clone()), Ok(PutOutcome::Written));
         assert_eq!(put(&disk, "key", "third", first), Ok(PutOutcome::PreconditionFailed));
+    }
+
+    #[test]
+    fn a_file_that_has_changed_since_it_was_hashed_is_not_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let (disk, source) = (Disk { root: folder.path().join("out") }, folder.path().join("source"));
+        fs::write(&source, "edited").unwrap();
+        let (payload, digest) = (&Payload::File(source), Digest::of(b"hashed"));
+        let upload =
+            Upload { key: "key", payload, digest, precondition: &Precondition::None, options: &Default::default() };
+        assert!(disk.put(&upload).unwrap_err().to_string().contains("changed during this run"));
+        assert_eq!(disk.list(""), Ok(Vec::new()));
     }
 
     #[test]
@@ -137,7 +150,7 @@ mod tests {
         put(&disk, "pinned", "old", Precondition::Absent).unwrap();
         symlink("pinned", folder.path().join("plain")).unwrap();
         put(&disk, "plain", "new", Precondition::None).unwrap();
-        assert_eq!(disk.get("pinned", 9).unwrap().fetched.bytes, b"old");
-        assert_eq!(disk.get("plain", 9).unwrap().fetched.bytes, b"new");
+        assert_eq!(disk.get("pinned", ReadOptions::whole(9)).unwrap().fetched.bytes, b"old");
+        assert_eq!(disk.get("plain", ReadOptions::whole(9)).unwrap().fetched.bytes, b"new");
     }
 }

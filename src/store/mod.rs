@@ -13,38 +13,45 @@ mod retry;
 mod s3;
 mod s3_error;
 mod settings;
+mod tls;
+mod versions;
 mod web;
 
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
-pub use bucket::DeletedObject;
 pub use expiry::ExpiryRule;
-pub use object::{Precondition, PutOutcome, Upload};
+pub use object::{Encryption, Payload, Precondition, PutOutcome, Upload, WriteOptions};
 pub use object_store::{Address, ObjectStore};
 pub use retry::root_cause;
 pub use s3::S3;
-pub use settings::{lambda_endpoint, load_sdk_config, retry_config, variable, working_credentials};
+pub use settings::{lambda_endpoint, lambda_sdk_config, regional_sdk_config, variable};
+pub use versions::KeyVersions;
 
-pub use crate::model::{Fetched, Request, StoreError};
-use crate::model::{Location, Principal};
+pub use crate::model::{Fetched, ReadOptions, Request, StoreError};
+use crate::model::{Location, Principal, Reader};
+use s3::{Auth, Operation};
 use settings::SettingsSource;
 use web::Web;
 
+type Read<'a> = LocalBoxFuture<'a, Result<Fetched, StoreError>>;
+
 /// Reads objects by their location.
 pub trait Store {
-    /// Reads one object. One of more than `limit` bytes is [`StoreError::TooLarge`].
-    fn get<'a>(&'a self, request: &'a Request, limit: usize) -> LocalBoxFuture<'a, Result<Fetched, StoreError>>;
+    fn get<'a>(&'a self, request: &'a Request, options: ReadOptions<'a>) -> Read<'a>;
 }
 
 impl Store for S3 {
-    fn get<'a>(&'a self, request: &'a Request, limit: usize) -> LocalBoxFuture<'a, Result<Fetched, StoreError>> {
+    fn get<'a>(&'a self, request: &'a Request, options: ReadOptions<'a>) -> Read<'a> {
         Box::pin(async move {
             let object = request.location.object().ok_or(StoreError::NotContacted)?;
-            let auth = self.auth_for(matches!(request.location, Location::S3Https(_))).await;
-            let found = self.get_object(object, request.version_id.as_deref(), auth, limit).await?;
-            Ok(found.fetched)
+            let (auth, region) = match &request.reader {
+                Reader::Caller => (self.auth_for(matches!(request.location, Location::S3Https(_))).await, None),
+                Reader::Node(host) => (Auth::Anonymous, host.region.as_deref()),
+            };
+            let operation = Operation { region, ..Operation::new("GetObject", object, auth) };
+            Ok(self.get_object(operation, request.version_id.as_deref(), options).await?.fetched)
         })
     }
 }
@@ -56,10 +63,10 @@ pub struct Online {
 }
 
 impl Store for Online {
-    fn get<'a>(&'a self, request: &'a Request, limit: usize) -> LocalBoxFuture<'a, Result<Fetched, StoreError>> {
+    fn get<'a>(&'a self, request: &'a Request, options: ReadOptions<'a>) -> Read<'a> {
         match &request.location {
-            Location::Web(url) => Box::pin(self.web.get(url, limit)),
-            Location::S3(_) | Location::S3Https(_) => self.s3.get(request, limit),
+            Location::Web(url) => Box::pin(self.web.get(url, options)),
+            Location::S3(_) | Location::S3Https(_) => self.s3.get(request, options),
         }
     }
 }

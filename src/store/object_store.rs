@@ -1,15 +1,16 @@
 //! One interface to a folder of objects, in a bucket or on a disk.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::bucket::{Bucket, DeletedObject};
+use super::bucket::Bucket;
 use super::disk::Disk;
 use super::expiry::ExpiryRule;
 use super::object::{PutOutcome, TaggedObject, Upload};
 use super::s3::S3;
-use crate::model::{Folder, StoreError};
+use super::versions::KeyVersions;
+use crate::model::{Folder, ReadOptions, StoreError};
 
 /// Where a folder is.
 #[derive(Clone)]
@@ -80,11 +81,10 @@ impl ObjectStore {
         }
     }
 
-    /// Reads an object. One of more than `limit` bytes is [`StoreError::TooLarge`].
-    pub async fn get(&self, key: &str, limit: usize) -> Result<TaggedObject, StoreError> {
+    pub async fn get(&self, key: &str, options: ReadOptions<'_>) -> Result<TaggedObject, StoreError> {
         match self {
-            Self::Bucket(bucket) => bucket.get(key, None, limit).await,
-            Self::Disk(disk) => disk.get(key, limit),
+            Self::Bucket(bucket) => bucket.get(key, None, options).await,
+            Self::Disk(disk) => disk.get(key, options),
         }
     }
 
@@ -110,11 +110,11 @@ impl ObjectStore {
         }
     }
 
-    /// The deleted objects under a subfolder that can be brought back, by key.
-    pub async fn list_deleted(&self, subfolder: &str) -> Result<HashMap<String, DeletedObject>, StoreError> {
+    /// The versions of each key under a subfolder, deleted keys included. A disk has none.
+    pub async fn list_versions(&self, subfolder: &str) -> Result<BTreeMap<String, KeyVersions>, StoreError> {
         match self {
-            Self::Bucket(bucket) => bucket.list_deleted(subfolder).await,
-            Self::Disk(_) => Ok(HashMap::new()),
+            Self::Bucket(bucket) => bucket.list_versions(subfolder).await,
+            Self::Disk(_) => Ok(BTreeMap::new()),
         }
     }
 

@@ -7,7 +7,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use super::attempts::Attempts;
-use crate::model::StoreError;
+use crate::model::{Collector, Fetched, ReadOptions, StoreError};
 
 /// How often a request is made, unless the AWS settings give a number.
 pub const DEFAULT_MAX_ATTEMPTS: u32 = 5;
@@ -25,6 +25,8 @@ pub enum Failure {
     Transient(String),
     /// The bucket is in this Region.
     Redirected(String),
+    /// The bucket is in a Region that the answer does not name. The error is for when it cannot be found.
+    Moved(StoreError),
     Final(StoreError),
 }
 
@@ -72,7 +74,7 @@ pub async fn with_retries<T>(
             Err(Failure::Redirected(region)) => {
                 break StoreError::Unreachable(format!("S3 keeps redirecting, last to {region}"));
             }
-            Err(Failure::Final(error)) => break error,
+            Err(Failure::Final(error) | Failure::Moved(error)) => break error,
         }
     };
     if let StoreError::Unreachable(cause) = &mut error
@@ -89,28 +91,22 @@ pub fn time_limit(bytes: usize) -> Duration {
     MAX_SILENCE + Duration::from_secs((bytes / MIN_BYTES_PER_SECOND) as u64)
 }
 
-/// Reads a response's body of at most `limit` bytes.
+/// Reads a response's body.
 ///
 /// The HTTP clients give up on a body that stalls. The time limit here is for one that trickles.
 pub async fn read_body<B: AsRef<[u8]>, E: Error + 'static>(
     content_length: Option<u64>,
-    limit: usize,
+    options: ReadOptions<'_>,
     mut next_chunk: impl AsyncFnMut() -> Result<Option<B>, E>,
-) -> Result<Vec<u8>, Failure> {
-    if content_length.is_some_and(|length| length > limit as u64) {
-        return Err(StoreError::TooLarge.into());
-    }
+) -> Result<Fetched, Failure> {
+    let mut collector = Collector::new(options, content_length)?;
     let read = async {
-        let mut bytes = Vec::with_capacity(content_length.unwrap_or_default() as usize);
         while let Some(chunk) = next_chunk().await.map_err(|error| Failure::Transient(root_cause(&error)))? {
-            if bytes.len() + chunk.as_ref().len() > limit {
-                return Err(StoreError::TooLarge.into());
-            }
-            bytes.extend_from_slice(chunk.as_ref());
+            collector.push(chunk.as_ref())?;
         }
-        Ok(bytes)
+        Ok(collector.finish())
     };
-    let time = time_limit(content_length.map_or(limit, |length| length as usize));
+    let time = time_limit(content_length.map_or(options.limit, |length| length as usize));
     match tokio::time::timeout(time, read).await {
         Ok(result) => result,
         Err(_) => Err(Failure::Transient(format!("the answer did not end within {} seconds", time.as_secs()))),

@@ -11,8 +11,9 @@ use tokio::sync::{OnceCell, Semaphore};
 use super::attempts::Attempts;
 use super::object::TaggedObject;
 use super::retry::{Failure, read_body, time_limit, with_retries};
+use super::s3_error::{bucket_region, is_region_name};
 use super::settings::{Settings, SettingsSource};
-use crate::model::{Fetched, Object, Principal, StoreError};
+use crate::model::{Object, Principal, ReadOptions, StoreError};
 
 /// Each request in flight holds a socket, and a process may have as few as 256 files open.
 const MAX_IN_FLIGHT: usize = 128;
@@ -33,6 +34,14 @@ pub struct Operation<'a> {
     pub auth: Auth,
     /// How many bytes the SDK sends or receives before it returns, which lengthens the time limit.
     pub bytes: usize,
+    /// The one Region to ask. With none, the request follows its bucket.
+    pub region: Option<&'a str>,
+}
+
+impl<'a> Operation<'a> {
+    pub fn new(name: &'static str, object: &'a Object, auth: Auth) -> Self {
+        Self { name, object, auth, bytes: 0, region: None }
+    }
 }
 
 pub struct S3 {
@@ -74,8 +83,9 @@ impl S3 {
         self.bucket_regions.borrow().get(bucket).unwrap_or(&settings.region).clone()
     }
 
-    fn client(&self, settings: &Settings, bucket: &str, auth: Auth) -> Result<Client, StoreError> {
-        let region = self.region_of(bucket, settings);
+    fn client(&self, settings: &Settings, operation: &Operation<'_>) -> Result<Client, StoreError> {
+        let region = operation.region.map_or_else(|| self.region_of(&operation.object.bucket, settings), String::from);
+        let auth = operation.auth;
         if let Some(client) = self.clients.borrow().get(&(region.clone(), auth)) {
             return Ok(client.clone());
         }
@@ -98,18 +108,18 @@ impl S3 {
         request: impl AsyncFn(Client, Builder) -> Result<T, Failure>,
     ) -> Result<T, StoreError> {
         let settings = self.settings().await?;
-        let bucket = &operation.object.bucket;
         let attempts = Attempts::new(operation.name, &operation.object.to_string());
         let send_once = async || {
-            let client = self.client(settings, bucket, operation.auth)?;
-            let result = request(client, overrides(settings, &operation, &attempts)).await;
-            match result {
-                Err(Failure::Redirected(region)) => {
-                    self.bucket_regions.borrow_mut().insert(bucket.clone(), region.clone());
-                    Err(Failure::Redirected(region))
-                }
-                Err(Failure::Final(StoreError::Denied { code, .. })) => {
-                    Err(StoreError::Denied { code, to: self.principal }.into())
+            let client = self.client(settings, &operation)?;
+            match request(client.clone(), overrides(settings, &operation, &attempts)).await {
+                Err(Failure::Redirected(region)) => Err(self.redirect(&operation, region)),
+                Err(Failure::Moved(error)) => match ask_for_region(&client, settings, operation.object).await {
+                    Some(region) => Err(self.redirect(&operation, region)),
+                    None => Err(error.into()),
+                },
+                Err(Failure::Final(StoreError::Denied { code, reason, .. })) => {
+                    let to = if operation.auth == Auth::Anonymous { Principal::Anonymous } else { self.principal };
+                    Err(StoreError::Denied { code, reason, to }.into())
                 }
                 other => other,
             }
@@ -119,33 +129,50 @@ impl S3 {
         Box::pin(with_retries(&attempts, settings.retry.max_attempts(), send_once)).await
     }
 
-    /// Reads the current object, or one version of it, of at most `limit` bytes.
+    /// Notes a bucket's Region for the next attempt, unless the request must not follow it there.
+    fn redirect(&self, operation: &Operation<'_>, region: String) -> Failure {
+        if operation.region.is_some() {
+            return StoreError::OtherRegion(region).into();
+        }
+        self.bucket_regions.borrow_mut().insert(operation.object.bucket.clone(), region.clone());
+        Failure::Redirected(region)
+    }
+
+    /// Reads the current object, or one version of it.
     pub(super) async fn get_object(
         &self,
-        object: &Object,
+        operation: Operation<'_>,
         version_id: Option<&str>,
-        auth: Auth,
-        limit: usize,
+        options: ReadOptions<'_>,
     ) -> Result<TaggedObject, StoreError> {
-        let Object { bucket, key } = object;
+        let Object { bucket, key } = operation.object;
         if key.is_empty() {
             return Err(StoreError::Missing);
         }
-        let operation = Operation { name: "GetObject", object, auth, bytes: 0 };
         let read = self.send(operation, async |client, overrides| {
             let request = client.get_object().bucket(bucket).key(key).set_version_id(version_id.map(Into::into));
             let mut response = request.customize().config_override(overrides).send().await?;
             let length = response.content_length.and_then(|length| u64::try_from(length).ok());
-            let bytes = read_body(length, limit, async || response.body.try_next().await).await?;
-            Ok((bytes, response.version_id, response.e_tag))
+            let mut fetched = read_body(length, options, async || response.body.try_next().await).await?;
+            fetched.version_id = response.version_id.filter(|id| id != "null");
+            Ok(TaggedObject { fetched, etag: response.e_tag })
         });
-        let (bytes, version_id, etag) = read.await?;
+        let mut found = read.await?;
 
         let settings = self.settings().await?;
         let region = self.region_of(bucket, settings);
-        let other_region = (region != settings.region).then_some(region);
-        let version_id = version_id.filter(|id| id != "null");
-        Ok(TaggedObject { fetched: Fetched { bytes, version_id, region: other_region }, etag })
+        found.fetched.region = (region != settings.region).then_some(region);
+        Ok(found)
+    }
+}
+
+/// Asks for a bucket's Region with `HeadBucket`, whose answer names it even when it is a denial.
+async fn ask_for_region(client: &Client, settings: &Settings, object: &Object) -> Option<String> {
+    let operation = Operation::new("HeadBucket", object, Auth::Signed);
+    let overrides = overrides(settings, &operation, &Attempts::new(operation.name, &object.bucket));
+    match client.head_bucket().bucket(&object.bucket).customize().config_override(overrides).send().await {
+        Ok(answer) => answer.bucket_region.filter(|region| is_region_name(region)),
+        Err(error) => bucket_region(error.raw_response()?).map(String::from),
     }
 }
 

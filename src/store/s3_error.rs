@@ -8,7 +8,7 @@ use aws_sdk_s3::config::retry::{ClassifyRetry, RetryAction};
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 
 use super::retry::{Failure, root_cause};
-use crate::model::StoreError;
+use crate::model::{Principal, StoreError};
 
 /// The codes that blame the credentials themselves, whatever the object.
 const BAD_CREDENTIALS: [&str; 6] = [
@@ -63,15 +63,19 @@ impl<E: ProvideErrorMetadata + Error + 'static> From<SdkError<E>> for Failure {
             | (400, "AuthorizationHeaderMalformed" | "IllegalLocationConstraintException", Some(region)) => {
                 return Self::Redirected(region.into());
             }
+            (301 | 307, _, None)
+            | (400, "AuthorizationHeaderMalformed" | "IllegalLocationConstraintException", None) => {
+                return Self::Moved(StoreError::Unreachable(format!("S3 answered {status} ({code})")));
+            }
             (_, "NoSuchBucket", _) => StoreError::NoBucket,
             (_, "InvalidObjectState", _) => StoreError::Archived,
             (404, ..) => StoreError::Missing,
             // This is how S3 answers a read of a version that is a delete marker.
             (405, ..) if response.headers().contains_key("x-amz-delete-marker") => StoreError::Missing,
             (400, "InvalidArgument", _) if message.contains("version id") => StoreError::Missing,
-            (403, ..) | (400, "AccessControlListNotSupported", _) => StoreError::denied(code),
+            (403, ..) | (400, "AccessControlListNotSupported", _) => denial(code, message),
             _ if is_overloaded => StoreError::Unreachable(format!("S3 answered {status} ({code})")),
-            (400, ..) if code.starts_with("KMS.") => StoreError::denied(code),
+            (400, ..) if code.starts_with("KMS.") => denial(code, message),
             (400, _, Some(region)) => return Self::Redirected(region.into()),
             _ if message.is_empty() => StoreError::Unreachable(format!("S3 answered {status} ({code})")),
             _ => StoreError::Unreachable(format!("S3 answered {status} ({code}): {message}")),
@@ -80,10 +84,23 @@ impl<E: ProvideErrorMetadata + Error + 'static> From<SdkError<E>> for Failure {
     }
 }
 
-/// The Region that a response names. It becomes part of a host's name, so only a plain name is taken.
-fn bucket_region(response: &HttpResponse) -> Option<&str> {
-    let region = response.headers().get("x-amz-bucket-region")?;
-    let is_plain =
-        !region.is_empty() && region.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-    is_plain.then_some(region)
+/// A denial with S3's reason, unless that only repeats the code, as "Access Denied" does.
+fn denial(code: &str, message: &str) -> StoreError {
+    let message = message.trim().trim_end_matches('.');
+    let says_more = !message.is_empty() && !message.replace(' ', "").eq_ignore_ascii_case(code);
+    StoreError::Denied { code: code.into(), reason: says_more.then(|| message.into()), to: Principal::User }
+}
+
+/// The Region that a response names, in a header or else in its body.
+pub fn bucket_region(response: &HttpResponse) -> Option<&str> {
+    let in_body = || {
+        let body = str::from_utf8(response.body().bytes()?).ok()?;
+        Some(body.split_once("<Region>")?.1.split_once("</Region>")?.0)
+    };
+    response.headers().get("x-amz-bucket-region").or_else(in_body).filter(|region| is_region_name(region))
+}
+
+/// A Region becomes part of a host's name, so only a plain name is taken from a response.
+pub fn is_region_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
 }

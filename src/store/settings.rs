@@ -1,4 +1,4 @@
-//! Where the S3 client gets its Region, endpoint, credentials and retry settings.
+//! Where the AWS clients get their Region, endpoint, credentials and retry settings.
 
 use std::panic::AssertUnwindSafe;
 use std::time::Duration;
@@ -20,12 +20,16 @@ use tracing::debug;
 
 use super::retry::{DEFAULT_MAX_ATTEMPTS, MAX_SILENCE, root_cause};
 use super::s3_error::ExtraRetries;
+use super::tls;
 use crate::model::StoreError;
+use crate::problem::Problem;
 
 /// Where to ask first if no Region is set. S3 redirects from there.
 const DEFAULT_REGION: &str = "us-east-1";
 /// The SDK's own is a second, which would add up to 15 seconds to each of the macro's rounds of requests.
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+/// For one attempt at a request to another service than S3.
+const ATTEMPT_TIME: Duration = Duration::from_secs(30);
 
 pub enum SettingsSource {
     /// The environment, profiles and roles, as for the AWS CLI. A Region given here overrides theirs.
@@ -82,38 +86,52 @@ impl Settings {
         };
         debug!(region, from = region_source, "Region");
 
-        let mut unsigned = config.to_builder();
-        unsigned.set_credentials_provider(None);
-        // A server that stands in for S3 rarely has a host name for each bucket.
-        let base = Builder::from(&unsigned.build()).force_path_style(has_custom_endpoint(&config));
+        let base = without_credentials(&config);
         Ok(Self { region, credentials: working_credentials(&config).await, retry: retry_config(&config), base })
     }
 
     fn from_lambda_environment() -> Self {
-        let endpoint = lambda_endpoint();
-        let http = aws_smithy_http_client::Builder::new();
-        let http = match &endpoint {
-            Some(url) if url.starts_with("http://") => http.build_http(),
-            _ => http.tls_provider(Provider::Rustls(CryptoMode::AwsLc)).build_https(),
-        };
-        let mut base = Builder::new()
-            .behavior_version(BehaviorVersion::latest())
-            .http_client(http)
-            .identity_cache(IdentityCache::no_cache())
-            .force_path_style(endpoint.is_some());
-        base.set_endpoint_url(endpoint);
-
-        let credentials = match (variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY")) {
-            (Some(id), Some(secret)) => {
-                let credentials = Credentials::new(id, secret, variable("AWS_SESSION_TOKEN"), None, "Lambda");
-                Ok(SharedCredentialsProvider::new(credentials))
-            }
-            _ => Err(StoreError::Unreachable("the function has no AWS credentials in its environment".into())),
-        };
-        let region = region_variable().unwrap_or(DEFAULT_REGION.into());
+        let config = lambda_sdk_config("S3");
+        let region = config.region().map_or(DEFAULT_REGION.into(), Region::to_string);
+        let credentials = config
+            .credentials_provider()
+            .ok_or_else(|| StoreError::Unreachable("the function has no AWS credentials in its environment".into()));
         debug!(region, has_credentials = credentials.is_ok(), "settings from Lambda's environment");
-        Self { region, credentials, retry: RetryConfig::standard().with_max_attempts(DEFAULT_MAX_ATTEMPTS), base }
+        Self { region, credentials, retry: retry_config(&config), base: without_credentials(&config) }
     }
+}
+
+/// The settings of an S3 client, which gets credentials only for the requests that are to be signed.
+fn without_credentials(config: &SdkConfig) -> Builder {
+    let mut unsigned = config.to_builder();
+    unsigned.set_credentials_provider(None);
+    // A server that stands in for S3 rarely has a host name for each bucket.
+    Builder::from(&unsigned.build()).force_path_style(has_custom_endpoint(config))
+}
+
+/// The function's settings for a service, such as `S3`, from its environment alone.
+pub fn lambda_sdk_config(service: &str) -> SdkConfig {
+    let endpoint = lambda_endpoint(service);
+    let http = aws_smithy_http_client::Builder::new();
+    let http = match &endpoint {
+        Some(url) if url.starts_with("http://") => http.build_http(),
+        _ => http.tls_provider(Provider::Rustls(CryptoMode::AwsLc)).build_https(),
+    };
+    let is_set = |name| variable(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
+    let mut config = SdkConfig::builder()
+        .behavior_version(BehaviorVersion::latest())
+        .region(Region::new(region_variable().unwrap_or(DEFAULT_REGION.into())))
+        .http_client(http)
+        .identity_cache(IdentityCache::no_cache())
+        .retry_config(RetryConfig::standard().with_max_attempts(DEFAULT_MAX_ATTEMPTS))
+        .use_fips(is_set("AWS_USE_FIPS_ENDPOINT"))
+        .use_dual_stack(is_set("AWS_USE_DUALSTACK_ENDPOINT"));
+    config.set_endpoint_url(endpoint);
+    if let (Some(id), Some(secret)) = (variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY")) {
+        let credentials = Credentials::new(id, secret, variable("AWS_SESSION_TOKEN"), None, "Lambda");
+        config.set_credentials_provider(Some(SharedCredentialsProvider::new(credentials)));
+    }
+    config.build()
 }
 
 /// An environment variable, unless it is empty. SAM passes a variable with no value as an empty one.
@@ -121,20 +139,36 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// The server that the function uses in place of S3, if any.
-pub fn lambda_endpoint() -> Option<String> {
-    variable("AWS_ENDPOINT_URL_S3").or_else(|| variable("AWS_ENDPOINT_URL"))
+/// The server that the function uses in place of a service, if any.
+pub fn lambda_endpoint(service: &str) -> Option<String> {
+    variable(&format!("AWS_ENDPOINT_URL_{service}")).or_else(|| variable("AWS_ENDPOINT_URL"))
 }
 
 fn region_variable() -> Option<String> {
     variable("AWS_REGION").or_else(|| variable("AWS_DEFAULT_REGION"))
 }
 
+/// The usual AWS settings for a service that is asked in one Region, which must be set, as credentials must.
+pub async fn regional_sdk_config(service: &str, region: Option<&str>) -> Result<SdkConfig, Problem> {
+    let unusable = |error: StoreError| Problem::new(format!("{service} {error}"), "then run this again");
+    let config = load_sdk_config(region).await.map_err(unusable)?;
+    if config.region().is_none() {
+        let cause = format!("no Region is set, and {service} is asked in one");
+        return Err(Problem::new(cause, "pass --region, or set AWS_REGION"));
+    }
+    working_credentials(&config).await.map_err(unusable)?;
+    let timeouts = TimeoutConfig::builder().operation_attempt_timeout(ATTEMPT_TIME).build();
+    Ok(config.to_builder().retry_config(retry_config(&config)).timeout_config(timeouts).build())
+}
+
 /// The usual AWS settings. A Region given here overrides theirs.
-pub async fn load_sdk_config(region: Option<&str>) -> Result<SdkConfig, StoreError> {
+async fn load_sdk_config(region: Option<&str>) -> Result<SdkConfig, StoreError> {
     let mut loader = aws_config::defaults(BehaviorVersion::latest());
     if let Some(region) = region {
         loader = loader.region(Region::new(region.to_owned()));
+    }
+    if let Some(client) = tls::client_for_ca_bundle().await? {
+        loader = loader.http_client(client);
     }
     // The SDK panics at a retry setting that it does not know, such as the AWS CLI's mode `legacy`.
     AssertUnwindSafe(loader.load()).catch_unwind().await.map_err(|_| {
@@ -144,7 +178,7 @@ pub async fn load_sdk_config(region: Option<&str>) -> Result<SdkConfig, StoreErr
 }
 
 /// The user's retry settings, or else more attempts than the SDK makes by default.
-pub fn retry_config(config: &SdkConfig) -> RetryConfig {
+fn retry_config(config: &SdkConfig) -> RetryConfig {
     let retry = config.retry_config().cloned().unwrap_or_else(RetryConfig::standard);
     let set_by_user = [Origin::shared_environment_variable(), Origin::shared_profile_file()];
     if set_by_user.contains(&config.get_origin("retry_config")) {
@@ -167,11 +201,11 @@ fn has_custom_endpoint(config: &SdkConfig) -> bool {
 }
 
 /// Loads the credentials once, so that having none is not mistaken for a failure of the network.
-pub async fn working_credentials(config: &SdkConfig) -> Result<SharedCredentialsProvider, StoreError> {
+async fn working_credentials(config: &SdkConfig) -> Result<SharedCredentialsProvider, StoreError> {
     let unusable = |cause: &str| {
         debug!("no usable credentials");
         StoreError::Unreachable(format!(
-            "{cause}; set AWS_PROFILE or AWS_ACCESS_KEY_ID, or sign in with `aws sso login`"
+            "{cause}; set AWS_PROFILE or AWS_ACCESS_KEY_ID, or sign in with `aws login` or `aws sso login`"
         ))
     };
     let Some(provider) = config.credentials_provider() else { return Err(unusable("there are no AWS credentials")) };

@@ -7,7 +7,7 @@ use reqwest::{Client, Url};
 
 use super::attempts::Attempts;
 use super::retry::{DEFAULT_MAX_ATTEMPTS, Failure, MAX_SILENCE, read_body, root_cause, with_retries};
-use crate::model::{Fetched, StoreError};
+use crate::model::{Fetched, ReadOptions, StoreError};
 
 const MAX_REDIRECTS: usize = 5;
 const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
@@ -17,16 +17,15 @@ const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VE
 pub struct Web(OnceCell<reqwest::Result<Client>>);
 
 impl Web {
-    pub async fn get(&self, url: &str, limit: usize) -> Result<Fetched, StoreError> {
+    pub async fn get(&self, url: &str, options: ReadOptions<'_>) -> Result<Fetched, StoreError> {
         let client = match self.0.get_or_init(build_client) {
             Ok(client) => client,
             Err(error) => return Err(StoreError::Unreachable(format!("HTTPS cannot be set up: {error}"))),
         };
         let url = Url::parse(url).map_err(|error| StoreError::Unreachable(error.to_string()))?;
         let attempts = Attempts::new("GET", &without_secrets(&url));
-        let request = async || get_once(client, &url, limit, &attempts).await;
-        let bytes = with_retries(&attempts, DEFAULT_MAX_ATTEMPTS, request).await?;
-        Ok(Fetched { bytes, version_id: None, region: None })
+        let request = async || get_once(client, &url, options, &attempts).await;
+        with_retries(&attempts, DEFAULT_MAX_ATTEMPTS, request).await
     }
 }
 
@@ -39,7 +38,12 @@ fn build_client() -> reqwest::Result<Client> {
         .build()
 }
 
-async fn get_once(client: &Client, url: &Url, limit: usize, attempts: &Attempts) -> Result<Vec<u8>, Failure> {
+async fn get_once(
+    client: &Client,
+    url: &Url,
+    options: ReadOptions<'_>,
+    attempts: &Attempts,
+) -> Result<Fetched, Failure> {
     attempts.add_one();
     let sent = client.get(url.clone()).send().await;
     let mut response = sent.map_err(|error| Failure::Transient(root_cause(&error.without_url())))?;
@@ -50,7 +54,7 @@ async fn get_once(client: &Client, url: &Url, limit: usize, attempts: &Attempts)
     let status = response.status();
     let answered = format!("the server answered {status}");
     match status.as_u16() {
-        200 => read_body(response.content_length(), limit, async || response.chunk().await).await,
+        200 => read_body(response.content_length(), options, async || response.chunk().await).await,
         404 | 410 => Err(StoreError::Missing.into()),
         401 | 403 => Err(StoreError::denied(status.to_string()).into()),
         408 | 429 | 500.. => Err(Failure::Transient(answered)),

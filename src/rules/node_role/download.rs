@@ -1,9 +1,10 @@
 //! The objects that a node reads with its role in order to run one action.
 
 use super::arn::ArnResolver;
+use crate::expand::{location_of, source_of};
 use crate::model::{Action, Pin};
 use crate::rules::context::RuleContext;
-use crate::template::{Cursor, PartialText, Scope, Value};
+use crate::template::{PartialText, Scope, Value};
 
 pub struct Download {
     /// `BUCKET/KEY`.
@@ -13,16 +14,6 @@ pub struct Download {
     /// What messages call it.
     pub what: &'static str,
     pub by_version: bool,
-}
-
-/// The expression that says where the script is: its source, or else its own location.
-pub fn location_of(action: &Action) -> Option<&Cursor> {
-    source_of(action).or(action.script.written.as_ref())
-}
-
-/// The script's source, if its location is built from that.
-fn source_of(action: &Action) -> Option<&Cursor> {
-    if action.is_by_content() || action.script.written.is_none() { action.script.written_source() } else { None }
 }
 
 /// The script and its helpers, or `None` if their location is not known.

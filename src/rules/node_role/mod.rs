@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use super::context::RuleContext;
 use super::undecided;
+use crate::expand;
 use crate::model::{Action, Family, Finding, Pin, Rule, Unchecked};
 use crate::pattern::RegexSolver;
 use crate::template::{Answer, Condition, Cursor, Scope, Variable};
@@ -105,7 +106,7 @@ impl Access<'_> {
     /// same parameters as the location.
     fn certainly_runs_where(&self, condition: &Condition) -> bool {
         let runs = self.action.when.and(&self.role.when);
-        let location = download::location_of(self.action);
+        let location = expand::location_of(self.action);
         let in_location = location.map(|at| self.scope.evaluate(at).parameters()).unwrap_or_default();
         let switches = runs.variables();
         let is_switch = |variable: &Variable| {

@@ -149,7 +149,7 @@ fn started_by_others<'a>(
 /// The local file, if it holds the very bytes that the action runs.
 fn entry_of<'a>(action: &Action, local: &'a LocalManifest) -> Option<&'a ManifestEntry> {
     let listing = action.script.listing()?;
-    local.entry_in_project(&listing.key).filter(|entry| entry.digest == listing.sha256)
+    local.entry_in_project(&listing.key).filter(|entry| entry.known_digest() == Some(listing.sha256))
 }
 
 /// Checks a script that the template uses, and names in the summary what of it could not be checked.

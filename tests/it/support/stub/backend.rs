@@ -32,6 +32,8 @@ fn look_up(objects: &HashMap<String, Vec<u8>>, request: &Request) -> Response {
         Response::error(404, "NoSuchLifecycleConfiguration")
     } else if is_read && request.query.contains("list-type") {
         Response::object(b"<ListBucketResult/>")
+    } else if is_read && request.query.starts_with("versions") {
+        Response::object(b"<ListVersionsResult/>")
     } else if is_read && !request.key.is_empty() {
         let object = objects.get(&format!("{}/{}", request.bucket, request.key));
         object.map_or_else(|| Response::error(404, "NoSuchKey"), |bytes| Response::object(bytes))
