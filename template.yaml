@@ -36,11 +36,26 @@ Parameters:
     Default: ''
     AllowedPattern: '(s3://[a-z0-9.-]+/([^,\s]+/)?(,s3://[a-z0-9.-]+/([^,\s]+/)?)*)?'
     ConstraintDescription: must be like s3://bucket/folder/, ending in a slash, and separated by commas alone
+  WatchNodeGroups:
+    Type: String
+    Description: Whether the watch also fetches the scripts of every PCS node group in this account and Region.
+    Default: 'false'
+    AllowedValues: ['true', 'false']
+  UseFipsEndpoints:
+    Type: String
+    Description: Whether the function reaches AWS through FIPS endpoints, which not every Region has.
+    Default: 'false'
+    AllowedValues: ['true', 'false']
 
 Conditions:
   HasKmsKeys: !Not [!Equals [!Join ['', !Ref KmsKeys], '']]
   HasRules: !Not [!Equals [!Ref PolicyRules, '']]
-  HasWatch: !Not [!Equals [!Ref WatchSources, '']]
+  WatchesNodeGroups: !Equals [!Ref WatchNodeGroups, 'true']
+  HasWatch: !Or [!Not [!Equals [!Ref WatchSources, '']], !Condition WatchesNodeGroups]
+  IsInChina: !Equals [!Ref AWS::Partition, aws-cn]
+  IsInGovCloud: !Equals [!Ref AWS::Partition, aws-us-gov]
+  IsInSovereignCloud: !Equals [!Ref AWS::Partition, aws-eusc]
+  IsInAws: !Equals [!Ref AWS::Partition, aws]
 
 Resources:
   Macro:
@@ -71,6 +86,8 @@ Resources:
           PCS_LIFECYCLE_PROFILE: !Ref PolicyProfile
           PCS_LIFECYCLE_RULES: !Ref PolicyRules
           PCS_LIFECYCLE_WATCH: !Ref WatchSources
+          PCS_LIFECYCLE_WATCH_NODE_GROUPS: !Ref WatchNodeGroups
+          AWS_USE_FIPS_ENDPOINT: !Ref UseFipsEndpoints
           # Never deployed. `sam local` passes on only those of the shell's variables that are named here.
           AWS_ENDPOINT_URL: !Ref AWS::NoValue
 
@@ -100,21 +117,52 @@ Resources:
                 Effect: Allow
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt LogGroup.Arn
-              # Fn::Join takes only a literal separator, so these ARNs leave the partition open.
-              # A role can reach no partition but its own.
+              # Fn::Join takes only a literal separator, so each partition has a join of its own. Only one that is
+              # not listed gets the wildcard, and a role can reach no partition but its own.
               - Sid: ReadScripts
                 Effect: Allow
                 Action: [s3:GetObject, s3:GetObjectVersion]
                 Resource: !Split
                   - ','
-                  - !Sub ['arn:*:s3:::${Names}/*', {Names: !Join ['/*,arn:*:s3:::', !Ref Buckets]}]
+                  - !Sub
+                    - arn:${AWS::Partition}:s3:::${Names}/*
+                    - Names: !If
+                        - IsInAws
+                        - !Join ['/*,arn:aws:s3:::', !Ref Buckets]
+                        - !If
+                          - IsInGovCloud
+                          - !Join ['/*,arn:aws-us-gov:s3:::', !Ref Buckets]
+                          - !If
+                            - IsInChina
+                            - !Join ['/*,arn:aws-cn:s3:::', !Ref Buckets]
+                            - !If
+                              - IsInSovereignCloud
+                              - !Join ['/*,arn:aws-eusc:s3:::', !Ref Buckets]
+                              - !Join ['/*,arn:*:s3:::', !Ref Buckets]
               # Without ListBucket, S3 answers for a missing object as it does for a forbidden one.
               - Sid: ReadBuckets
                 Effect: Allow
-                Action: [s3:ListBucket, s3:GetLifecycleConfiguration]
+                Action:
+                  - s3:ListBucket
+                  - s3:GetLifecycleConfiguration
+                  - !If [HasWatch, s3:ListBucketVersions, !Ref AWS::NoValue]
                 Resource: !Split
                   - ','
-                  - !Sub ['arn:*:s3:::${Names}', {Names: !Join [',arn:*:s3:::', !Ref Buckets]}]
+                  - !Sub
+                    - arn:${AWS::Partition}:s3:::${Names}
+                    - Names: !If
+                        - IsInAws
+                        - !Join [',arn:aws:s3:::', !Ref Buckets]
+                        - !If
+                          - IsInGovCloud
+                          - !Join [',arn:aws-us-gov:s3:::', !Ref Buckets]
+                          - !If
+                            - IsInChina
+                            - !Join [',arn:aws-cn:s3:::', !Ref Buckets]
+                            - !If
+                              - IsInSovereignCloud
+                              - !Join [',arn:aws-eusc:s3:::', !Ref Buckets]
+                              - !Join [',arn:*:s3:::', !Ref Buckets]
               - Sid: ReadAwsScripts
                 Effect: Allow
                 Action: [s3:GetObject, s3:GetObjectVersion, s3:ListBucket]
@@ -134,6 +182,13 @@ Resources:
                     - !Sub
                       - arn:${AWS::Partition}:s3:::${Path}*
                       - Path: !Select [1, !Split ['s3://', !Sub '${PolicyRules}s3://']]
+                - !Ref AWS::NoValue
+              - !If
+                - WatchesNodeGroups
+                - Sid: ReadNodeGroups
+                  Effect: Allow
+                  Action: [pcs:ListClusters, pcs:ListComputeNodeGroups, pcs:GetComputeNodeGroup]
+                  Resource: '*'
                 - !Ref AWS::NoValue
               - !If
                 - HasKmsKeys
@@ -161,7 +216,7 @@ Resources:
     Type: AWS::Events::Rule
     Condition: HasWatch
     Properties:
-      Description: Verifies the watched folders.
+      Description: Verifies the watched folders and node groups.
       ScheduleExpression: rate(15 minutes)
       Targets: [{Id: Watch, Arn: !GetAtt Function.Arn}]
 
@@ -216,7 +271,8 @@ Resources:
     Properties:
       AlarmDescription: !Sub >-
         A published boot script is missing, changed or unreadable, and new PCS nodes may fail to boot.
-        The log group ${LogGroup} names it. Run pcs-lifecycle publish again to restore it.
+        The log group ${LogGroup} names it. Run pcs-lifecycle publish again to restore it, and
+        pcs-lifecycle status to see which node groups need an update.
       Namespace: PcsLifecycle
       MetricName: BrokenObjects
       Dimensions: [{Name: FunctionName, Value: !Ref Function}]

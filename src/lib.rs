@@ -23,6 +23,7 @@ mod model;
 mod native;
 mod password;
 mod pattern;
+mod pcs;
 mod policy;
 mod problem;
 mod publish;
@@ -32,6 +33,7 @@ mod rules;
 mod schemas;
 mod shell;
 mod shorthand;
+mod status;
 mod store;
 mod template;
 #[cfg(test)]

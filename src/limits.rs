@@ -6,6 +6,7 @@ const MIB: usize = 1024 * 1024;
 
 pub const TEMPLATE_BYTES: usize = 4 * MIB;
 pub const MANIFEST_BYTES: usize = 4 * MIB;
+pub const LOCK_BYTES: usize = 64 * MIB;
 /// What Lambda takes.
 pub const EVENT_BYTES: usize = 6 * MIB;
 /// The PCS agent enforces this on the node.

@@ -21,7 +21,7 @@ fn text<T: JsonSchema>(title: &str) -> String {
 
 /// The reader refuses unknown keys but for `x-*`, takes any scalar as a string, and nothing as an empty list.
 fn as_it_is_read(schema: &mut Schema) {
-    if schema.get("properties").is_some() {
+    if schema.get("properties").is_some() && schema.get("additionalProperties").is_none() {
         schema.insert("patternProperties".into(), json!({"^x-": true}));
         schema.insert("additionalProperties".into(), false.into());
     }

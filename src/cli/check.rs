@@ -38,10 +38,13 @@ async fn check(Arguments { templates, shared, .. }: &Arguments) -> Result<Report
         checked.report.unchecked.extend(parameters::unused(&engine.deployment, declared));
         return Ok(checked.report);
     }
-    // Templates that share a manifest share an engine, and so all that it has read.
+    // Templates that share a manifest and a lock share an engine, and so all that it has read.
     let mut by_manifest = indexmap::IndexMap::<_, Vec<_>>::new();
     for path in templates {
-        by_manifest.entry(shared.manifest_path(Some(path))).or_default().push(path.as_path());
+        by_manifest
+            .entry((shared.manifest_path(Some(path)), shared.lock_path(Some(path))))
+            .or_default()
+            .push(path.as_path());
     }
     let (mut report, mut all, mut deployment) = (Report::default(), Vec::new(), Deployment::default());
     for paths in by_manifest.into_values() {

@@ -9,7 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::error::CommandError;
 use super::{io, parameters};
 use crate::engine::{Engine, NetworkMode, Template};
-use crate::manifest::{self, LocalManifest};
+use crate::manifest::{self, LOCK_FILE, LocalManifest, Lock, LockError};
 use crate::model::{Folder, Keyword, Report, Severity};
 use crate::policy::{Policy, Profile, RuleLocation};
 use crate::template::Deployment;
@@ -65,6 +65,12 @@ impl SharedOptions {
         self.manifest.clone().or_else(|| manifest::find(template.and_then(Path::parent).unwrap_or(Path::new(""))))
     }
 
+    /// Where the lock is, or would be: beside the manifest, or else beside the template.
+    pub fn lock_path(&self, template: Option<&Path>) -> PathBuf {
+        let beside = self.manifest_path(template).or(template.map(PathBuf::from));
+        beside.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).join(LOCK_FILE)
+    }
+
     pub fn local(&self, template: Option<&Path>) -> Result<Option<Rc<LocalManifest>>, CommandError> {
         let Some(path) = self.manifest_path(template) else { return Ok(None) };
         let local = LocalManifest::load(&path, &io::read(&path, limits::MANIFEST_BYTES)?, self.source.clone());
@@ -92,7 +98,9 @@ impl SharedOptions {
             NetworkMode::Offline
         };
         let policy = self.policy().await?;
-        Ok(Engine { local, deployment, fail_on: self.fail_on, policy, ..Engine::new(network) })
+        let lock_path = self.lock_path(template);
+        let lock = read_lock(&lock_path)?.transpose().map_err(|error| error.to_problem(&io::name(&lock_path)))?;
+        Ok(Engine { local, lock, deployment, fail_on: self.fail_on, policy, ..Engine::new(network) })
     }
 
     async fn policy(&self) -> Result<Policy, CommandError> {
@@ -118,6 +126,14 @@ impl SharedOptions {
         let name = parameters::shown_name(name);
         Err(CommandError::cannot_run(format!("--parameter names `{name}`, which no template declares"), remedy))
     }
+}
+
+/// The lock at this path, or why it cannot be used. `None` if there is no such file.
+pub fn read_lock(path: &Path) -> Result<Option<Result<Lock, LockError>>, CommandError> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    Ok(Some(Lock::parse(&io::read(path, limits::LOCK_BYTES)?)))
 }
 
 pub fn no_manifest() -> CommandError {

@@ -11,12 +11,14 @@ mod flags;
 mod init;
 mod invoke;
 mod io;
+mod lock;
 mod migrate;
 mod mirror;
 mod outcome;
 mod parameters;
 mod parse;
 mod publish;
+mod status;
 mod transfer;
 mod verbose;
 mod verify;
@@ -51,6 +53,10 @@ enum Command {
     Verify(verify::Arguments),
     /// Copy a published folder, or one release, to another bucket, Region or local folder
     Mirror(mirror::Arguments),
+    /// Keep the releases and sources that templates name in a file, for offline commands
+    Lock(lock::Arguments),
+    /// List the actions of the node groups that really run, and fetch each as a node would
+    Status(status::Arguments),
     /// Say what an update would do to the running nodes of each node group, and why
     Diff(diff::Arguments),
     /// Print a template with its native blocks as shorthand that expands to the same blocks
@@ -75,6 +81,8 @@ impl Command {
             Self::Publish(arguments) => publish::run(arguments).await,
             Self::Verify(arguments) => verify::run(arguments).await,
             Self::Mirror(arguments) => mirror::run(arguments).await,
+            Self::Lock(arguments) => lock::run(arguments).await,
+            Self::Status(arguments) => status::run(arguments).await,
             Self::Diff(arguments) => diff::run(arguments).await,
             Self::Migrate(arguments) => migrate::run(arguments).await,
             Self::Init(arguments) => init::run(&arguments),

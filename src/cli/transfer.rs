@@ -145,7 +145,9 @@ fn describe(plan: &Plan) -> String {
         }
     }
     if !plan.effects.is_empty() {
-        lines.push("For users of the folder (a group changes at its stack's next update, unless it names a release):".into());
+        lines.push(
+            "For users of the folder (a group changes at its stack's next update, unless it names a release):".into(),
+        );
     }
     for effect in &plan.effects {
         lines.push(format!("  {}", effect.change));

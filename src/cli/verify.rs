@@ -27,7 +27,7 @@ pub struct Arguments {
 
 pub async fn run(Arguments { source, format, fail_on, region }: Arguments) -> Outcome {
     let store = store::for_command_line(region.as_deref());
-    let mut report = publish::verify(&ObjectStore::new(&store.s3, source)).await.report;
+    let mut report = publish::verify(&ObjectStore::new(&store.s3, source)).await;
     for finding in &mut report.findings {
         finding.fail_on = fail_on;
     }

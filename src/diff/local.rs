@@ -10,6 +10,7 @@ use crate::expand::{PinStyle, transform_entries};
 use crate::model::{Digest, Report, Route};
 use crate::native::PROPERTY;
 use crate::rules::nested::passed_to;
+use crate::rules::unpublished;
 use crate::shorthand::{Resolved, SETTINGS, is_shorthand};
 use crate::template::{Cursor, Deployment, Node, NodeKind, Parameter, Resource, Scope, is_plain_include};
 use crate::{files, limits};
@@ -91,10 +92,10 @@ impl Loader<'_> {
     }
 
     fn note_unpublished_changes(&mut self, resolved: &Resolved) {
-        let Some(local) = self.engine.local.as_ref().map(|local| local.catalog()) else { return };
-        for source in resolved.manifests.iter().filter(|source| source.release.is_none()) {
-            self.side.unpublished.extend(source.catalog.changed_in(&local));
-        }
+        let Some(local) = &self.engine.local else { return };
+        self.side
+            .unpublished
+            .extend(unpublished::in_sources(local, resolved).into_iter().map(|finding| finding.message));
     }
 
     /// The template of a nested stack in this deployment. The error says why there is none, and what to do.

@@ -9,6 +9,7 @@ use super::inputs::Inputs;
 use super::resource::ResourcePair;
 use super::side::Side;
 use super::verdict::{Group, Verdict};
+use crate::model::Rule;
 
 /// A verdict for each nested stack or group that a side could not read.
 pub fn groups(changes: &Changes) -> Vec<Group> {
@@ -60,10 +61,10 @@ pub fn notes(old: &Side, new: &Side) -> Vec<String> {
             shared.join(", ")
         ));
     }
-    if !new.unpublished.is_empty() {
+    for change in &new.unpublished {
         notes.push(format!(
-            "NEW uses what is published, and not your changes to {}: publish, then compare again",
-            Vec::from_iter(new.unpublished.iter().cloned()).join(", ")
+            "{}: {change}. NEW uses what is published: publish, then compare again",
+            Rule::UnpublishedChange
         ));
     }
     notes

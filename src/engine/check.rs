@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::inputs::Engine;
+use super::fetch::ManifestError;
+use super::inputs::{Engine, NetworkMode};
 use super::pins::TemplatePin;
 use super::run::{Expansion, local_bodies, run};
 use super::spec::template_that_uses;
 use super::steps::examine;
 use super::template::Template;
 use crate::expand::PinStyle;
-use crate::manifest::{LocalManifest, ManifestEntry, Role};
-use crate::model::{Body, Finding, InSpec, Key, Report};
+use crate::manifest::{LocalManifest, ManifestEntry, Role, manifest_key};
+use crate::model::{Body, Finding, InSpec, Key, Location, Report, Unchecked};
 use crate::rules::{self, Linted, RuleSet};
 use crate::shorthand::Suppressions;
 use crate::template::{Cursor, Document, File, Scope};
@@ -50,6 +51,7 @@ pub async fn check_manifest(engine: &Engine, further: &[Template]) -> Checked {
         let findings = [rules::lint_manifest(local), rules::lint_all_scripts(local)].concat();
         checked.report = report_outside_templates(engine, findings);
         checked.report.unchecked.extend(rules::unread_scripts(local));
+        checked.report.merge(compare_with_published(engine, local).await);
         let templates = || local.entries.iter().filter(|entry| entry.role == Role::Template);
         engine.children.expect(templates().map(|entry| entry.path.as_path()));
         for (name, spec) in local.specs() {
@@ -69,6 +71,19 @@ pub async fn check_manifest(engine: &Engine, further: &[Template]) -> Checked {
     checked.bodies.dedup_by(|a, b| a.content == b.content);
     checked.report.sort_and_dedup();
     checked
+}
+
+/// Online, compares the local manifest with its own folder, which no template here may name.
+async fn compare_with_published(engine: &Engine, local: &LocalManifest) -> Report {
+    let NetworkMode::Online(store) = &engine.network else { return Report::default() };
+    let location = Location::S3(local.home.join(&manifest_key(None)));
+    let fault = match engine.cache.fetch_manifest(&**store, &location).await {
+        Ok(published) => return report_outside_templates(engine, rules::unpublished::compare(local, &published, true)),
+        Err(ManifestError::Unreadable(error)) => error.to_string(),
+        Err(ManifestError::Invalid(problem)) => problem.cause,
+    };
+    let unchecked = Unchecked::new("whether the local files are published", format!("{location} {fault}"), &[]);
+    Report { unchecked: vec![unchecked], ..Report::default() }
 }
 
 /// A template that the manifest lists is checked for the way that the manifest publishes it.

@@ -42,9 +42,21 @@ impl FetchCache {
     }
 
     pub(super) async fn fetch_manifests(&self, store: &dyn Store, wanted: Vec<Location>) {
-        let fetch = async |location: Location| (location.clone(), fetch_manifest(store, location).await);
-        let fetched: Vec<_> = iter(wanted).map(fetch).buffer_unordered(limits::SOURCES).collect().await;
-        self.manifests.borrow_mut().extend(fetched);
+        let fetch = async |location| drop(self.fetch_manifest(store, &location).await);
+        iter(wanted).for_each_concurrent(limits::SOURCES, fetch).await;
+    }
+
+    pub(super) async fn fetch_manifest(
+        &self,
+        store: &dyn Store,
+        location: &Location,
+    ) -> Result<Rc<Catalog>, ManifestError> {
+        if let Some(known) = self.manifest(location) {
+            return known;
+        }
+        let read = read_manifest(store, location.clone()).await;
+        self.manifests.borrow_mut().insert(location.clone(), read.clone());
+        read
     }
 
     /// Each wanted object comes with whether it is a helper. The error says which limit they pass.
@@ -80,7 +92,7 @@ impl FetchCache {
     }
 }
 
-async fn fetch_manifest(store: &dyn Store, location: Location) -> Result<Rc<Catalog>, ManifestError> {
+async fn read_manifest(store: &dyn Store, location: Location) -> Result<Rc<Catalog>, ManifestError> {
     let request = Request::current(location);
     let fetched = store.get(&request, ReadOptions::whole(limits::MANIFEST_BYTES)).await;
     let bytes = fetched.map_err(ManifestError::Unreadable)?.bytes;

@@ -1,10 +1,11 @@
 //! All that goes into a run beside its templates.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::children::Children;
 use super::fetch::FetchCache;
-use crate::manifest::LocalManifest;
+use crate::manifest::{LocalManifest, Lock};
 use crate::model::Severity;
 use crate::policy::Policy;
 use crate::rules::Overrides;
@@ -14,17 +15,20 @@ use crate::template::Deployment;
 /// Where the manifests and the objects of sources come from.
 #[derive(Clone)]
 pub enum NetworkMode {
-    /// The local manifest stands in for its source, and nothing else is read.
+    /// The local manifest stands in for its source, and the lock for others. No bucket is read.
     Offline,
     Online(Rc<dyn Store>),
     /// The local manifest stands in for the source that it is about to become. Other sources are read.
     Publishing(Rc<dyn Store>),
+    /// Manifests are read where an offline run would want them from a lock, and are recorded in this one.
+    Locking(Rc<dyn Store>, Rc<RefCell<Lock>>),
 }
 
 /// It reads each object and file once, so it serves one command or one invocation.
 pub struct Engine {
     pub network: NetworkMode,
     pub local: Option<Rc<LocalManifest>>,
+    pub lock: Option<Lock>,
     pub deployment: Deployment,
     /// Beats each template's `FailOn`.
     pub fail_on: Option<Severity>,
@@ -38,6 +42,7 @@ impl Engine {
         Self {
             network,
             local: None,
+            lock: None,
             deployment: Deployment::default(),
             fail_on: None,
             policy: Policy::default(),
@@ -54,7 +59,9 @@ impl Engine {
     pub fn store(&self) -> Option<&dyn Store> {
         match &self.network {
             NetworkMode::Offline => None,
-            NetworkMode::Online(store) | NetworkMode::Publishing(store) => Some(&**store),
+            NetworkMode::Online(store) | NetworkMode::Publishing(store) | NetworkMode::Locking(store, _) => {
+                Some(&**store)
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! Gives the resolver its manifests and files: from the bucket, or from the local tree that stands in for it.
+//! Gives the resolver its manifests and files: from the bucket, or from the lock and the local tree that stand in for it.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -6,10 +6,12 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 
 use super::fetch::ManifestError;
-use super::inputs::Engine;
+use super::inputs::{Engine, NetworkMode};
 use super::template::Template;
-use crate::manifest::{Catalog, LocalManifest, manifest_key};
-use crate::model::{Family, Finding, Location, ManifestOrigin, Route, Rule, Source, StoreError, Unchecked, Version};
+use crate::manifest::{Catalog, LOCK_FILE, LocalManifest, LockEntry};
+use crate::model::{
+    Family, Finding, Folder, Location, ManifestOrigin, Route, Rule, Source, StoreError, Unchecked, Version,
+};
 use crate::shorthand::ManifestProvider;
 use crate::template::Site;
 use crate::{files, limits};
@@ -34,12 +36,47 @@ impl<'a> CachedManifests<'a> {
         self.local().filter(|local| !self.engine.is_online() && local.stands_in_for(source))
     }
 
-    fn published(
-        &self,
-        location: Location,
-        release: Option<&Version>,
-        site: &Site,
-    ) -> Result<Rc<Catalog>, Box<Finding>> {
+    /// The folder in which a source's manifests are looked for. One that is not known is taken to be the project's.
+    fn folder_of(&self, source: &Source) -> Option<Folder> {
+        let may_be_home = self.engine.store().is_some() || self.stand_in(source).is_some();
+        source.folder.clone().or_else(|| self.local().filter(|_| may_be_home).map(|local| local.home.clone()))
+    }
+
+    /// An entry as it is published: from the bucket, or else from the lock. `None` if neither can be asked for it.
+    fn published(&self, source: &Source, entry: &LockEntry, site: &Site) -> Option<Result<Rc<Catalog>, Box<Finding>>> {
+        let folder = self.folder_of(source)?;
+        if self.engine.store().is_none() {
+            return self.engine.lock.as_ref()?.catalog(&folder, entry).map(Ok);
+        }
+        let key = entry.manifest_key();
+        let location = source.location(&key).unwrap_or_else(|| Location::S3(folder.join(&key)));
+        let release = if let LockEntry::Release(version) = entry { Some(version) } else { None };
+        let fetched = self.fetched(location, release, site);
+        match (&self.engine.network, &fetched) {
+            (NetworkMode::Locking(_, lock), Ok(catalog)) => {
+                lock.borrow_mut().insert(&folder, entry, catalog.published())
+            }
+            (NetworkMode::Online(_), Ok(catalog)) => self.compare_with_lock(&folder, &key, catalog, site),
+            _ => {}
+        }
+        Some(fetched)
+    }
+
+    /// Warns of each entry of the lock that was taken from this manifest, and no longer agrees with it.
+    fn compare_with_lock(&self, folder: &Folder, manifest_key: &str, catalog: &Catalog, site: &Site) {
+        let Some(lock) = &self.engine.lock else { return };
+        for (_, entry) in lock.entries().into_iter().filter(|(own, _)| own == folder) {
+            if entry.manifest_key() == manifest_key && lock.differs(folder, &entry, catalog.published()) {
+                let message = format!("{} differs from its copy in {LOCK_FILE}", entry.describe(folder));
+                let finding =
+                    Finding::new(Rule::StaleLock, site, message, "run `pcs-lifecycle lock`, and commit the file");
+                let note = "offline commands use the copy, so they may pass what the macro refuses, or miss a drain";
+                self.caveats.borrow_mut().push(finding.note(note));
+            }
+        }
+    }
+
+    fn fetched(&self, location: Location, release: Option<&Version>, site: &Site) -> Result<Rc<Catalog>, Box<Finding>> {
         let cache = &self.engine.cache;
         let finding = match cache.manifest(&location) {
             Some(Ok(catalog)) => return Ok(catalog),
@@ -62,19 +99,21 @@ impl<'a> CachedManifests<'a> {
         let url = &source.url;
         let finding = |message: String, help: &str| Finding::new(Rule::UnresolvedSource, site, message, help);
         let Some(local) = self.local() else {
-            let help = "pass --online to read the bucket, or --manifest";
+            let help = "run `pcs-lifecycle lock`, or pass --online to read the bucket, or --manifest";
             return finding(format!("no local manifest stands in for {url}"), help);
         };
         if let Some(version) = release
             && self.stand_in(source).is_some()
         {
-            let help = "pass --online to read it from the bucket";
+            let help = "run `pcs-lifecycle lock` and commit its file, or pass --online to read the bucket";
             return finding(format!("release {version} is not the local manifest's version"), help);
         }
         let help = match project_for(source, local) {
             Some(project) => format!("add `project: {project}` to the manifest, or name that folder"),
             None => {
-                format!("correct it; or pass --online to read the bucket, or --source {url} if the project lives there")
+                format!(
+                    "correct it; or run `pcs-lifecycle lock`, or pass --online, or --source {url} if the project lives there"
+                )
             }
         };
         finding(format!("{url} is not the local manifest's folder, {}", local.home), &help)
@@ -84,21 +123,35 @@ impl<'a> CachedManifests<'a> {
 impl ManifestProvider for CachedManifests<'_> {
     fn catalog(&self, source: &Source, release: Option<&Version>, site: &Site) -> Result<Rc<Catalog>, Box<Finding>> {
         let at_source = source.written.as_ref().map_or_else(|| site.clone(), Site::from);
-        if let Some(local) = self.stand_in(source)
-            && (release.is_none() || release == local.version.as_ref())
-        {
-            if source.folder.is_some() && !local.is_home_of(source) {
-                self.caveats.borrow_mut().push(assumed_copy(source, local, &at_source));
-            }
-            return Ok(local.catalog());
-        }
         // A release is asked for by one action, and the latest manifest by all the source's.
         let site = if release.is_some() { site } else { &at_source };
-        let key = manifest_key(release);
-        let location = source.location(&key).or_else(|| Some(Location::S3(self.local()?.home.join(&key))));
-        match (self.engine.store(), location) {
-            (Some(_), Some(location)) => self.published(location, release, site),
-            _ => Err(self.needs_bucket(source, release, site).into()),
+        let entry = LockEntry::of_release(release);
+        let Some(local) = self.stand_in(source).filter(|local| release.is_none() || release == local.version.as_ref())
+        else {
+            return self
+                .published(source, &entry, site)
+                .unwrap_or_else(|| Err(self.needs_bucket(source, release, site).into()));
+        };
+        // The local files may have moved on from their release, and a folder that may be a copy may be another's.
+        // So a lock comes first for those, unless the files are about to be published.
+        let may_be_copy = source.folder.is_some() && !local.is_home_of(source);
+        if (release.is_some() || may_be_copy) && !matches!(self.engine.network, NetworkMode::Publishing(_)) {
+            match self.published(source, &entry, site) {
+                Some(Err(finding)) if finding.rule == Rule::UnpublishedSource => {}
+                Some(published) => return published,
+                None => {}
+            }
+        }
+        if may_be_copy {
+            self.caveats.borrow_mut().push(assumed_copy(source, local, &at_source));
+        }
+        Ok(local.catalog())
+    }
+
+    fn earlier(&self, source: &Source, key: &str, site: &Site) -> Result<Option<Rc<Catalog>>, Box<Finding>> {
+        match self.published(source, &LockEntry::Script(key.into()), site) {
+            Some(Err(finding)) if finding.rule == Rule::UnpublishedSource => Ok(None),
+            published => published.transpose(),
         }
     }
 
@@ -173,7 +226,8 @@ fn unusable(error: &ManifestError, location: &Location, release: Option<&Version
 fn assumed_copy(source: &Source, local: &LocalManifest, site: &Site) -> Finding {
     let (url, home) = (&source.url, &local.home);
     let message = format!("the local manifest publishes to {home}, and is assumed to stand in for {url}");
-    let help = format!("pass --online to read that folder, or --source {url} if it is a copy");
+    let help =
+        format!("run `pcs-lifecycle lock` or pass --online to read that folder, or --source {url} if it is a copy");
     let unchecked =
         Unchecked::new(format!("what {url} holds"), "the local manifest stood in for it", &[Family::Bucket]);
     Finding::new(Rule::UnverifiedScript, site, message, help).not_checked(unchecked)

@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use super::inputs::Engine;
+use super::inputs::{Engine, NetworkMode};
 use super::provider::CachedManifests;
 use super::template::Template;
 use crate::expand::{self, FetchedObjects, PinStyle, Pins};
@@ -28,7 +28,9 @@ impl Resolution {
 /// Resolves a template, and reads its objects if there is a store.
 pub async fn resolve(engine: &Engine, template: &Template, scope: &Scope) -> Resolution {
     let mut resolved = resolve_with_manifests(engine, template, scope).await;
-    let Some(store) = engine.store() else { return Resolution { resolved, objects: FetchedObjects::default() } };
+    let Some(store) = engine.store().filter(|_| !matches!(engine.network, NetworkMode::Locking(..))) else {
+        return Resolution { resolved, objects: FetchedObjects::default() };
+    };
     let objects = engine.cache.fetch_objects(store, expand::wanted(&resolved)).await.unwrap_or_else(|message| {
         let site = resolved.groups.first().map_or_else(|| scope.template().site(), |group| group.at.site());
         let help = "use fewer or smaller scripts, or move node groups into a nested stack";

@@ -40,7 +40,10 @@ pub fn watch(context: &Context, watched: &Watched, report: &Report) {
         "bucketChecked": report.bucket_checked,
         "unchecked": report::unchecked(report),
     });
-    if watched.sources > 0 {
+    if let Some(node_groups) = watched.node_groups {
+        summary["nodeGroups"] = json!(node_groups);
+    }
+    if watched.sources > 0 || watched.node_groups.is_some() {
         let metrics = json!({
             "Namespace": "PcsLifecycle",
             "Dimensions": [[DIMENSION]],

@@ -72,9 +72,10 @@ async fn handle(setup: &Setup, event: LambdaEvent<Box<RawValue>>) -> Result<Resp
             log::invocation(&reply, &report);
             Ok(Response::Transform(reply))
         }
-        Ok(EventKind::Watch(_)) if setup.watched().is_empty() => {
-            Err(refusal("NothingToWatch", format!("no source is watched; set WatchSources, which is {WATCH}")))
-        }
+        Ok(EventKind::Watch(_)) if setup.watched().is_empty() && !setup.watches_node_groups => Err(refusal(
+            "NothingToWatch",
+            format!("no source is watched; set WatchSources, which is {WATCH}, or WatchNodeGroups"),
+        )),
         Ok(EventKind::Watch(trigger)) => {
             let (watched, report) = watch::run(setup, &trigger, time).await;
             log::watch(&context, &watched, &report);

@@ -15,14 +15,16 @@ use crate::template::Span;
 const PROFILE: &str = "PCS_LIFECYCLE_PROFILE";
 const RULES: &str = "PCS_LIFECYCLE_RULES";
 pub const WATCH: &str = "PCS_LIFECYCLE_WATCH";
+const WATCH_NODE_GROUPS: &str = "PCS_LIFECYCLE_WATCH_NODE_GROUPS";
 
 pub struct Setup {
-    store: Rc<S3>,
+    pub store: Rc<S3>,
     /// The manifest that stands in for a bucket, under `sam local invoke` alone.
     bundled: Option<PathBuf>,
     profile: Option<String>,
     rules: Option<String>,
     watch: String,
+    pub watches_node_groups: bool,
 }
 
 pub fn is_sam_local() -> bool {
@@ -40,6 +42,7 @@ impl Setup {
             profile: variable(PROFILE),
             rules: variable(RULES),
             watch: variable(WATCH).unwrap_or_default(),
+            watches_node_groups: variable(WATCH_NODE_GROUPS).as_deref() == Some("true"),
         }
     }
 

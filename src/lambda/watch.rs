@@ -1,5 +1,6 @@
-//! The watch: verifies published folders, so that their owner hears of a lost script before a node does.
+//! The watch: verifies published folders and deployed node groups, so that their owner hears of a lost script before a node does.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use futures::future::join_all;
@@ -9,8 +10,9 @@ use super::guard::guarded;
 use super::kind::Trigger;
 use super::setup::{Setup, WATCH};
 use crate::model::{Finding, Folder, Report, Rule, Severity};
-use crate::publish::{self, Verified};
+use crate::problem::Problem;
 use crate::template::Span;
+use crate::{pcs, publish, status, store};
 
 /// The function's reply to a watch event.
 #[derive(Default, Serialize)]
@@ -18,26 +20,39 @@ use crate::template::Span;
 pub struct Watched {
     /// How many folders were verified: all, or none if the event was about something else.
     pub sources: usize,
+    /// How many node groups were read, if they are watched and the event called for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_groups: Option<usize>,
     pub objects: usize,
-    /// How many objects are missing, changed or could not be read.
+    /// How many objects are missing, changed or could not be read. A node group that was not read counts as one.
     pub broken_objects: usize,
 }
 
-/// Verifies every watched folder, if the event concerns any of them.
+/// Verifies all that is watched, if the event concerns any of it.
 ///
-/// All folders share one metric, so the count for one folder alone could clear an alarm about another.
+/// All of it shares one metric, so the count for one folder alone could clear an alarm about another.
 pub async fn run(setup: &Setup, trigger: &Trigger, time: Duration) -> (Watched, Report) {
     let sources = setup.watched();
-    let (mut watched, mut report) = (Watched::default(), Report::default());
-    if sources.iter().any(|source| concerns(trigger, source)) {
-        for verified in join_all(sources.iter().map(|source| watch(setup, source, time))).await {
-            watched.sources += 1;
-            watched.objects += verified.report.objects;
-            watched.broken_objects += verified.broken;
-            report.merge(verified.report);
-        }
+    let mut report = Report::default();
+    // A node group may depend on any object.
+    if !setup.watches_node_groups && !sources.iter().any(|source| concerns(trigger, source)) {
+        return (Watched::default(), report);
     }
-    (watched, report)
+    let folders = join_all(sources.iter().map(|source| watch_source(setup, source, time)));
+    let (folders, fleet) = futures::join!(folders, watch_node_groups(setup, time));
+    // A listing that failed is only a note for `verify`, but the watch must not call such a folder sound.
+    let unlisted =
+        folders.iter().flat_map(|folder| &folder.findings).filter(|it| it.rule == Rule::UnverifiedScript).count();
+    let (node_groups, fleet) = fleet.unzip();
+    for part in folders.into_iter().chain(fleet) {
+        report.merge(part);
+    }
+    let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error);
+    let broken = errors.map(|finding| finding.site.span.file_name()).collect::<HashSet<_>>().len();
+    (
+        Watched { sources: sources.len(), node_groups, objects: report.objects, broken_objects: broken + unlisted },
+        report,
+    )
 }
 
 /// A schedule concerns every source. So does any event if the source is mistyped, so that this is reported.
@@ -48,35 +63,47 @@ fn concerns(trigger: &Trigger, source: &str) -> bool {
     }
 }
 
-/// Verifies one source within `time`. One that could not be verified counts as one broken object.
-async fn watch(setup: &Setup, source: &str, time: Duration) -> Verified {
-    let failed = |rule, cause: &str, help: String| {
-        let finding = Finding::new(rule, Span::whole(source), format!("{source} was not verified: {cause}"), help);
-        Verified { report: Report::of(vec![finding]), broken: 1 }
-    };
+async fn watch_source(setup: &Setup, source: &str, time: Duration) -> Report {
     let folder = match Folder::parse(source) {
         Ok(folder) => folder,
-        Err(reason) => return failed(Rule::UnresolvedSource, &format!("it {reason}"), format!("correct {WATCH}")),
-    };
-    match guarded(time, verify(setup, folder)).await {
-        Ok(verified) => verified,
-        Err(finding) => {
-            let help = format!("run `pcs-lifecycle verify {source}`, and check that the function can reach S3");
-            failed(Rule::UnreadableObject, &finding.message, help)
+        Err(reason) => {
+            return not_verified(Rule::UnresolvedSource, source, &format!("it {reason}"), format!("correct {WATCH}"));
         }
-    }
+    };
+    let verify = async {
+        match setup.sample_engine() {
+            Some(Ok(engine)) => crate::engine::check_manifest(&engine, &[]).await.report,
+            Some(Err(report)) => report,
+            None => publish::verify(&setup.object_store(folder)).await,
+        }
+    };
+    guarded(time, verify).await.unwrap_or_else(|finding| {
+        let help = format!("run `pcs-lifecycle verify {source}`, and check that the function can reach S3");
+        not_verified(Rule::UnreadableObject, source, &finding.message, help)
+    })
 }
 
-async fn verify(setup: &Setup, folder: Folder) -> Verified {
-    if let Some(engine) = setup.sample_engine() {
-        let report = match engine {
-            Ok(engine) => crate::engine::check_manifest(&engine, &[]).await.report,
-            Err(report) => report,
-        };
-        return Verified { broken: report.count(Severity::Error), report };
+/// How many node groups were read, and what `status` would find. `None` unless they are watched.
+async fn watch_node_groups(setup: &Setup, time: Duration) -> Option<(usize, Report)> {
+    if !setup.watches_node_groups {
+        return None;
     }
-    let Verified { report, broken } = publish::verify(&setup.object_store(folder)).await;
-    // A listing that failed is only a note for `verify`, but the watch must not call such a folder sound.
-    let unseen = report.findings.iter().filter(|finding| finding.rule == Rule::UnverifiedScript).count();
-    Verified { report, broken: broken + unseen }
+    let check = async {
+        let fleet = pcs::read(&store::lambda_sdk_config("PCS"), &[]).await?;
+        let status = status::check(fleet, &*setup.store, &setup.store, None).await;
+        Ok((status.groups, status.report))
+    };
+    let Problem { cause, remedy } = match guarded(time, check).await {
+        Ok(Ok(found)) => return Some(found),
+        Ok(Err(problem)) => problem,
+        Err(finding) => {
+            Problem::new(finding.message, "run `pcs-lifecycle status`, and check that the function can reach PCS")
+        }
+    };
+    Some((0, not_verified(Rule::UnreadableObject, "the fleet", &cause, remedy)))
+}
+
+/// A report that counts as one broken object.
+fn not_verified(rule: Rule, what: &str, cause: &str, help: String) -> Report {
+    Report::of(vec![Finding::new(rule, Span::whole(what), format!("{what} was not verified: {cause}"), help)])
 }

@@ -63,7 +63,7 @@ impl AwsScript {
         let arguments = flags.map(|(name, optional)| Argument {
             name: (*name).into(),
             flag: Some(format!("--{name}")),
-            pattern: matches!(*name, "file-system-id" | "efs-id").then(|| "fs-[0-9a-f]{8,40}".into()),
+            pattern: pattern_of(name).map(String::from),
             path: matches!(*name, "mount-point" | "home-base"),
             optional,
             ..Argument::default()
@@ -75,5 +75,15 @@ impl AwsScript {
         }
         let open = self.is_fixed() && !version.starts_with("v1.0.");
         Some(Contract { open, ..Contract::stated(arguments.collect()) })
+    }
+}
+
+/// What AWS's documentation demands of an argument's value.
+fn pattern_of(argument: &str) -> Option<&'static str> {
+    match argument {
+        "file-system-id" | "efs-id" => Some("fs-[0-9a-f]{8,40}"),
+        "mount-point" | "home-base" | "tls-cacert" => Some("/.*"),
+        "ldap-uri" => Some("ldaps?://.+"),
+        _ => None,
     }
 }

@@ -20,6 +20,10 @@ impl Catalog {
     /// The error's cause completes "the manifest ...".
     pub fn read(url: &str, bytes: &[u8]) -> Result<Self, Problem> {
         let published = Published::parse(bytes).map_err(|(cause, remedy)| Problem::new(cause, remedy))?;
+        Self::of_published(url, published, ManifestOrigin::Bucket)
+    }
+
+    pub(super) fn of_published(url: &str, published: Published, origin: ManifestOrigin) -> Result<Self, Problem> {
         let specs = published.specs.iter().map(|(name, raw)| {
             let document = Document::parse(File::new(format!("{url}#{name}"), raw.get()));
             let document = document.map_err(|fault| {
@@ -30,7 +34,7 @@ impl Catalog {
             Ok((name, Cursor { path, ..document.root }))
         });
         let specs = specs.collect::<Result<_, Problem>>()?;
-        Ok(Self { origin: ManifestOrigin::Bucket, ..Self::stand_in(published, specs) })
+        Ok(Self { origin, ..Self::stand_in(published, specs) })
     }
 
     pub(super) fn stand_in(published: Published, specs: Vec<(Rc<str>, Cursor)>) -> Self {
@@ -61,21 +65,8 @@ impl Catalog {
         self.by_name.keys().map(|name| &**name).chain(self.specs.keys().map(|name| &**name))
     }
 
-    /// The scripts and specs that another catalog has too, with other bytes, defaults, arguments or actions.
-    pub fn changed_in(&self, other: &Self) -> Vec<String> {
-        let as_published = |script: &Rc<PublishedScript>| serde_json::to_value(script).ok();
-        let mut changed = Vec::new();
-        for (key, script) in &self.by_key {
-            if other.by_key.get(key).is_some_and(|theirs| as_published(theirs) != as_published(script)) {
-                changed.push(key.to_string());
-            }
-        }
-        for (name, spec) in &self.specs {
-            if other.spec(name).is_some_and(|theirs| theirs.to_json() != spec.to_json()) {
-                changed.push(format!("the spec `{name}`"));
-            }
-        }
-        changed
+    pub fn published(&self) -> &Published {
+        &self.published
     }
 
     /// Every plain key.

@@ -1,7 +1,6 @@
 //! How one manifest differs from another, in what templates can use of it.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -83,24 +82,21 @@ impl ManifestChange<'_> {
             Self::SpecAdded(name) | Self::SpecRemoved(name) | Self::Spec(name) => name,
         }
     }
-}
 
-/// As in "`mount`: `on_error` goes from unset to CONTINUE".
-impl fmt::Display for ManifestChange<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let what = match self {
+    /// As in "`on_error` goes from unset to CONTINUE".
+    pub fn describe(&self) -> String {
+        match self {
             Self::ScriptAdded(_) => "the script is new".into(),
             Self::ScriptRemoved(_) => "the script is removed".into(),
-            Self::Script { old, new, part } => describe(old, new, *part),
+            Self::Script { old, new, part } => describe_part(old, new, *part),
             Self::SpecAdded(_) => "the spec is new".into(),
             Self::SpecRemoved(_) => "the spec is removed".into(),
             Self::Spec(_) => "the spec changes".into(),
-        };
-        write!(f, "{}: {what}", self.name())
+        }
     }
 }
 
-fn describe(old: &PublishedScript, new: &PublishedScript, part: ScriptPart) -> String {
+fn describe_part(old: &PublishedScript, new: &PublishedScript, part: ScriptPart) -> String {
     fn default<K: Keyword>(key: &str, old: Option<K>, new: Option<K>) -> String {
         format!("`{key}` goes from {} to {}", old.map_or("unset", K::word), new.map_or("unset", K::word))
     }

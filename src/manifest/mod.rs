@@ -9,6 +9,7 @@ mod helpers;
 mod infer;
 mod inventory;
 mod local;
+mod lock;
 mod published;
 mod schema;
 mod validate;
@@ -21,6 +22,7 @@ pub use find::find;
 pub use infer::infer;
 pub use inventory::{Inventory, KeyStatus, PartialObject};
 pub use local::LocalManifest;
+pub use lock::{LOCK_FILE, Lock, LockEntry, LockError};
 pub use published::{OWN_FOLDER, Pinned, Published, PublishedBody, manifest_key, release_at};
 #[cfg(test)]
 pub use schema::Manifest;

@@ -119,6 +119,11 @@ impl Published {
         }
     }
 
+    /// A manifest that has only this script.
+    pub(super) fn of_script(script: &Rc<PublishedScript>) -> Self {
+        Self::new(None, vec![PublishedScript::clone(script)], Vec::new(), &[])
+    }
+
     /// Reads a stored manifest. The error is a cause that completes "the manifest ...", and a remedy.
     pub fn parse(bytes: &[u8]) -> Result<Self, (String, &'static str)> {
         let damaged = |cause: String| (format!("is damaged: {cause}"), "publish the source again");
@@ -151,6 +156,11 @@ impl Published {
         self.current().map(|pinned| pinned.content())
     }
 
+    /// Whether one of those has this content key.
+    pub fn pins(&self, content: &Content) -> bool {
+        self.pinned().any(|own| own.sha256 == content.sha256 && own.content_key() == content.content_key())
+    }
+
     /// What is recorded about those scripts and bodies.
     pub fn current(&self) -> impl Iterator<Item = Pinned> {
         self.scripts.iter().cloned().map(Pinned::Script).chain(self.bodies.iter().cloned().map(Pinned::Unnamed))
@@ -180,13 +190,18 @@ impl Published {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = serde_json::to_vec_pretty(self).expect("every key in it is a string");
-        bytes.push(b'\n');
-        bytes
+        pretty_json(self)
     }
 }
 
-fn format_of(bytes: &[u8]) -> Option<u32> {
+/// The text of a stored format.
+pub(super) fn pretty_json(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = serde_json::to_vec_pretty(value).expect("every key in it is a string");
+    bytes.push(b'\n');
+    bytes
+}
+
+pub(super) fn format_of(bytes: &[u8]) -> Option<u32> {
     #[derive(Deserialize)]
     struct Header {
         format: u32,

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::model::{Argument, ExecutionPolicy, Key, Name, OnError, Stage, Version};
+use crate::model::{ActionList, Argument, ExecutionPolicy, Key, Name, OnError, Stage, Version};
 
 /// What `pcs-lifecycle publish` writes, and where.
 #[derive(Deserialize, JsonSchema)]
@@ -24,7 +24,7 @@ pub struct Manifest {
     /// The files to publish.
     pub entries: Vec<StatedEntry>,
     /// Named lists of actions.
-    #[schemars(with = "Option<IndexMap<Name, serde_json::Value>>")]
+    #[schemars(with = "Option<IndexMap<Name, ActionList>>")]
     pub specs: Option<IndexMap<Name, serde::de::IgnoredAny>>,
 }
 

@@ -98,11 +98,7 @@ impl Action {
 
     /// What a failure of this action does to a node.
     pub fn consequence(&self, scope: &Scope) -> &'static str {
-        match stated(self.on_error.as_ref(), scope) {
-            Some(OnError::Continue) => "under OnError CONTINUE the node would take jobs without it",
-            Some(OnError::StopSequence) => "under OnError STOP_SEQUENCE the actions after it would not run",
-            _ => "under OnError TERMINATE every replacement node would fail the same way",
-        }
+        OnError::consequence(stated(self.on_error.as_ref(), scope))
     }
 
     /// The expressions that it adds to the output.

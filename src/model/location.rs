@@ -98,6 +98,9 @@ pub struct S3Host {
 }
 
 impl S3Host {
+    /// What to do about a host that has no certificate.
+    pub const PATH_STYLE: &str = "write https://s3.REGION.amazonaws.com/BUCKET/KEY, or use s3://";
+
     /// The host of an `https://` URL, if it is one of S3's.
     pub fn of_url(url: &str) -> Option<Self> {
         Self::parse(url.strip_prefix("https://")?.split(['/', ':']).next()?)

@@ -1,6 +1,7 @@
 //! What the stages hand on to one another.
 
 mod action;
+mod action_list;
 mod contract;
 mod digest;
 mod fetched;
@@ -17,6 +18,7 @@ mod script;
 mod unchecked;
 
 pub use action::{Action, Form, Group};
+pub use action_list::ActionList;
 pub use contract::{Argument, Contract};
 pub use digest::Digest;
 pub use fetched::{Collector, Fetched, ReadOptions};

@@ -52,3 +52,14 @@ keywords! {
     /// How an action is tied to its script's bytes.
     Pin { Version = "Version", Content = "Content", None = "None" }
 }
+
+impl OnError {
+    /// What a failure of an action does to a node, under the policy that is stated, if any.
+    pub fn consequence(stated: Option<Self>) -> &'static str {
+        match stated {
+            Some(Self::Continue) => "under OnError CONTINUE the node would take jobs without it",
+            Some(Self::StopSequence) => "under OnError STOP_SEQUENCE the actions after it would not run",
+            Some(Self::Terminate) | None => "under OnError TERMINATE every replacement node would fail the same way",
+        }
+    }
+}

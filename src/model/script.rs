@@ -123,6 +123,8 @@ pub enum ManifestOrigin {
     Bucket,
     /// The local manifest stands in for the source, so the bucket is not asked about its objects.
     Local,
+    /// The lock has a copy of it, and the bucket is not asked either.
+    Lock,
 }
 
 /// Where a script that this tool publishes is, and what it holds.
@@ -187,9 +189,9 @@ impl Script {
         Some(Publication { source, content, origin })
     }
 
-    /// Whether the local manifest stands in for the bucket that it is in.
+    /// Whether the local manifest or the lock stands in for the bucket that it is in.
     pub fn is_local(&self) -> bool {
-        self.publication().is_some_and(|publication| publication.origin == ManifestOrigin::Local)
+        self.publication().is_some_and(|publication| publication.origin != ManifestOrigin::Bucket)
     }
 
     /// The expression for its source, if it has one that the template names.

@@ -34,7 +34,7 @@ pub fn of_plan(bundle: &Bundle, remote: &RemoteState, steps: &[Step]) -> Vec<Eff
             ManifestChange::Spec(name) => of_spec(name, &old, new, bundle, remote),
         };
         if !results.is_empty() {
-            effects.push(Effect { change: change.to_string(), results });
+            effects.push(Effect { change: format!("{}: {}", change.name(), change.describe()), results });
         }
     }
     effects.extend(of_new_version_ids(&old.published, &new.published, remote, steps));
@@ -170,7 +170,7 @@ fn of_new_version_ids(old: &Published, new: &Published, remote: &RemoteState, st
     let uploaded: BTreeSet<_> = uploads.map(|step| &step.object.target.key).collect();
     let mut effects = Vec::new();
     for content in new.pinned().filter(|content| uploaded.contains(&content.content_key())) {
-        if remote.keeps_versions() && old.pinned().any(|before| before == content) {
+        if remote.keeps_versions() && old.pins(&content) {
             let script = new.scripts.iter().find(|script| script.content() == content);
             let name = script.map_or(&*content.key, |script| &script.name);
             let mut results = vec!["drains the groups that pin its version id, even those that name a release".into()];

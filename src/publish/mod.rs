@@ -17,7 +17,7 @@ mod mirror;
 mod object_ref;
 mod obsolete;
 mod plan;
-mod progress;
+pub mod progress;
 mod release;
 mod remote;
 mod step;
@@ -25,6 +25,7 @@ mod template_pins;
 mod verify;
 
 pub use bundle::Bundle;
+pub use index::FolderIndex;
 pub use plan::Plan;
 pub use step::Change;
-pub use verify::{Verified, verify};
+pub use verify::verify;

@@ -10,17 +10,11 @@ use crate::manifest::{OWN_FOLDER, manifest_key};
 use crate::model::{Content, Family, Fetched, Finding, Report, Rule, Severity, Unchecked};
 use crate::store::{ExpiryRule, KeyVersions, ObjectStore, ReadOptions, StoreError};
 
-pub struct Verified {
-    pub report: Report,
-    /// How many objects are missing, changed or could not be read.
-    pub broken: usize,
-}
-
 /// What came of reading each key.
 pub type FoundObjects = BTreeMap<String, Result<Fetched, StoreError>>;
 
 /// Reads every object that a folder should hold, the versions of its content keys, and the bucket's lifecycle rules.
-pub async fn verify(store: &ObjectStore) -> Verified {
+pub async fn verify(store: &ObjectStore) -> Report {
     let (index, expiry_rules, versions) =
         futures::join!(FolderIndex::read(store), store.expiry_rules(), store.list_versions(OWN_FOLDER));
     let expected = index.expected_objects();
@@ -46,9 +40,7 @@ pub async fn verify(store: &ObjectStore) -> Verified {
         findings.extend(check_expiry(store, expiry_rules, &sizes));
         findings.extend(check_versions(store, versions, &found));
     }
-    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
-    let broken = errors.map(|finding| finding.site.span.file_name()).collect::<HashSet<_>>().len();
-    Verified { report: Report { objects, bucket_checked: true, ..Report::of(findings) }, broken }
+    Report { objects, bucket_checked: true, ..Report::of(findings) }
 }
 
 /// Hashes each expected key once.

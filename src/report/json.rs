@@ -10,6 +10,10 @@ use crate::template::Site;
 const FORMAT: u32 = 1;
 
 pub fn render(report: &Report) -> String {
+    escape::json(&to_json(report))
+}
+
+pub fn to_json(report: &Report) -> Value {
     let summary = json!({
         "passed": !report.failed() && !report.has_outage(),
         "errors": report.count(Severity::Error),
@@ -21,7 +25,7 @@ pub fn render(report: &Report) -> String {
         "bucket_checked": report.bucket_checked,
         "unchecked": unchecked(report),
     });
-    escape::json(&json!({"format": FORMAT, "findings": findings(report), "summary": summary}))
+    json!({"format": FORMAT, "findings": findings(report), "summary": summary})
 }
 
 /// All that was not checked, as the JSON format lists it.

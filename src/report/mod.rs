@@ -13,7 +13,7 @@ mod text;
 
 pub use escape::{json as printable_json, printable};
 pub use failure::failure_line;
-pub use json::{findings, unchecked};
+pub use json::{findings, to_json, unchecked};
 
 use crate::model::Report;
 

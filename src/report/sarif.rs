@@ -67,7 +67,7 @@ fn result(finding: &Finding, rule_index: usize) -> Value {
 fn location(site: &Site) -> Value {
     let mut location = json!({});
     if let Some(FileLocation { file, region }) = FileLocation::of(site) {
-        location["physicalLocation"] = json!({"artifactLocation": {"uri": uri(&hide_passwords(file))}});
+        location["physicalLocation"] = json!({"artifactLocation": artifact(&hide_passwords(file))});
         if let Some(Region { line, column, end_column }) = region {
             location["physicalLocation"]["region"] =
                 json!({"startLine": line, "startColumn": column, "endColumn": end_column});
@@ -79,10 +79,15 @@ fn location(site: &Site) -> Value {
     location
 }
 
-fn uri(file: &str) -> String {
-    let remote = ["s3://", "https://"].into_iter().find_map(|scheme| Some((scheme, file.strip_prefix(scheme)?)));
-    let (scheme, path) = remote.unwrap_or((if file.starts_with('/') { "file://" } else { "" }, file));
-    format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), NOT_IN_A_PATH))
+/// Where a file is. GitHub refuses a whole report over one URI of another scheme than its checkout's, so an object in a
+/// bucket or on the web gets a relative one, and its URL as the description.
+fn artifact(file: &str) -> Value {
+    let encoded = |path: &str| utf8_percent_encode(path.trim_start_matches("./"), NOT_IN_A_PATH).to_string();
+    match file.split_once("://") {
+        Some((_, path)) => json!({"uri": encoded(path.trim_start_matches('/')), "description": message(&[file])}),
+        None if file.starts_with('/') => json!({"uri": format!("file://{}", encoded(file))}),
+        None => json!({"uri": encoded(file)}),
+    }
 }
 
 /// In SARIF's plain text, `{0}` is a placeholder and `[text](target)` is a link.

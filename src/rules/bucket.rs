@@ -2,7 +2,9 @@
 
 use super::context::RuleContext;
 use crate::expand;
-use crate::model::{Action, Family, Finding, Location, Pin, Rule, Severity, StoreError, Target, Unchecked};
+use crate::model::{
+    Action, Content, Family, Finding, Form, Location, Pin, Rule, Severity, StoreError, Target, Unchecked,
+};
 use crate::template::{Scope, Site};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -45,6 +47,13 @@ fn not_looked_up(context: &RuleContext, action: &Action, scope: &Scope) -> Optio
         Finding::new(Rule::UnverifiedScript, &action.script.site, message, help).not_checked(unchecked).about(action)
     };
     let effect = if action.takes_read_checksum() { ", so it lacks the checksum that the macro gives it" } else { "" };
+    if !context.pins.objects.were_requested() && is_earlier_script(action) {
+        let effect = ", so it lacks any name, stage, policies and pin that the macro takes from its source's manifest";
+        return Some(
+            finding(effect, "run `pcs-lifecycle lock`, or pass --online", "that takes --online")
+                .severity(Severity::Note),
+        );
+    }
     if !context.pins.objects.were_requested() {
         return Some(finding(effect, "pass --online to check it", "that takes --online").severity(Severity::Note));
     }
@@ -58,6 +67,12 @@ fn not_looked_up(context: &RuleContext, action: &Action, scope: &Scope) -> Optio
     }
     let why = "its location is not known yet";
     Some(finding(&format!(", since {why}"), "build the location from parameters whose values are known", why))
+}
+
+/// Whether shorthand names a content key that no manifest at hand records.
+fn is_earlier_script(action: &Action) -> bool {
+    let object = action.script.location.as_ref().and_then(Location::object);
+    matches!(action.form, Form::Shorthand) && object.and_then(Content::at).is_some()
 }
 
 fn helpers(context: &RuleContext, action: &Action, scope: &Scope) -> Vec<Finding> {

@@ -28,7 +28,7 @@ fn dotted_host(action: &Action, scope: &Scope) -> Option<(String, &'static str)>
         "the host of `{}` has the bucket {bucket} in it, and S3's certificate does not cover a name with a dot",
         action.label
     );
-    Some((message, "write https://s3.REGION.amazonaws.com/BUCKET/KEY, or use s3://"))
+    Some((message, S3Host::PATH_STYLE))
 }
 
 /// The message and the remedy, if this run can read the object and the node's request for it is refused.

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::context::RuleContext;
 use super::{
     action, aliases, arguments, bucket, condition_names, contracts, empty_stage, https, launch_template, location,
-    lookups, manifest, mentions, node_role, order, output, parameters, pins, route, scripts, template_rules, unquoted,
-    unseen,
+    lookups, manifest, mentions, node_role, order, output, parameters, pins, route, scripts, template_rules,
+    unpublished, unquoted, unseen,
 };
 use crate::manifest::LocalManifest;
 use crate::model::{Family, Finding, Needs, Route, Rule, Unchecked};
@@ -33,6 +33,7 @@ const OF_TEMPLATE: &[Check] = &[
     template_rules::check,
     arguments::check,
     mentions::check,
+    unpublished::check,
     output::check,
 ];
 

@@ -16,7 +16,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     let mut published = Vec::new();
     for OpenSource { source, catalog, .. } in &context.resolved.manifests {
         if let Some(folder) = &source.folder
-            && (catalog.origin == ManifestOrigin::Bucket || context.local.is_none())
+            && (catalog.origin != ManifestOrigin::Local || context.local.is_none())
         {
             published.push(Inventory::new(folder.clone(), catalog.keys().cloned(), std::iter::empty()));
         }

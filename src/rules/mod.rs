@@ -32,6 +32,7 @@ mod template_rules;
 #[cfg(test)]
 mod tests;
 mod undecided;
+pub mod unpublished;
 mod unquoted;
 mod unseen;
 

@@ -57,14 +57,17 @@ fn lacks_source(resolver: &Resolver, script: &Script) -> bool {
     !is_on_the_web && settings.get(SOURCE).is_none() && settings.names(SOURCES).is_empty()
 }
 
-/// Counts an action against the limits, checks its names, and notes the parameters that chose its script.
-pub fn admit(resolver: &mut Resolver, action: &Action) -> Result<(), ResolveError> {
+/// Counts an action against the limits.
+pub fn count(resolver: &mut Resolver, action: &Action) -> Result<(), ResolveError> {
     let fields = [&action.arguments, &action.checksum, &action.on_error, &action.execution_policy];
     let size: usize =
         fields.into_iter().flatten().chain([&action.name]).map(|at| at.json_size(limits::OUTPUT_BYTES)).sum();
     resolver.budget.write(LEAST_ACTION_BYTES + size);
-    resolver.check_budget()?;
+    resolver.check_budget()
+}
 
+/// Checks the names in an action that is to run, and notes the parameters that chose its script.
+pub fn admit(resolver: &mut Resolver, action: &Action) {
     for expression in action.expressions() {
         resolver.check_names(expression, &action.via);
     }
@@ -85,5 +88,4 @@ pub fn admit(resolver: &mut Resolver, action: &Action) -> Result<(), ResolveErro
             }
         }
     }
-    Ok(())
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::error::{ResolveError, invalid};
 use super::item::OPTIONS;
+use super::replace::{REPLACES, WITHOUT};
 use crate::model::{Argument, Contract, Finding, Rule};
 use crate::template::suggest::one_of;
 use crate::template::{Cursor, Node, Scope, Value};
@@ -54,7 +55,9 @@ impl<'a> Layout<'a> {
         let names: Vec<_> = arguments.iter().map(|argument| argument.name.as_str()).collect();
         for (name, _) in at.entries().into_iter().filter(|(name, _)| !names.contains(&&**name)) {
             let help = match &names[..] {
-                _ if OPTIONS.contains(&&*name) => format!("an option stands beside `{script}`, not under it"),
+                _ if OPTIONS.contains(&&*name) || [WITHOUT, REPLACES].contains(&&*name) => {
+                    format!("an option stands beside `{script}`, not under it")
+                }
                 [] => "give its arguments as a list, or name them under `arguments` in the manifest".into(),
                 names => one_of(&name, names),
             };

@@ -1,12 +1,15 @@
 //! One item of a list of shorthand: what it runs, and with which arguments.
 
 use super::error::{ResolveError, included, invalid};
+use super::replace::{REPLACES, WITHOUT};
 use crate::model::Finding;
 use crate::template::suggest::{closest, one_of};
 use crate::template::{Cursor, INCLUDE, Node, Site};
 
 pub const OPTIONS: [&str; 9] =
     ["Name", "Stage", "OnError", "ExecutionPolicy", "If", "Pin", "Checksum", "Before", "After"];
+/// These are options only beside another key that says what to run, since a script may have such a name.
+const OPTIONS_BESIDE_A_SCRIPT: [&str; 2] = [WITHOUT, REPLACES];
 const FORMS: [&str; 4] = ["Script", "Inline", "File", "ScriptSource"];
 const ARGUMENTS: &str = "Arguments";
 
@@ -62,6 +65,11 @@ impl ListItem {
         }
         Ok(Self { at: at.clone(), form, what, arguments })
     }
+
+    /// The value of `Without` or `Replaces`, unless that key is the name of the script.
+    pub fn option(&self, key: &str) -> Option<Cursor> {
+        self.at.get(key).filter(|_| main_entry(&self.at).is_ok_and(|(main, _)| main != key))
+    }
 }
 
 fn is_file_include(at: &Cursor) -> bool {
@@ -85,6 +93,9 @@ fn resembles_option(key: &str) -> bool {
 fn main_entry(at: &Cursor) -> Result<(&str, Cursor), ResolveError> {
     let keys = at.as_map().into_iter().flat_map(|map| map.keys()).map(|key| &**key);
     let mut others: Vec<_> = keys.filter(|key| !OPTIONS.contains(key) && *key != ARGUMENTS).collect();
+    if others.iter().any(|key| !OPTIONS_BESIDE_A_SCRIPT.contains(key)) {
+        others.retain(|key| !OPTIONS_BESIDE_A_SCRIPT.contains(key));
+    }
     // Of several keys, the one that least looks like a mistyped option is the script, in whatever order they stand.
     if others.len() > 1 {
         others.sort_by_cached_key(|key| (is_capitalised(key), resembles_option(key), !FORMS.contains(key), *key));
@@ -112,6 +123,7 @@ fn extra_key(at: &Cursor, key: &str, main: Option<&str>) -> Finding {
         let message = format!("this action names both `{main}` and `{key}`");
         return invalid(site, message, "start each action with its own `- `, and indent named arguments");
     }
-    let help = if key == "Condition" { "write `If`".into() } else { one_of(key, &known_keys().collect::<Vec<_>>()) };
+    let known: Vec<_> = known_keys().chain(OPTIONS_BESIDE_A_SCRIPT).collect();
+    let help = if key == "Condition" { "write `If`".into() } else { one_of(key, &known) };
     invalid(site, format!("unknown option `{key}`"), help)
 }

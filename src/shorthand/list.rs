@@ -9,7 +9,7 @@ use super::options::actions_of;
 use super::place::{self, UnplacedAction};
 use super::rebind::Bindings;
 use super::resolver::{Resolver, check_depth};
-use super::{body, budget};
+use super::{body, budget, replace};
 use crate::limits;
 use crate::model::{Action, Finding, Gate, Rule};
 use crate::native::Reader;
@@ -23,7 +23,11 @@ pub fn resolve(resolver: &mut Resolver, list: &Cursor, gate: Gate) -> Vec<Action
     for list in defaults.iter().chain([list]) {
         walk.value(list, &context);
     }
-    let Walk { resolver, actions } = walk;
+    let Walk { resolver, mut actions } = walk;
+    if let Err(error) = replace::apply_replacements(resolver, &mut actions) {
+        resolver.leave_out(error, &[]);
+    }
+    replace::drop_unmatched(resolver, &mut actions, resolver.gaps == gaps_before);
     let is_complete = resolver.gaps == gaps_before;
     place::place(resolver, actions, is_complete)
 }
@@ -104,6 +108,7 @@ impl Walk<'_, '_> {
     }
 
     fn spec(&mut self, spec: Spec, item: &ListItem, what: &Cursor, context: &ItemContext) -> Result<(), ResolveError> {
+        replace::check_options(item, true)?;
         check_nesting(&spec, &context.specs, what)?;
         if !spec.list.leaves().iter().all(|value| value.as_list().is_some() || value.is_no_value()) {
             let message = format!("the spec `{}` is {}", spec.name, spec.list.describe());
@@ -121,8 +126,13 @@ impl Walk<'_, '_> {
                 Some(bindings) => spec.list.holding(bindings.apply(&spec.list, budget)),
                 None => spec.list.clone(),
             };
-            let gaps_before = self.resolver.gaps;
+            let (gaps_before, start) = (self.resolver.gaps, self.actions.len());
             self.value(&self.resolver.resource.iteration.apply(&list), &inner);
+            let mut of_spec = self.actions.split_off(start);
+            replace::apply_replacements(self.resolver, &mut of_spec)?;
+            let is_complete = self.resolver.gaps == gaps_before;
+            replace::apply_without(self.resolver, &mut of_spec, item, &inner, is_complete)?;
+            self.actions.append(&mut of_spec);
 
             // In a loop's copy the items may have replaced some names, so the loop's body is judged instead.
             let saw_every_name = self.resolver.gaps == gaps_before

@@ -8,7 +8,7 @@ use super::resolver::Resolver;
 use super::sources;
 use crate::limits;
 use crate::manifest::{AwsScript, KeyStatus, LocalManifest};
-use crate::model::{Content, Finding, Gate, Location, Object, Rule, Script, Source, Target, file_name};
+use crate::model::{Content, Finding, Gate, Location, ManifestOrigin, Object, Rule, Script, Source, Target, file_name};
 use crate::template::suggest::closest;
 use crate::template::{Cursor, Node, Part, PartialText, Text, Value};
 
@@ -95,7 +95,11 @@ fn in_manifest(
         if sources::check_readable(resolver, source).is_err() {
             return Ok(None);
         }
-        let manifest = sources::open(resolver, source.clone(), None, &at.site())?;
+        let mut manifest = sources::open(resolver, source.clone(), None, &at.site())?;
+        if by_content && manifest.catalog.origin == ManifestOrigin::Local && manifest.catalog.at_key(&key).is_none() {
+            let earlier = resolver.provider.earlier(source, &key, &at.site()).map_err(|finding| finding.blocking())?;
+            manifest.catalog = earlier.unwrap_or(manifest.catalog);
+        }
         return match manifest.catalog.at_key(&key) {
             Some(listing) => Ok(Some(with_scheme_of(resolver, &manifest, &url, text).script(listing, at.site()))),
             None if by_content => Ok(None),

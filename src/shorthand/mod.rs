@@ -19,6 +19,7 @@ mod place;
 mod provider;
 mod rebind;
 mod reference;
+mod replace;
 mod resolver;
 mod settings;
 mod sources;

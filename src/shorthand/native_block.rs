@@ -1,6 +1,6 @@
 //! Resolves the actions of a native block. The block stays as it is written, but for the pins that are asked for.
 
-use super::action::{admit, label, pin};
+use super::action::{admit, count, label, pin};
 use super::error::ResolveError;
 use super::locate::locate;
 use super::resolver::Resolver;
@@ -84,7 +84,8 @@ fn variants(
             execution_policy: native.execution_policy.clone(),
         };
         action.pin = pin(resolver, &action, stated_pin.as_ref())?;
-        admit(resolver, &action)?;
+        count(resolver, &action)?;
+        admit(resolver, &action);
         actions.push(action);
     }
     Ok(actions)

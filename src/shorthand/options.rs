@@ -1,11 +1,12 @@
 //! A shorthand action's options. The nearest statement wins, and `AWS::NoValue` states nothing.
 
-use super::action::{admit, label, pin};
+use super::action::{count, label, pin};
 use super::arguments::Layout;
 use super::context::ItemContext;
 use super::error::{ResolveError, invalid};
 use super::item::ListItem;
 use super::place::{Anchor, UnplacedAction};
+use super::replace::{self, REPLACES, Replaced};
 use super::resolver::{Resolver, check_depth};
 use crate::model::{Action, Form, Keyword, Name, Pin, PublishedScript, Script, Stage, Target, file_name};
 use crate::native::ScriptSource;
@@ -23,6 +24,7 @@ pub fn actions_of(
     native: Option<ScriptSource>,
     context: &ItemContext,
 ) -> Result<Vec<UnplacedAction>, ResolveError> {
+    replace::check_options(item, false)?;
     let takes_defaults = native.is_none() && !script.is_implied();
     let defaults = if takes_defaults { script.listing().cloned() } else { None };
     let action = unsplit_action(resolver, item, script, native, defaults.as_deref(), context)?;
@@ -40,9 +42,13 @@ pub fn actions_of(
             for (gate, stated_anchor) in gate.first_stated(&anchors) {
                 check_depth(&item.at, gate.0.len())?;
                 let anchor = stated_anchor.map(|at| Anchor::read(resolver, &at, context)).transpose()?;
-                let action = Action { when: resolver.when(&gate), gate, stage, pin, ..action.clone() };
-                admit(resolver, &action)?;
-                actions.push(UnplacedAction { action, anchor });
+                let action = Action { gate, stage, pin, ..action.clone() };
+                for (gate, stated_replaced) in action.gate.first_stated(item.option(REPLACES).as_slice()) {
+                    let replaces = stated_replaced.map(|at| Replaced::read(resolver, &at, item)).transpose()?;
+                    let action = Action { when: resolver.when(&gate), gate, ..action.clone() };
+                    count(resolver, &action)?;
+                    actions.push(UnplacedAction::new(action, anchor.clone(), replaces, context));
+                }
             }
         }
     }

@@ -3,24 +3,49 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::action::admit;
 use super::budget::LEAST_ACTION_BYTES;
 use super::context::ItemContext;
 use super::error::{ResolveError, invalid};
+use super::replace::Replaced;
 use super::resolver::{Resolver, check_depth};
-use crate::model::{Action, Finding, Gate, Rule};
+use crate::model::{Action, Finding, Gate, Name, Rule};
 use crate::template::suggest::did_you_mean;
 use crate::template::{Cursor, Site};
 
-const BEFORE: &str = "Before";
-const AFTER: &str = "After";
+pub const BEFORE: &str = "Before";
+pub const AFTER: &str = "After";
 
 /// An action that is not in its place yet. One with an anchor is a hook.
+#[derive(Clone)]
 pub struct UnplacedAction {
     pub action: Action,
     pub anchor: Option<Anchor>,
+    /// The action whose place it is still to take.
+    pub replaces: Option<Replaced>,
+    /// The names of the actions whose place it has taken. Their hooks now stand next to it.
+    pub former_names: Vec<Rc<str>>,
+    /// It does not run, and only keeps a place for its hooks.
+    pub is_left_out: bool,
+    /// The specs that it came through, outermost first.
+    pub specs: Vec<Name>,
+}
+
+impl UnplacedAction {
+    pub fn new(action: Action, anchor: Option<Anchor>, replaces: Option<Replaced>, context: &ItemContext) -> Self {
+        let specs = context.specs.iter().map(|spec| spec.name.clone()).collect();
+        Self { action, anchor, replaces, former_names: Vec::new(), is_left_out: false, specs }
+    }
+
+    /// The names by which a hook can ask for it.
+    fn names(&self) -> impl Iterator<Item = &Rc<str>> {
+        let label = &self.action.label;
+        self.former_names.iter().filter(move |name| *name != label).chain([label])
+    }
 }
 
 /// The action that a hook stands next to.
+#[derive(Clone)]
 pub struct Anchor {
     name: Rc<str>,
     after: bool,
@@ -59,17 +84,20 @@ impl Anchor {
 /// `is_complete` is false if actions have been left out, which a hook may be waiting for.
 pub fn place(resolver: &mut Resolver, actions: Vec<UnplacedAction>, is_complete: bool) -> Vec<Action> {
     let (mut placed, mut roots, mut waiting) = (Placed::default(), Vec::new(), Vec::new());
-    for UnplacedAction { action, anchor } in actions {
-        match anchor {
-            Some(anchor) => waiting.push((action, anchor)),
-            None => roots.push(placed.add(action)),
+    for mut unplaced in actions {
+        if !unplaced.is_left_out {
+            admit(resolver, &unplaced.action);
+        }
+        match unplaced.anchor.take() {
+            Some(anchor) => waiting.push((unplaced, anchor)),
+            None => roots.push(placed.add(unplaced)),
         }
     }
     loop {
         // A hook waits until every action of the name that it wants has its place.
-        let unplaced: HashSet<_> = waiting.iter().map(|(hook, _)| hook.label.clone()).collect();
+        let unplaced: HashSet<_> = waiting.iter().flat_map(|(hook, _)| hook.names().cloned()).collect();
         resolver.budget.work(waiting.len());
-        let is_ready = |(_, anchor): &mut (Action, Anchor)| {
+        let is_ready = |(_, anchor): &mut (UnplacedAction, Anchor)| {
             !unplaced.contains(&anchor.name) && placed.by_name.contains_key(&anchor.name)
         };
         let ready: Vec<_> = waiting.extract_if(.., is_ready).collect();
@@ -78,20 +106,26 @@ pub fn place(resolver: &mut Resolver, actions: Vec<UnplacedAction>, is_complete:
         }
         for (hook, anchor) in ready {
             if let Err(error) = attach(resolver, &mut placed, &hook, &anchor) {
-                resolver.leave_out(error, &hook.via);
+                resolver.leave_out(error, &hook.action.via);
             }
         }
     }
     for (hook, anchor) in &waiting {
         if is_complete && !resolver.budget.is_spent() {
-            resolver.leave_out(stranded(anchor, &placed, &waiting).into(), &hook.via);
+            resolver.leave_out(stranded(anchor, &placed, &waiting).into(), &hook.action.via);
         }
     }
     placed.in_order(roots)
 }
 
 /// Puts a hook next to its anchor. Where conditions choose among actions of that name, it stands next to whichever runs.
-fn attach(resolver: &mut Resolver, placed: &mut Placed, hook: &Action, anchor: &Anchor) -> Result<(), ResolveError> {
+fn attach(
+    resolver: &mut Resolver,
+    placed: &mut Placed,
+    unplaced: &UnplacedAction,
+    anchor: &Anchor,
+) -> Result<(), ResolveError> {
+    let hook = &unplaced.action;
     let mut hosts = placed.by_name[&anchor.name].clone();
     hosts.retain(|&host| hook.gate.with(&placed.slots[host].action.gate).is_some());
     if hosts.is_empty() {
@@ -115,7 +149,8 @@ fn attach(resolver: &mut Resolver, placed: &mut Placed, hook: &Action, anchor: &
         resolver.check_budget()?;
         for gate in gates {
             check_depth(&hook.name, gate.0.len())?;
-            let index = placed.add(Action { when: resolver.when(&gate), gate, stage, ..hook.clone() });
+            let action = Action { when: resolver.when(&gate), gate, stage, ..hook.clone() };
+            let index = placed.add(UnplacedAction { action, ..unplaced.clone() });
             let slot = &mut placed.slots[host];
             if anchor.after { slot.after.push(index) } else { slot.before.push(index) }
         }
@@ -124,9 +159,9 @@ fn attach(resolver: &mut Resolver, placed: &mut Placed, hook: &Action, anchor: &
 }
 
 /// Why a hook has found no place.
-fn stranded(anchor: &Anchor, placed: &Placed, waiting: &[(Action, Anchor)]) -> Finding {
+fn stranded(anchor: &Anchor, placed: &Placed, waiting: &[(UnplacedAction, Anchor)]) -> Finding {
     let name = &anchor.name;
-    if waiting.iter().any(|(hook, _)| hook.label == *name) {
+    if waiting.iter().any(|(hook, _)| hook.action.label == *name) {
         let message =
             format!("`{name}` has no place of its own: `Before` and `After` go round in a cycle, or lead nowhere");
         return invalid(&anchor.site, message, "name an action that has a place");
@@ -145,15 +180,19 @@ struct Placed {
 
 struct Slot {
     action: Action,
+    is_left_out: bool,
     /// The slots of its hooks.
     before: Vec<usize>,
     after: Vec<usize>,
 }
 
 impl Placed {
-    fn add(&mut self, action: Action) -> usize {
-        self.by_name.entry(action.label.clone()).or_default().push(self.slots.len());
-        self.slots.push(Slot { action, before: Vec::new(), after: Vec::new() });
+    fn add(&mut self, unplaced: UnplacedAction) -> usize {
+        for name in unplaced.names() {
+            self.by_name.entry(name.clone()).or_default().push(self.slots.len());
+        }
+        let UnplacedAction { action, is_left_out, .. } = unplaced;
+        self.slots.push(Slot { action, is_left_out, before: Vec::new(), after: Vec::new() });
         self.slots.len() - 1
     }
 
@@ -170,7 +209,8 @@ impl Placed {
             stack.push((index, true));
             stack.extend(before.iter().rev().map(|&hook| (hook, false)));
         }
-        let mut actions: Vec<_> = self.slots.into_iter().map(|slot| Some(slot.action)).collect();
+        let mut actions: Vec<_> =
+            self.slots.into_iter().map(|slot| (!slot.is_left_out).then_some(slot.action)).collect();
         order.into_iter().filter_map(|index| actions[index].take()).collect()
     }
 }

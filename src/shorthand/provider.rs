@@ -10,6 +10,12 @@ pub trait ManifestProvider {
     /// The manifest of a source, or of one of its releases. `site` is the place that asks for it.
     fn catalog(&self, source: &Source, release: Option<&Version>, site: &Site) -> Result<Rc<Catalog>, Box<Finding>>;
 
+    /// A published manifest that may record the script at this content key, where the local manifest stands in for
+    /// the source and has moved on from that script.
+    fn earlier(&self, _source: &Source, _key: &str, _site: &Site) -> Result<Option<Rc<Catalog>>, Box<Finding>> {
+        Ok(None)
+    }
+
     /// Where a source's manifest would be read.
     fn origin(&self, source: &Source) -> ManifestOrigin;
 
@@ -43,6 +49,8 @@ impl OpenSource {
     pub fn describe(&self) -> String {
         match (self.catalog.origin, &self.release) {
             (ManifestOrigin::Local, _) => "the local manifest".into(),
+            (ManifestOrigin::Lock, Some(version)) => format!("the locked release {version} of {}", self.source.url),
+            (ManifestOrigin::Lock, None) => format!("the locked manifest of {}", self.source.url),
             (ManifestOrigin::Bucket, Some(version)) => format!("release {version} of {}", self.source.url),
             (ManifestOrigin::Bucket, None) => format!("the manifest of {}", self.source.url),
         }

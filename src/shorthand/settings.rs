@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::reference::AWS;
 use crate::limits;
-use crate::model::{CachingPolicy, ExecutionPolicy, Finding, Name, OnError, Pin, Rule, Severity};
+use crate::model::{ActionList, CachingPolicy, ExecutionPolicy, Finding, Name, OnError, Pin, Rule, Severity};
 use crate::template::suggest::did_you_mean;
 use crate::template::{Cursor, INCLUDE, Iteration, MapEntry, Node, NodeKind, Site};
 
@@ -39,8 +39,10 @@ pub struct StatedSettings {
     /// More sources, by name.
     sources: Option<IndexMap<Name, Expression>>,
     /// Named lists of actions.
+    #[schemars(with = "Option<IndexMap<Name, ActionList>>")]
     specs: Option<IndexMap<Name, Expression>>,
     /// Actions that run first in every shorthand group.
+    #[schemars(with = "Option<ActionList>")]
     defaults: Option<Expression>,
     #[schemars(with = "Option<WordOr<Pin>>")]
     pin: Option<Expression>,

@@ -13,7 +13,6 @@ use aws_sdk_s3::config::{
     ResponseChecksumValidation, SharedCredentialsProvider, StalledStreamProtectionConfig,
 };
 use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
-use aws_types::origin::Origin;
 use aws_types::service_config::ServiceConfigKey;
 use futures::FutureExt;
 use tracing::debug;
@@ -117,15 +116,15 @@ pub fn lambda_sdk_config(service: &str) -> SdkConfig {
         Some(url) if url.starts_with("http://") => http.build_http(),
         _ => http.tls_provider(Provider::Rustls(CryptoMode::AwsLc)).build_https(),
     };
-    let is_set = |name| variable(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
+    let is_on = |name| variable(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
     let mut config = SdkConfig::builder()
         .behavior_version(BehaviorVersion::latest())
         .region(Region::new(region_variable().unwrap_or(DEFAULT_REGION.into())))
         .http_client(http)
         .identity_cache(IdentityCache::no_cache())
         .retry_config(RetryConfig::standard().with_max_attempts(DEFAULT_MAX_ATTEMPTS))
-        .use_fips(is_set("AWS_USE_FIPS_ENDPOINT"))
-        .use_dual_stack(is_set("AWS_USE_DUALSTACK_ENDPOINT"));
+        .use_fips(is_on("AWS_USE_FIPS_ENDPOINT"))
+        .use_dual_stack(is_on("AWS_USE_DUALSTACK_ENDPOINT"));
     config.set_endpoint_url(endpoint);
     if let (Some(id), Some(secret)) = (variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY")) {
         let credentials = Credentials::new(id, secret, variable("AWS_SESSION_TOKEN"), None, "Lambda");
@@ -180,8 +179,7 @@ async fn load_sdk_config(region: Option<&str>) -> Result<SdkConfig, StoreError> 
 /// The user's retry settings, or else more attempts than the SDK makes by default.
 fn retry_config(config: &SdkConfig) -> RetryConfig {
     let retry = config.retry_config().cloned().unwrap_or_else(RetryConfig::standard);
-    let set_by_user = [Origin::shared_environment_variable(), Origin::shared_profile_file()];
-    if set_by_user.contains(&config.get_origin("retry_config")) {
+    if is_set(config, "AWS_MAX_ATTEMPTS", "max_attempts") {
         retry
     } else {
         retry.with_max_attempts(DEFAULT_MAX_ATTEMPTS)
@@ -190,10 +188,12 @@ fn retry_config(config: &SdkConfig) -> RetryConfig {
 
 /// Whether the settings name an endpoint, for all services or for S3 alone.
 fn has_custom_endpoint(config: &SdkConfig) -> bool {
-    if config.endpoint_url().is_some() {
-        return true;
-    }
-    let key = ServiceConfigKey::builder().service_id("S3").env("AWS_ENDPOINT_URL").profile("endpoint_url").build();
+    config.endpoint_url().is_some() || is_set(config, "AWS_ENDPOINT_URL", "endpoint_url")
+}
+
+/// Whether the environment or the profile has a setting, for all services or for S3 alone.
+fn is_set(config: &SdkConfig, variable: &str, profile_key: &str) -> bool {
+    let key = ServiceConfigKey::builder().service_id("S3").env(variable).profile(profile_key).build();
     match (config.service_config(), key) {
         (Some(services), Ok(key)) => services.load_config(key).is_some(),
         _ => false,

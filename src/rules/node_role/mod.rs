@@ -1,6 +1,8 @@
-//! `node-cannot-read`: an instance role in the template that does not let its nodes fetch their scripts.
+//! `node-cannot-read`: an instance role in the template that does not let its nodes fetch their scripts, or
+//! lacks what one of AWS's scripts needs.
 
 mod arn;
+mod aws_scripts;
 mod download;
 mod policy;
 mod role;
@@ -13,8 +15,9 @@ use super::undecided;
 use crate::expand;
 use crate::model::{Action, Family, Finding, Pin, Rule, Unchecked};
 use crate::pattern::RegexSolver;
-use crate::template::{Answer, Condition, Cursor, Scope, Variable};
+use crate::template::{Answer, Condition, Cursor, PartialText, Resource, Scope, Variable};
 use arn::ArnResolver;
+use aws_scripts::Need;
 use download::Download;
 use policy::Request;
 use role::Role;
@@ -37,7 +40,8 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         }
         for action in &group.actions {
             let downloads = download::downloads(context, action, scope, arns);
-            if downloads.as_ref().is_some_and(Vec::is_empty) {
+            let need = aws_scripts::need_of(action, scope);
+            if need.is_none() && downloads.as_ref().is_some_and(Vec::is_empty) {
                 continue;
             }
             if let Some(why) = roles.unchecked {
@@ -45,14 +49,22 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             }
             for role in &roles.found {
                 let access = Access { context, action, scope, role, arns, solver };
-                if let Some(finding) = access.check(downloads.as_deref()) {
-                    findings.push(finding);
+                let count = findings.len();
+                findings.extend(access.check(downloads.as_deref()));
+                findings.extend(need.as_ref().and_then(|need| access.check_need(need, &resources)));
+                if findings.len() > count {
                     break;
                 }
             }
         }
     }
     findings
+}
+
+/// Why a role does not allow a request.
+enum Refusal {
+    NotAllowed,
+    Denied(Cursor),
 }
 
 /// One role's access to the objects of one action.
@@ -77,24 +89,38 @@ impl Access<'_> {
         };
         for download in downloads {
             for permission in permissions_for(download) {
-                if let Some(finding) = self.check_permission(permission, download) {
-                    return Some(finding);
+                if let Some(refusal) = self.refusal(permission, Some(&download.object), &Condition::TRUE) {
+                    return Some(self.finding(permission, download, &refusal));
                 }
             }
         }
         None
     }
 
-    fn check_permission(&self, permission: &str, download: &Download) -> Option<Finding> {
-        let request = Request { action: permission, object: &download.object, arns: self.arns, solver: self.solver };
-        let verdict = self.role.verdict(&request);
-        if let Some((_, denial)) = verdict.denials.iter().find(|(when, _)| self.certainly_runs_where(when)) {
-            return Some(self.finding(permission, download, Some(denial)));
+    /// Reports the first permission that one of AWS's scripts needs, and that the role does not have.
+    fn check_need(&self, need: &Need, resources: &[Resource]) -> Option<Finding> {
+        if resources.iter().any(|resource| need.may_be_granted_by(resource)) {
+            self.not_checked(&format!("{} has a policy of its own", need.target));
+            return None;
         }
-        if self.certainly_runs_where(&verdict.may_allow.negated()) {
-            return Some(self.finding(permission, download, None));
+        let refused = |permission: &&'static str| Some((*permission, self.refusal(permission, None, &need.when)?));
+        let (permission, refusal) = need.permissions.iter().find_map(refused)?;
+        let what = format!("{permission}, which `{}` needs on {}", self.action.label, need.target);
+        let help = format!("allow the role {} on {}", need.permissions.join(", "), need.target);
+        Some(self.describe(&refusal, &what, help))
+    }
+
+    /// Why the role does not allow a request that is made `when` a condition holds, if that is certain.
+    fn refusal(&self, permission: &str, object: Option<&PartialText>, when: &Condition) -> Option<Refusal> {
+        let verdict = self.role.verdict(&Request { action: permission, object, arns: self.arns, solver: self.solver });
+        let happens = |condition: &Condition| self.certainly_runs_where(&when.and(condition));
+        if let Some((_, denial)) = verdict.denials.iter().find(|(denies, _)| happens(denies)) {
+            return Some(Refusal::Denied(denial.clone()));
         }
-        if !self.role.has_unseen_policy() && self.certainly_runs_where(&verdict.must_allow.negated()) {
+        if happens(&verdict.may_allow.negated()) {
+            return Some(Refusal::NotAllowed);
+        }
+        if !self.role.has_unseen_policy() && happens(&verdict.must_allow.negated()) {
             self.not_checked("a statement has a `Condition`, or parts that are not known");
         }
         None
@@ -134,21 +160,27 @@ impl Access<'_> {
         self.context.not_checked(Unchecked::new(self.describe_role(), why, HIDES));
     }
 
-    /// The finding for a permission that the role lacks, or that a statement denies.
-    fn finding(&self, permission: &str, download: &Download, denial: Option<&Cursor>) -> Finding {
+    /// The finding for a download that the role does not allow.
+    fn finding(&self, permission: &str, download: &Download, refusal: &Refusal) -> Finding {
+        let Self { action, .. } = self;
+        let what = format!("{permission} on {} of `{}`, s3://{}", download.what, action.label, download.object);
+        let mut finding = self.describe(refusal, &what, suggested_statement(download));
+        if permission == GET_VERSION && action.pin == Pin::Version && action.version_id.is_none() {
+            finding.help += "; or set `Pin: Content`, which uses no version id even where the bucket keeps versions";
+        }
+        finding
+    }
+
+    /// The finding for `what` the role lacks or is denied. `grant` says how to allow it.
+    fn describe(&self, refusal: &Refusal, what: &str, grant: String) -> Finding {
         let Self { action, role, .. } = self;
-        let (verb, mut help, related, label) = match denial {
-            Some(statement) => {
+        let (verb, help, related, label) = match refusal {
+            Refusal::Denied(statement) => {
                 ("is denied", "take the object out of that `Deny`".into(), statement.site(), "denies it")
             }
-            None => ("lacks", suggested_statement(download), role.site.clone(), "the node's role"),
+            Refusal::NotAllowed => ("lacks", grant, role.site.clone(), "the node's role"),
         };
-        if permission == GET_VERSION && action.pin == Pin::Version && action.version_id.is_none() {
-            help.push_str("; or set `Pin: Content`, which uses no version id even where the bucket keeps versions");
-        }
-        let Download { what, object, .. } = download;
-        let message =
-            format!("the role `{}` {verb} {permission} on {what} of `{}`, s3://{object}", role.name, action.label);
+        let message = format!("the role `{}` {verb} {what}", role.name);
         let finding = Finding::new(Rule::NodeCannotRead, &action.script.site, message, help);
         finding.related(related, label).note(action.consequence(self.scope)).about(action)
     }

@@ -1,43 +1,50 @@
 //! The statements of IAM policies, and what each says about a request.
 
 use super::arn::ArnResolver;
+use super::aws_scripts::{EFS_MOUNT, EFS_WRITE, LOGS};
 use super::wildcard::{covers, covers_action};
+use super::{GET, GET_VERSION};
 use crate::model::Gate;
 use crate::pattern::RegexSolver;
 use crate::template::{Condition, Cursor, PartialText, Scope, Value};
 
-/// AWS's policies that are common on nodes and let them read no script. Any other might.
-const WITHOUT_S3: [&str; 14] = [
-    "AWSPCSComputeNodePolicy",
-    "AmazonEC2ContainerRegistryPowerUser",
-    "AmazonEC2ContainerRegistryPullOnly",
-    "AmazonEC2ContainerRegistryReadOnly",
-    "AmazonEC2ReadOnlyAccess",
-    "AmazonElasticFileSystemClientFullAccess",
-    "AmazonElasticFileSystemClientReadOnlyAccess",
-    "AmazonElasticFileSystemClientReadWriteAccess",
-    "AmazonPrometheusRemoteWriteAccess",
-    "AmazonSSMDirectoryServiceAccess",
-    "AmazonSSMManagedInstanceCore",
-    "AmazonSSMPatchAssociation",
-    "CloudWatchAgentServerPolicy",
-    "CloudWatchLogsFullAccess",
+/// AWS's policies that are common on nodes, each with what it allows of all that is ever asked here. Any other policy
+/// might allow anything.
+const MANAGED_POLICIES: [(&str, &[&str]); 16] = [
+    ("AWSPCSComputeNodePolicy", &[]),
+    ("AmazonEC2ContainerRegistryPowerUser", &[]),
+    ("AmazonEC2ContainerRegistryPullOnly", &[]),
+    ("AmazonEC2ContainerRegistryReadOnly", &[]),
+    ("AmazonEC2ReadOnlyAccess", &[]),
+    ("AmazonElasticFileSystemClientFullAccess", &[EFS_MOUNT, EFS_WRITE]),
+    ("AmazonElasticFileSystemClientReadOnlyAccess", &[EFS_MOUNT]),
+    ("AmazonElasticFileSystemClientReadWriteAccess", &[EFS_MOUNT, EFS_WRITE]),
+    ("AmazonPrometheusRemoteWriteAccess", &[]),
+    ("AmazonS3FullAccess", &[GET, GET_VERSION]),
+    ("AmazonS3ReadOnlyAccess", &[GET, GET_VERSION]),
+    ("AmazonSSMDirectoryServiceAccess", &[]),
+    ("AmazonSSMManagedInstanceCore", &[]),
+    ("AmazonSSMPatchAssociation", &[]),
+    ("CloudWatchAgentServerPolicy", LOGS),
+    ("CloudWatchLogsFullAccess", LOGS),
 ];
 
 pub struct Statement {
     /// When it applies to the role.
     pub when: Condition,
-    /// Its text, and the scope of the resource that holds it. `None` if it cannot be seen, and so may allow anything.
+    /// Its text, and the scope of the resource that holds it. `None` if it is not in the template.
     pub written: Option<(Cursor, Scope)>,
+    /// What it allows, if it stands for one of AWS's policies. With neither, it cannot be seen and may allow anything.
+    pub known_actions: Option<&'static [&'static str]>,
     /// It may be about another principal, so its `Deny` proves nothing.
     pub is_doubtful: bool,
 }
 
-/// A node's request to S3, with what is needed to match statements against it.
+/// A node's request, with what is needed to match statements against it.
 pub struct Request<'a> {
     pub action: &'a str,
-    /// `BUCKET/KEY`.
-    pub object: &'a PartialText,
+    /// `BUCKET/KEY`, or `None` for a resource of another service, which only `*` is known to cover.
+    pub object: Option<&'a PartialText>,
     pub arns: &'a ArnResolver,
     pub solver: &'a RegexSolver,
 }
@@ -62,7 +69,7 @@ pub fn members(at: &Cursor, scope: &Scope) -> Vec<(Condition, Cursor)> {
 
 impl Statement {
     pub fn unseen(when: Condition) -> Self {
-        Self { when, written: None, is_doubtful: true }
+        Self { when, written: None, known_actions: None, is_doubtful: true }
     }
 
     /// The statements of a `PolicyDocument`. If there is none, an include may supply it.
@@ -79,7 +86,7 @@ impl Statement {
                 let when = when.and(&is_listed);
                 let is_written_out = at.get("Effect").is_some();
                 statements.push(if is_written_out {
-                    Self { when, written: Some((at, scope.clone())), is_doubtful: false }
+                    Self { when, written: Some((at, scope.clone())), known_actions: None, is_doubtful: false }
                 } else {
                     Self::unseen(when)
                 });
@@ -92,9 +99,9 @@ impl Statement {
     pub fn of_outside_policy(arn: &Cursor, when: &Condition, scope: &Scope) -> Vec<Self> {
         let mut statements = Vec::new();
         for case in scope.evaluate(arn).0 {
-            if !matches!(&case.value, Value::Text(text) if is_without_s3(&text.partial())) {
-                statements.push(Self::unseen(when.and(&case.when)));
-            }
+            let known_actions =
+                if let Value::Text(text) = &case.value { actions_of_managed(&text.partial()) } else { None };
+            statements.push(Self { known_actions, ..Self::unseen(when.and(&case.when)) });
         }
         statements
     }
@@ -106,15 +113,20 @@ impl Statement {
 
     /// Whether it is about a request. Its `Condition` counts as possible, never as certain.
     pub fn matches(&self, request: &Request) -> Match {
+        if let Some(actions) = self.known_actions {
+            let when = self.when.and(&Condition::Constant(actions.contains(&request.action)));
+            return Match { may: when.clone(), must: when };
+        }
         let Some((at, scope)) = &self.written else { return Match { may: self.when.clone(), must: Condition::FALSE } };
         let Request { action, object, arns, solver } = *request;
         let actions = match_element(at, "Action", scope, arns, |wildcard| covers_action(solver, wildcard, action));
         if actions.may.is_false() {
             return actions;
         }
-        let arn = arns.s3_arn(object);
-        let objects =
-            match_element(at, "Resource", scope, arns, |wildcard| covers(solver, &arns.comparable(wildcard), &arn));
+        let objects = match_element(at, "Resource", scope, arns, |wildcard| match object {
+            Some(object) => covers(solver, &arns.comparable(wildcard), &arns.s3_arn(object)),
+            None => (wildcard.as_known() == Some("*")).then_some(true),
+        });
         let is_certain = Condition::Constant(!self.is_doubtful && at.get("Condition").is_none());
         Match {
             may: Condition::all([self.when.clone(), actions.may, objects.may]),
@@ -123,9 +135,9 @@ impl Statement {
     }
 }
 
-fn is_without_s3(arn: &PartialText) -> bool {
-    let name = arn.known_end().rsplit_once('/').map(|(_, name)| name);
-    arn.contains(":iam::aws:policy/") && name.is_some_and(|name| WITHOUT_S3.contains(&name))
+fn actions_of_managed(arn: &PartialText) -> Option<&'static [&'static str]> {
+    let (_, name) = arn.known_end().rsplit_once('/').filter(|_| arn.contains(":iam::aws:policy/"))?;
+    MANAGED_POLICIES.iter().find(|(known, _)| *known == name).map(|(_, actions)| *actions)
 }
 
 /// Matches a statement's `Action` or `Resource`, or the same with `Not` before it.

@@ -86,7 +86,7 @@ impl Role {
     }
 
     pub fn has_unseen_policy(&self) -> bool {
-        self.statements.iter().any(|statement| statement.written.is_none())
+        self.statements.iter().any(|statement| statement.written.is_none() && statement.known_actions.is_none())
     }
 
     pub fn verdict(&self, request: &Request) -> Verdict {
