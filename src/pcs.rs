@@ -165,11 +165,12 @@ fn unread(place: &str, what: String, Problem { cause, remedy }: Problem) -> Find
 
 /// What a failed request means. The SDK has made its retries by now.
 fn explain<E: ProvideErrorMetadata + Error + 'static>(error: &SdkError<E>, region: &str) -> Problem {
-    let SdkError::ServiceError(answer) = error else {
+    // The SDK reports an answer that it cannot parse as an error of the service, with the status 200.
+    let Some(answer) = error.raw_response().filter(|answer| !answer.status().is_success()) else {
         let cause = format!("PCS in {region} gave no usable answer ({})", root_cause(error));
         return Problem::new(cause, "check the network, that PCS is offered in the Region, and AWS_ENDPOINT_URL");
     };
-    let (status, code) = (answer.raw().status().as_u16(), error.code().unwrap_or("no error code"));
+    let (status, code) = (answer.status().as_u16(), error.code().unwrap_or("no error code"));
     let remedy = match (status, code) {
         (_, "UnrecognizedClientException" | "InvalidSignatureException" | "ExpiredTokenException") => {
             "sign in again, or check AWS_PROFILE and this machine's clock"

@@ -139,29 +139,38 @@ impl LocalManifest {
         for entry in &self.entries {
             let Some(own) = content(entry) else { continue };
             if entry.role == Role::Script {
-                scripts.push(listing(entry, own, self.helpers(entry).into_iter().filter_map(content).collect()));
+                scripts.push(self.listing(entry, own, self.helpers(entry).into_iter().filter_map(content).collect()));
             } else {
                 files.push(own);
             }
         }
         Published::new(self.version.clone(), scripts, files, &self.specs())
     }
-}
 
-fn listing(entry: &ManifestEntry, Content { key, sha256 }: Content, mut helpers: Vec<Content>) -> PublishedScript {
-    let stated = &entry.stated;
-    let contract = stated.arguments.clone().map(Contract::stated).or_else(|| infer(entry.analysis()?));
-    helpers.sort();
-    PublishedScript {
-        name: entry.name(),
-        key,
-        sha256,
-        stage: stated.stage,
-        on_error: stated.on_error,
-        execution_policy: stated.execution_policy,
-        needs: stated.needs.clone(),
-        helpers,
-        contract: contract.map(Rc::new),
+    fn listing(
+        &self,
+        entry: &ManifestEntry,
+        Content { key, sha256 }: Content,
+        mut helpers: Vec<Content>,
+    ) -> PublishedScript {
+        let stated = &entry.stated;
+        let contract = stated.arguments.clone().map(Contract::stated).or_else(|| infer(entry.analysis()?));
+        helpers.sort();
+        let direct: Vec<_> = self.fetched_by(entry).filter_map(|helper| helper.relative.as_ref()).collect();
+        let indirect_helpers =
+            helpers.iter().map(|helper| &helper.key).filter(|key| !direct.contains(key)).cloned().collect();
+        PublishedScript {
+            name: entry.name(),
+            key,
+            sha256,
+            stage: stated.stage,
+            on_error: stated.on_error,
+            execution_policy: stated.execution_policy,
+            needs: stated.needs.clone(),
+            helpers,
+            indirect_helpers,
+            contract: contract.map(Rc::new),
+        }
     }
 }
 

@@ -58,11 +58,18 @@ pub struct PublishedScript {
     /// What it fetches from the folder, to any depth.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub helpers: Vec<Content>,
+    /// The keys of those helpers that it does not fetch itself. Another helper does, until that one changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub indirect_helpers: Vec<Key>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<Rc<Contract>>,
 }
 
 impl PublishedScript {
+    pub fn direct_helpers(&self) -> impl Iterator<Item = &Content> {
+        self.helpers.iter().filter(|helper| !self.indirect_helpers.contains(&helper.key))
+    }
+
     pub fn content(&self) -> Content {
         Content { key: self.key.clone(), sha256: self.sha256 }
     }

@@ -27,8 +27,13 @@ impl Plan {
             if phase.iter().any(|step| step.object.phase == Phase::Scripts && step.writes()) {
                 self.ensure_not_overtaken().await?;
             }
+            // Deployed scripts get a helper's new bytes at once, so any new key that those fetch must come first.
             let changes = phase.iter().filter(|step| step.changes_anything());
-            progress::try_all("Writing", changes.map(|step| self.apply_step(step, &large_copies))).await?;
+            let (new, others): (Vec<_>, Vec<_>) = changes.partition(|step| step.change == Some(Change::Create));
+            for steps in [new, others] {
+                progress::try_all("Writing", steps.into_iter().map(|step| self.apply_step(step, &large_copies)))
+                    .await?;
+            }
         }
         progress::try_all("Reading back", kept.iter().map(|step| self.read_back(&step.object))).await?;
         if deletions.is_empty() {

@@ -81,7 +81,12 @@ fn stated_parts(release: &Published) -> BTreeMap<String, Option<Value>> {
     let mut parts = BTreeMap::new();
     for script in &release.scripts {
         let contract = script.contract.clone().filter(|contract| !contract.inferred);
-        let stated = PublishedScript { helpers: Vec::new(), contract, ..PublishedScript::clone(script) };
+        let stated = PublishedScript {
+            helpers: Vec::new(),
+            indirect_helpers: Vec::new(),
+            contract,
+            ..PublishedScript::clone(script)
+        };
         parts.insert(format!("`{}`", script.key), serde_json::to_value(stated).ok());
     }
     for (name, spec) in &release.specs {

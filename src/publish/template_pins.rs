@@ -23,20 +23,24 @@ impl Bundle<'_> {
                 continue;
             }
             self.template_pins.push(pinned.clone());
-            self.add_copy(&from, &content_key, Phase::Content).await?;
+            self.add_copy(ObjectRef::new(&from, &content_key), &content_key, Phase::Content).await?;
             for helper in pinned.script().iter().flat_map(|script| &script.helpers) {
                 let target = ObjectRef::new(&self.destination, &*helper.key);
                 if taken.insert(target.url()) && !ObjectState::is_present(&target).await? {
-                    self.add_copy(&from, &helper.key, Phase::Scripts).await?;
+                    // A later version of it may fetch files that are not among these.
+                    let mut original = ObjectRef::new(&from, helper.content_key());
+                    if !ObjectState::is_present(&original).await? {
+                        original.key = helper.key.to_string();
+                    }
+                    self.add_copy(original, &helper.key, Phase::Scripts).await?;
                 }
             }
         }
         Ok(())
     }
 
-    async fn add_copy(&mut self, from: &ObjectStore, key: &str, phase: Phase) -> Result<(), Problem> {
-        let original = ObjectRef::new(from, key);
-        let read = from.get(key, ReadOptions::digest(limits::FETCHED_BYTES)).await;
+    async fn add_copy(&mut self, original: ObjectRef, key: &str, phase: Phase) -> Result<(), Problem> {
+        let read = original.store.get(&original.key, ReadOptions::digest(limits::FETCHED_BYTES)).await;
         let found = read.map_err(|error| original.cannot("copy", "s3:GetObject", &error))?.fetched;
         self.objects.push(BundleObject::copy_of(original, &found, ObjectRef::new(&self.destination, key), phase));
         Ok(())

@@ -48,6 +48,8 @@ pub struct CheckedAction<'a> {
     /// The file and the bytes that it runs, or should. The key is relative to the source.
     content: Option<Content>,
     script: Option<&'a Rc<PublishedScript>>,
+    /// What its script fetches, as far as that has been followed.
+    helpers: Vec<&'a Content>,
 }
 
 /// What judging an action has found so far.
@@ -66,7 +68,7 @@ impl<'a> CheckedAction<'a> {
                 reader: host.map_or(Reader::Caller, Reader::Node),
             }
         });
-        Self { group, action, request, source: None, content: None, script: None }
+        Self { group, action, request, source: None, content: None, script: None, helpers: Vec::new() }
     }
 
     /// Finds its source, and what that records about its script.
@@ -82,6 +84,30 @@ impl<'a> CheckedAction<'a> {
         self.source = Some(source);
     }
 
+    /// Lists the helpers anew by those that have been read, since one that has changed may fetch other files now.
+    pub fn follow_helpers(&mut self, objects: &Objects) {
+        let (Some(source), Some(script)) = (self.source, self.script) else { return };
+        let (mut helpers, mut next): (Vec<_>, _) = (script.direct_helpers().collect(), 0);
+        while let Some(&helper) = helpers.get(next) {
+            next += 1;
+            let found = self.request_for(helper).and_then(|request| objects.get(&request)?.as_ref().ok());
+            let as_it_is =
+                found.and_then(|found| source.script(&Content { key: helper.key.clone(), sha256: found.digest }));
+            let fetched: Vec<_> = match as_it_is {
+                Some(record) => record.direct_helpers().collect(),
+                // Nothing records what it fetches now, so it is taken to fetch what it did.
+                None if found.is_some() => script.helpers.iter().collect(),
+                None => Vec::new(),
+            };
+            for further in fetched {
+                if helpers.iter().all(|known| known.key != further.key) {
+                    helpers.push(further);
+                }
+            }
+        }
+        self.helpers = helpers;
+    }
+
     /// Whether the action, its script or one of its helpers has this name or digest.
     pub fn uses(&self, wanted: &str, objects: &Objects) -> bool {
         let is_file =
@@ -94,7 +120,7 @@ impl<'a> CheckedAction<'a> {
             Some(script) => {
                 *script.name == *wanted
                     || is_file(&script.key)
-                    || script.helpers.iter().any(|helper| is_file(&helper.key) || is_digest(helper.sha256))
+                    || self.helpers.iter().any(|helper| is_file(&helper.key) || is_digest(helper.sha256))
             }
             // Nothing records its helpers, so its text is searched for a file of that name.
             None => {
@@ -288,20 +314,15 @@ impl<'a> CheckedAction<'a> {
         objects.get(self.request.as_ref()?)?.as_ref().ok()
     }
 
-    /// What its script fetches from plain keys, which it may do with the node's role.
     fn helpers(&self) -> Vec<(Request, &Content)> {
-        let (Some(source), Some(script), Some(own)) = (self.source, self.script, &self.request) else {
-            return Vec::new();
-        };
-        let request = |helper: &Content| {
-            let object = source.folder.join(&helper.key);
-            Request::current(if own.reader == Reader::Caller {
-                Location::S3(object)
-            } else {
-                Location::S3Https(object)
-            })
-        };
-        script.helpers.iter().map(|helper| (request(helper), helper)).collect()
+        self.helpers.iter().filter_map(|helper| Some((self.request_for(helper)?, *helper))).collect()
+    }
+
+    /// A script fetches a helper from its plain key, and may use the node's role for that.
+    fn request_for(&self, helper: &Content) -> Option<Request> {
+        let object = self.source?.folder.join(&helper.key);
+        let is_https = self.request.as_ref()?.reader != Reader::Caller;
+        Some(Request::current(if is_https { Location::S3Https(object) } else { Location::S3(object) }))
     }
 
     /// The request for the current object, if the action is pinned to one version of a key that is overwritten.

@@ -52,8 +52,17 @@ pub async fn check(fleet: Fleet, store: &dyn Store, s3: &Rc<S3>, uses: Option<&s
     for action in &mut actions {
         action.look_up(&sources, &objects);
     }
+    loop {
+        for action in &mut actions {
+            action.follow_helpers(&objects);
+        }
+        let count = objects.count();
+        objects.read(actions.iter().flat_map(CheckedAction::further_requests)).await;
+        if objects.count() == count {
+            break;
+        }
+    }
     actions.retain(|action| uses.is_none_or(|wanted| action.uses(wanted, &objects)));
-    objects.read(actions.iter().flat_map(CheckedAction::further_requests)).await;
 
     let (mut rows, mut report) = (Vec::new(), Report::of(fleet.findings));
     for action in &actions {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use crate::manifest::{AwsScript, OWN_FOLDER, Published};
-use crate::model::{Content, Finding, Folder, Location, Object, PublishedScript, Severity, Version};
+use crate::model::{Content, Finding, Folder, Location, Object, PublishedScript, Rule, Severity, Version};
 use crate::publish::{FolderIndex, progress};
 use crate::store::{Address, KeyVersions, ObjectStore, S3};
 
@@ -50,13 +50,16 @@ impl Sources {
         sources.find(|source| source.has_pins || source.index.manifest.is_some())
     }
 
-    /// What could not be read of the folders that are sources. A node reads no manifest, so none of it is an error.
+    /// What could not be read of the folders that are sources.
+    ///
+    /// A node reads no manifest, so one that has gone is no error. One that is denied leaves the helpers unchecked.
     pub fn into_findings(self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for Source { index, has_pins, .. } in self.0.into_values() {
             let is_source = has_pins || index.manifest.is_some();
             for finding in index.findings.into_iter().filter(|finding| is_source || finding.outage) {
-                let severity = if finding.outage { finding.severity } else { finding.severity.min(Severity::Warning) };
+                let is_unread = finding.rule == Rule::UnreadableObject;
+                let severity = if is_unread { finding.severity } else { finding.severity.min(Severity::Warning) };
                 findings.push(finding.severity(severity));
             }
         }

@@ -380,3 +380,19 @@ Resources:
         "{listed}"
     );
 }
+
+#[test]
+fn the_values_for_the_scripts_of_aws_are_checked() {
+    let project = template("aws-script-values");
+    assert_eq!(check(&project).exits(1).faults(), ["argument-mismatch"; 3]);
+    project.edit("t.yaml", "ldap.example", "ldaps://ldap.example").edit("t.yaml", "ca.pem", "/etc/ca.pem");
+    assert_eq!(check(project.edit("t.yaml", "shared", "/shared")).exits(0).faults(), [""; 0]);
+}
+
+#[test]
+fn check_does_not_read_a_file_that_it_has_no_use_for() {
+    let project = Project::acceptance();
+    project.write("data.bin", vec![0; 1 << 20]);
+    project.edit("publish-manifest.yml", "entries:\n", "entries:\n  - {source: data.bin, key: aws-pcs/data.bin}\n");
+    project.run("check --verbose").exits(0).says("data.bin role=Other bytes_read=0");
+}

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::support::cli::Cli;
 use crate::support::project::Project;
-use crate::support::{emulator, lint, repository, tools};
+use crate::support::{emulator, evaluate, lint, repository, tools};
 
 fn read(relative: &str) -> String {
     fs::read_to_string(repository(relative)).unwrap()
@@ -74,11 +74,15 @@ fn the_template_grants_only_reading_logging_and_invoking() {
         "Role: kms:Decrypt",
         "Role: logs:CreateLogStream",
         "Role: logs:PutLogEvents",
+        "Role: pcs:GetComputeNodeGroup",
+        "Role: pcs:ListClusters",
+        "Role: pcs:ListComputeNodeGroups",
         "Role: s3:GetLifecycleConfiguration",
         "Role: s3:GetObject",
         "Role: s3:GetObjectVersion",
         "Role: s3:ListBucket",
         "Role: sts:AssumeRole",
+        r#"Role: {"Fn::If":["HasWatch","s3:ListBucketVersions",{"Ref":"AWS::NoValue"}]}"#,
         "WatchBucketPermission: lambda:InvokeFunction",
         "WatchChangesPermission: lambda:InvokeFunction",
         "WatchSchedulePermission: lambda:InvokeFunction",
@@ -108,7 +112,8 @@ fn a_wider_grant_is_seen_however_it_is_written() {
 #[test]
 fn parameters_and_outputs_keep_their_names_and_are_in_the_manual() {
     let (parameters, outputs) = (names_in("Parameters"), names_in("Outputs"));
-    assert_eq!(parameters, ["Buckets", "KmsKeys", "Architecture", "PolicyProfile", "PolicyRules", "WatchSources"]);
+    let names = "Buckets KmsKeys Architecture PolicyProfile PolicyRules WatchSources WatchNodeGroups UseFipsEndpoints";
+    assert_eq!(parameters.join(" "), names);
     assert_eq!(outputs, ["DeployerPolicyArn", "FunctionArn", "RoleArn", "LogGroupName", "WatchTopicArn"]);
     let manual = read("docs/deploying.md");
     for name in parameters.iter().chain(&outputs) {
@@ -169,6 +174,40 @@ fn a_program_for_another_processor_is_refused() {
         script.run().exits(1).says(cause);
     }
     assert!(!project.path("target").exists());
+}
+
+#[test]
+fn sam_build_does_not_fall_back_on_x86_64_where_the_stack_may_be_arm64() {
+    let project = Project::empty();
+    let (arm, x86) = (project.path("arm64"), project.path("x86_64"));
+    for (path, machine) in [(&arm, 0xb7), (&x86, 0x3e)] {
+        fs::write(path, [&b"\x7fELF"[..], &[0; 14], &[machine, 0]].concat()).unwrap();
+    }
+    let build = |architecture: &str, binary| {
+        let script = build_lambda(&project, architecture)?.folder(project.path(""));
+        Some(script.env("LAMBDA_BINARY", binary).env("ARTIFACTS_DIR", project.path("out")).run())
+    };
+    let Some(first) = build("", &x86) else { return };
+    first.exits(0).says("building for x86_64");
+    build("arm64", &arm).unwrap().exits(0);
+    build("", &x86).unwrap().exits(1).says("the last build here was for arm64").says("LAMBDA_ARCHITECTURE");
+    build("x86_64", &x86).unwrap().exits(0);
+    project.write("samconfig.toml", r#"parameter_overrides = "Buckets=\"a\" Architecture=\"arm64\"""#);
+    build("", &x86).unwrap().exits(1).says("samconfig.toml deploys to arm64");
+}
+
+#[test]
+fn the_role_names_its_partition_and_gains_nothing_without_a_watch() {
+    let template = parse(&read("template.yaml"));
+    let role_where = |holding: &str| {
+        evaluate::decide(&template["Resources"]["Role"], &template, &|name| name == holding).unwrap().to_string()
+    };
+    for (condition, partition) in [("IsInAws", "aws"), ("IsInGovCloud", "aws-us-gov"), ("IsInChina", "aws-cn")] {
+        let role = role_where(condition);
+        assert!(role.matches(&format!(",arn:{partition}:s3:::")).count() == 2 && !role.contains("arn:*"), "{role}");
+        assert!(!role.contains("pcs:") && !role.contains("ListBucketVersions"), "{role}");
+    }
+    assert!(role_where("WatchesNodeGroups").contains("pcs:GetComputeNodeGroup"));
 }
 
 #[test]

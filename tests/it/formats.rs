@@ -4,9 +4,10 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::cli::Run;
+use crate::support::cli::{Cli, Run};
 use crate::support::project::Project;
 use crate::support::repository;
+use crate::support::stub::Stub;
 
 const FORMATS: [&str; 4] = ["text", "json", "sarif", "github"];
 /// Colour, a workflow command on a new line, placeholders, a link, and marks that reorder or break text.
@@ -148,6 +149,16 @@ fn sarif_is_valid_and_carries_the_rule_texts() {
     assert!(rule["help"]["text"].as_str().unwrap().contains("Give the parameter an `AllowedPattern`."));
 
     assert_eq!(valid_sarif(&check("empty.yaml", "Resources: {}", "sarif"))["results"], json!([]));
+}
+
+#[test]
+fn sarif_gives_an_object_in_a_bucket_a_relative_uri() {
+    let stub = Stub::in_memory();
+    let verify = Cli::new("verify s3://assets/site/ --format sarif").endpoint(&stub.endpoint());
+    let run = valid_sarif(&verify.run().exits(1));
+    let url = "s3://assets/site/pcs-lifecycle/manifest.json";
+    let artifact = json!({"uri": "assets/site/pcs-lifecycle/manifest.json", "description": {"text": url}});
+    assert_eq!(run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"], artifact);
 }
 
 #[test]

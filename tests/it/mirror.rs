@@ -102,7 +102,7 @@ fn the_destination_keeps_its_own_pins_and_releases() {
     other.project.write(SCRIPT, "#!/bin/bash\nset -e\n");
     other.publish();
     let mirror = format!("mirror {} {}", site.source(), other.source());
-    site.run(&mirror).exits(0).says("These pins move");
+    site.run(&mirror).exits(0).says("drains the groups that pin it");
     site.run(&mirror).exits(0).says(": 0 changed");
     other.bucket.delete(&other.content_key(SCRIPT));
     other.verify().exits(1).finding("missing-object");

@@ -108,10 +108,10 @@ fn a_pin_needs_the_content_key_and_its_version() {
 #[test]
 fn helpers_and_the_scripts_of_aws_count_and_https_does_not() {
     allowing("'arn:aws:s3:::*/pcs-lifecycle/*'").running("outer").fails("a helper of `outer`");
-    let logs = "'aws/configure-cloudwatch-logs:1.0.0'";
-    allowing("'arn:aws:s3:::example-hpc-assets/*'").running(logs).fails("aws-pcs-repo-${AWS::Region}");
-    allowing("!Sub 'arn:${AWS::Partition}:s3:::aws-pcs-repo-${AWS::Region}/*'").running(logs).passes();
-    allowing("'arn:aws:s3:::aws-pcs-repo-us-east-1/*'").running(logs).passes();
+    let ldaps = "{'aws/configure-ldaps:1.0.0': {ldap-uri: 'ldaps://a', search-base: a}}";
+    allowing("'arn:aws:s3:::example-hpc-assets/*'").running(ldaps).fails("aws-pcs-repo-${AWS::Region}");
+    allowing("!Sub 'arn:${AWS::Partition}:s3:::aws-pcs-repo-${AWS::Region}/*'").running(ldaps).passes();
+    allowing("'arn:aws:s3:::aws-pcs-repo-us-east-1/*'").running(ldaps).passes();
     role("").running("'https://theirs.s3.amazonaws.com/a.sh'").passes();
 }
 
@@ -225,4 +225,35 @@ fn properties_under_a_condition_are_followed() {
     let edit = Some(("{Path: /}", own));
     Case { edit, ..role("Path: /") }.fails("lacks");
     Case { edit, flags: "--parameter Flag=on", ..role("Path: /") }.passes();
+}
+
+#[test]
+fn the_scripts_of_aws_need_their_own_permissions() {
+    let with = |statement: &str| statements(&format!("{ALL}, {statement}"));
+    let managed = |name: &str| {
+        role(&format!(
+            "ManagedPolicyArns: ['arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess', 'arn:aws:iam::aws:policy/{name}']"
+        ))
+    };
+    let efs = "{aws/mount-efs: {file-system-id: fs-01234567, mount-point: /shared}}";
+    with("").running(efs).fails("lacks elasticfilesystem:ClientMount, which `mount-efs` needs on the file system");
+    with("").running("{aws/configure-efs-homes: {efs-id: fs-01234567, options: tls}}").passes();
+    with("{Effect: Allow, Action: 'elasticfilesystem:Client*', Resource: !Ref Other}").running(efs).passes();
+    managed("AmazonElasticFileSystemClientReadOnlyAccess").running(efs).fails("lacks elasticfilesystem:ClientWrite");
+    managed("AmazonElasticFileSystemClientReadWriteAccess").running(efs).passes();
+    let resource = Case::beside("AWS::EFS::FileSystem", "FileSystemPolicy: {Statement: []}").resource;
+    Case { resource, ..with("").running(efs) }.passes();
+
+    with("").running("{aws/configure-ldaps: {ldap-uri: 'ldaps://a', search-base: a}}").passes();
+    let ldaps =
+        "{aws/configure-ldaps: {ldap-uri: 'ldaps://a', search-base: a, secret-arn: !If [IsOn, a, !Ref AWS::NoValue]}}";
+    with("").running(ldaps).fails("lacks secretsmanager:GetSecretValue");
+    with("!If [IsOn, {Effect: Allow, Action: 'secretsmanager:*', Resource: '*'}, !Ref AWS::NoValue]")
+        .running(ldaps)
+        .passes();
+
+    let logs = "aws/configure-cloudwatch-logs";
+    with("{Effect: Allow, Action: 'logs:Create*', Resource: '*'}").running(logs).fails("lacks logs:PutLogEvents");
+    with("{Effect: Deny, Action: 'logs:*', Resource: '*'}").running(logs).fails("is denied logs:CreateLogGroup");
+    managed("CloudWatchAgentServerPolicy").running(logs).passes();
 }

@@ -1,5 +1,7 @@
 //! Releases, which never change, and the stored format that every later version reads.
 
+use serde_json::Value;
+
 use crate::support::project::{EXAMPLE_BUCKET, Project, files_under};
 use crate::support::publisher::{HELPER, MANIFEST, PUBLISHED_MANIFEST, Publisher, SCRIPT, home, pins_in};
 use crate::support::stub::Stub;
@@ -127,4 +129,52 @@ fn a_higher_format_is_refused_and_an_unknown_key_is_not() {
         project.run("mirror old newer").exits(1).says("has format 2");
         assert!(!project.path("newer").exists());
     }
+}
+
+/// Whether `new` has every key of `old` with the same value, at any depth.
+fn only_adds_keys(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => {
+            old.iter().all(|(key, value)| new.get(key).is_some_and(|other| only_adds_keys(value, other)))
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| only_adds_keys(old, new))
+        }
+        _ => old == new,
+    }
+}
+
+/// Deployed macros read what this version publishes. The fixture's sources are published twice, as they were for it.
+#[test]
+fn the_sources_of_format_1_are_published_with_all_of_its_keys_unchanged() {
+    let (project, first) = (format_1(), "fae72a82db7783abd4b952a185196abb741d2692138e55fea5c0b8fd64983f79");
+    for file in ["group.yaml", "join.conf", "scripts/join.sh"] {
+        project.write(file, project.read(&format!("old/{file}")));
+    }
+    // The template names the release, which the first publish does not make.
+    project.copy("tests/fixtures/format-1.yml", MANIFEST).edit(MANIFEST, "- {source: group.yaml, key: group.yaml}", "");
+    project.write("scripts/prepare.sh", project.read(&format!("old/pcs-lifecycle/sha256/{first}/prepare.sh")));
+    project.run("publish --to new").exits(0);
+    project.write("scripts/prepare.sh", project.read("old/scripts/prepare.sh"));
+    project.copy("tests/fixtures/format-1.yml", MANIFEST);
+    project.write(MANIFEST, project.read(MANIFEST) + "version: 1.0.0\n").run("publish --to new").exits(0);
+
+    let keys = |folder| {
+        let files = files_under(&project.path(folder)).into_iter();
+        files.map(|file| file.strip_prefix(project.path(folder)).unwrap().display().to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(keys("new"), keys("old"));
+    for key in keys("old") {
+        let [old, new] = ["old", "new"].map(|folder| project.read(&format!("{folder}/{key}")));
+        let is_kept = if key.ends_with(".json") {
+            only_adds_keys(&old.parse().unwrap(), &new.parse().unwrap())
+        } else {
+            old == new
+        };
+        assert!(is_kept, "{key} is now:\n{new}");
+    }
+    let manifest: Value = project.read(&format!("new/{PUBLISHED_MANIFEST}")).parse().unwrap();
+    assert_eq!(manifest["earlier"][0]["name"], "prepare");
+    assert_eq!(manifest["bodies"][0]["contract"]["inferred"], true);
+    project.run("publish --to old --fail-on warning").exits(0);
 }

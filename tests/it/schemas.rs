@@ -56,6 +56,7 @@ fn the_manifest_schema_and_check_agree() {
     let valid = [
         top("x-team: a"),
         top("version: 1.2"),
+        top("specs: {b: [a], c: [{b: , Without: [a]}], d: [b, {a: , Replaces: a}]}"),
         top("obsolete_keys:"),
         entry("x-a: 1"),
         entry("arguments: [{name: a, values: [1, b]}]"),
@@ -65,6 +66,7 @@ fn the_manifest_schema_and_check_agree() {
         top("prefx: a/"),
         top("version: a b"),
         top("specs: {Big: []}"),
+        top("specs: {b: [a, {a: , Replaces: [a]}]}"),
         entry("stage: Ready"),
         entry("name: A"),
         entry("onError: CONTINUE"),
@@ -81,10 +83,24 @@ fn the_manifest_schema_and_check_agree() {
 
 #[test]
 fn faulty_settings_are_refused() {
-    for text in ["x-team: a", "Pin: !If [A, None, Version]", "Source: !Sub s3://${B}/", "Specs: {a: [b]}"] {
+    for text in [
+        "x-team: a",
+        "Pin: !If [A, None, Version]",
+        "Source: !Sub s3://${B}/",
+        "Specs: {a: [b]}",
+        "Defaults: [{a: [1], Without: [b]}, {c: , Replaces: d}]",
+    ] {
         assert_eq!(faults("settings", &parsed(text)), [""; 0], "{text}");
     }
-    for text in ["Sourse: a", "Pin: none", "FailOn: always", "Ignore: [{Rule: a}]", "Sources: {A: b}", "OnError: [a]"] {
+    for text in [
+        "Sourse: a",
+        "Pin: none",
+        "FailOn: always",
+        "Ignore: [{Rule: a}]",
+        "Sources: {A: b}",
+        "OnError: [a]",
+        "Specs: {a: [{b: , Replaces: [c]}]}",
+    ] {
         assert!(!faults("settings", &parsed(text)).is_empty(), "{text}");
     }
 }

@@ -6,6 +6,8 @@ use std::thread;
 use std::time::Duration;
 
 use crate::support::cli::{Cli, Run};
+use crate::support::emulator::Emulator;
+use crate::support::pcs::Pcs;
 use crate::support::process::{self, LOOPBACK, Server};
 use crate::support::project::Project;
 use crate::support::publisher::sha256;
@@ -257,14 +259,25 @@ fn proxy_to(server: SocketAddr) -> String {
     url
 }
 
-#[test]
-fn a_script_on_the_web_is_read_over_https_within_limits() {
-    let Some(openssl) = tools::find("openssl") else { return };
-    let (site, [address]) = (Project::empty(), process::free_addresses(LOOPBACK));
+/// Starts `openssl s_server` in a folder, as `web.localhost`. Its certificate is `cert.pem` there.
+fn tls_server(site: &Project, mode: &str) -> Option<(Server, SocketAddr)> {
+    let (openssl, [address]) = (tools::find("openssl")?, process::free_addresses(LOOPBACK));
     let certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
                    -subj /CN=web.localhost -addext subjectAltName=DNS:web.localhost \
                    -addext basicConstraints=CA:FALSE";
     Cli::program(&openssl, certify).folder(site.path("")).run().exits(0);
+    let server = Server::start(|command| {
+        let serve = ["s_server", "-quiet", mode, "-cert", "cert.pem", "-key", "key.pem", "-accept"];
+        command.arg(openssl).args(serve).arg(address.to_string()).current_dir(site.path(""));
+    });
+    server.wait_until(|| TcpStream::connect(address).is_ok());
+    Some((server, address))
+}
+
+#[test]
+fn a_script_on_the_web_is_read_over_https_within_limits() {
+    let site = Project::empty();
+    let Some((_server, address)) = tls_server(&site, "-HTTP") else { return };
     let script = "#!/bin/sh\n";
     let answer =
         |status: &str, body: &str| format!("HTTP/1.0 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
@@ -279,11 +292,6 @@ fn a_script_on_the_web_is_read_over_https_within_limits() {
         site.write(&format!("{name}.sh"), answer)
             .write(&format!("{name}.sh.sha256"), "HTTP/1.0 404 No\r\nContent-Length: 0\r\n\r\n");
     }
-    let server = Server::start(|command| {
-        let serve = ["s_server", "-quiet", "-HTTP", "-cert", "cert.pem", "-key", "key.pem", "-accept"];
-        command.arg(openssl).args(serve).arg(address.to_string()).current_dir(site.path(""));
-    });
-    server.wait_until(|| TcpStream::connect(address).is_ok());
     let proxy = proxy_to(address);
     let check = |name: &str| {
         let action =
@@ -298,4 +306,92 @@ fn a_script_on_the_web_is_read_over_https_within_limits() {
     trusting("huge").exits(1).finding("script-size");
     trusting("plain").says("scheme");
     check("good").run().says("certificate");
+}
+
+#[test]
+fn a_redirect_with_no_header_is_followed_by_its_body_or_by_asking_the_bucket() {
+    let in_body = "<Error><Code>AuthorizationHeaderMalformed</Code><Region>eu-west-1</Region></Error>";
+    for (answer, head) in [
+        (Answer::xml(400, in_body), Answer::error(500, "NeverAsked")),
+        (Answer::error(301, "PermanentRedirect"), Answer::moved("eu-west-1")),
+        (Answer::error(301, "PermanentRedirect"), Answer::object("").header("x-amz-bucket-region", "eu-west-1")),
+    ] {
+        let stub = published();
+        stub.script(move |request| (request.region() != Some("eu-west-1")).then(|| answer.clone()));
+        stub.answer("HEAD ", head);
+        assert_eq!(verify(&stub).exits(0).findings(), []);
+    }
+}
+
+#[test]
+fn a_denial_is_shown_with_s3s_own_reason() {
+    let reason = "User: arn:aws:iam::111122223333:user/ci is not authorized, with an explicit deny in a bucket policy";
+    let denial = Answer::xml(403, &format!("<Error><Code>AccessDenied</Code><Message>{reason}</Message></Error>"));
+    let stub = published();
+    stub.answer(OBJECT, denial.clone());
+    verify(&stub).exits(1).says(reason);
+    stub.answer("PUT ", denial);
+    Project::acceptance().cli("publish").endpoint(&stub.endpoint()).run().exits(2).says(reason).says("--sse");
+}
+
+#[test]
+fn the_credentials_of_aws_login_sign_the_requests() {
+    let (home, stub) = (Project::empty(), published());
+    let session = "arn:aws:iam::111122223333:user/ci";
+    let token = serde_json::json!({
+        "accessToken": {
+            "accessKeyId": "from-login", "secretAccessKey": "dummy", "sessionToken": "dummy",
+            "accountId": "111122223333", "expiresAt": "2999-01-01T00:00:00Z",
+        },
+        "tokenType": "aws_sigv4", "refreshToken": "dummy", "idToken": "dummy", "clientId": "dummy", "dpopKey": "dummy",
+    });
+    home.write("config", format!("[default]\nlogin_session = {session}\n"));
+    home.write(&format!(".aws/login/cache/{}.json", sha256(session)), token.to_string());
+    let verify = Cli::new("verify s3://assets/site/").endpoint(&stub.endpoint()).env("HOME", home.path(""));
+    let verify = verify.env("AWS_CONFIG_FILE", home.path("config"));
+    verify.without("AWS_ACCESS_KEY_ID").without("AWS_SECRET_ACCESS_KEY").run().exits(0);
+    assert!(stub.requests()[0].header("authorization").unwrap().contains("Credential=from-login/"));
+}
+
+/// The server answers every request with a page of its own, so a damaged manifest shows that it was trusted.
+#[test]
+fn a_ca_bundle_is_trusted_through_a_proxy_too() {
+    let site = Project::empty();
+    let Some((_server, address)) = tls_server(&site, "-www") else { return };
+    let endpoint = format!("https://web.localhost:{}", address.port());
+    let verify = || {
+        let verify = site.cli("verify s3://assets/site/").endpoint(&endpoint);
+        verify.env("HTTPS_PROXY", proxy_to(address)).env("AWS_MAX_ATTEMPTS", "1")
+    };
+    site.write("config", "[default]\nca_bundle = cert.pem\n");
+    site.write("broken.pem", "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n");
+    verify().run().exits(2).says("certificate");
+    verify().env("AWS_CA_BUNDLE", "cert.pem").run().exits(1).says("manifest.json is damaged");
+    verify().env("AWS_CONFIG_FILE", site.path("config")).run().exits(1).says("manifest.json is damaged");
+    for unfit in ["absent.pem", "key.pem", "broken.pem"] {
+        let run =
+            verify().env("AWS_CA_BUNDLE", unfit).run().exits(2).says(&format!("the CA bundle {unfit} cannot be used"));
+        assert!(!run.stderr.contains("panicked"), "{run}");
+    }
+}
+
+/// The SDK refuses FIPS together with another endpoint, which shows that the setting reaches it and sends nothing.
+#[test]
+fn the_function_asks_for_fips_endpoints_when_it_is_told_to() {
+    let (stub, pcs) = (published(), Pcs::start());
+    let event = std::fs::read_to_string(repository("events/schedule.json")).unwrap();
+    for (setting, refusals) in [("false", 0), ("true", 2)] {
+        let Some(function) = Emulator::start(&[
+            ("AWS_ENDPOINT_URL", &stub.endpoint()),
+            ("AWS_ENDPOINT_URL_PCS", &pcs.stub.endpoint()),
+            ("PCS_LIFECYCLE_WATCH", "s3://assets/site/"),
+            ("PCS_LIFECYCLE_WATCH_NODE_GROUPS", "true"),
+            ("AWS_USE_FIPS_ENDPOINT", setting),
+        ]) else {
+            return;
+        };
+        function.invoke_text(&event);
+        let about_fips = function.records().into_iter().filter(|record| record["finding"].to_string().contains("FIPS"));
+        assert_eq!(about_fips.count(), refusals, "{}", function.logs());
+    }
 }

@@ -113,7 +113,7 @@ impl Access<'_> {
     /// Why the role does not allow a request that is made `when` a condition holds, if that is certain.
     fn refusal(&self, permission: &str, object: Option<&PartialText>, when: &Condition) -> Option<Refusal> {
         let verdict = self.role.verdict(&Request { action: permission, object, arns: self.arns, solver: self.solver });
-        let happens = |condition: &Condition| self.certainly_runs_where(&when.and(condition));
+        let happens = |condition: &Condition| self.certainly_runs_where(when, condition);
         if let Some((_, denial)) = verdict.denials.iter().find(|(denies, _)| happens(denies)) {
             return Some(Refusal::Denied(denial.clone()));
         }
@@ -126,12 +126,13 @@ impl Access<'_> {
         None
     }
 
-    /// Whether some deployment runs the action where a condition holds. If that is undecided, the summary says so.
+    /// Whether some deployment makes a request, which it does `when` the action runs with certain arguments, where a
+    /// condition holds. If that is undecided, the summary says so.
     ///
-    /// Only what switches the action or the role on may differ from this deployment, since a policy often follows the
+    /// Only what switches the request or the role on may differ from this deployment, since a policy often follows the
     /// same parameters as the location.
-    fn certainly_runs_where(&self, condition: &Condition) -> bool {
-        let runs = self.action.when.and(&self.role.when);
+    fn certainly_runs_where(&self, when: &Condition, condition: &Condition) -> bool {
+        let runs = self.action.when.and(&self.role.when).and(when);
         let location = expand::location_of(self.action);
         let in_location = location.map(|at| self.scope.evaluate(at).parameters()).unwrap_or_default();
         let switches = runs.variables();

@@ -173,7 +173,8 @@ fn a_changed_content_key_is_put_right() {
         site.publish();
         site.bucket.put(&site.content_key(SCRIPT), "#!/bin/bash\nsomething else\n");
         assert_eq!(site.verify().exits(1).faults(), ["stale-object"]);
-        site.publish().says("its content key is written again");
+        let is_versioned = site.bucket.version_id(&site.content_key(SCRIPT)).is_some();
+        assert_eq!(site.publish().stdout.contains("drains the groups that pin its version id"), is_versioned);
         site.assert_readable(&site.pins());
     }
 }
@@ -200,5 +201,5 @@ fn a_damaged_manifest_is_replaced_and_a_newer_one_is_not() {
     publish().exits(1).says("upgrade pcs-lifecycle");
     assert_eq!(bucket.list("").len(), 1);
     bucket.put(&home(PUBLISHED_MANIFEST), r#"{"format": 1, "scr"#);
-    publish().exits(0).says("replace ").says("which pins of the last publish move (its manifest cannot be read)");
+    publish().exits(0).says("replace ").says("what changes since the last publish (its manifest cannot be read)");
 }

@@ -1,6 +1,9 @@
 //! `publish`: what it writes, in which order, and what it leaves alone.
 
 mod destinations;
+mod effects;
+mod history;
+mod lasting_pins;
 mod mishaps;
 mod pipelines;
 
@@ -35,7 +38,10 @@ fn writes_in_the_order_that_keeps_every_name_valid() {
     let requests = site.stub.requests();
     let mut kinds: Vec<_> = requests.iter().map(kind).collect();
     kinds.dedup();
-    assert_eq!(kinds, ["read", "content", "release", "read", "script", "manifest", "template", "read", "deletion"]);
+    assert_eq!(
+        kinds,
+        ["read", "content", "release", "read", "script", "manifest", "template", "read", "deletion", "read"]
+    );
     for write in requests.iter().filter(|request| request.method == "PUT") {
         let read_back = |read: &Request| read.number > write.number && read.key == write.key;
         assert!(requests.iter().any(read_back), "{} was not read back", write.key);
@@ -121,8 +127,9 @@ fn a_dry_run_shows_the_plan_and_the_pins_that_would_move() {
          replace {source}{SCRIPT}\n\
          replace {source}{SCRIPT}.sha256\n\
          replace {source}{PUBLISHED_MANIFEST}\n\
-         These pins move, so node groups that use them drain at their stack's next update:\n  \
-         needrestart-guard: {} -> {}\n\
+         For users of the folder (a group changes at its stack's next update, unless it names a release):\n  \
+         needrestart-guard: its bytes change, {} -> {}\n    \
+         drains the groups that pin it; under `Pin: None`, new nodes get it at once\n\
          Dry run for {source}: 4 changed, 18 unchanged; nothing was written.\n",
         &old[..12],
         &new[..12],
@@ -149,8 +156,14 @@ fn an_obsolete_key_that_a_script_fetches_stays() {
     site.assert_wrote_nothing();
 
     site.project.write("scripts/setup-directory.sh", "#!/bin/bash\nset -eu\necho \"$1 $2 $3\"\n");
-    site.publish();
+    for _ in 0..2 {
+        site.publish().says("warning[obsolete-key-in-use]").says("the earlier setup-directory.sh");
+        assert_eq!(site.bucket.list(&home(HELPER)).len(), 2);
+    }
+    assert_eq!(site.verify().exits(0).faults(), [""; 0]);
+    site.run("publish --delete-in-use --fail-on warning").exits(0).says("breaks at once the groups that are pinned");
     assert_eq!(site.bucket.list(&home(HELPER)), [""; 0], "the companion goes too");
+    assert_eq!(site.verify().exits(0).faults(), ["missing-object"]);
 }
 
 #[test]

@@ -7,7 +7,9 @@ use std::fmt;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc::Receiver;
 use std::thread;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -64,6 +66,17 @@ impl Cli {
     pub fn stdin(mut self, bytes: impl AsRef<[u8]>) -> Self {
         self.stdin = bytes.as_ref().to_vec();
         self
+    }
+
+    /// Runs it until a message comes, and says whether it had to be killed then or had ended before.
+    pub fn kill_when(mut self, trigger: &Receiver<()>) -> bool {
+        let mut child = self.command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            if trigger.recv_timeout(Duration::from_millis(10)).is_ok() {
+                child.kill().unwrap();
+            }
+        }
+        child.wait().unwrap().code().is_none()
     }
 
     #[track_caller]

@@ -45,6 +45,8 @@ impl Minio {
                 ("MINIO_ROOT_PASSWORD", SECRET_KEY),
                 ("MINIO_BROWSER", "off"),
                 ("MINIO_UPDATE", "off"),
+                // A KMS key named `testing`, of 32 zero bytes.
+                ("MINIO_KMS_SECRET_KEY", "testing:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="),
             ]);
         });
         let minio = Self { address, client: client(&format!("http://{address}")), server };
@@ -139,6 +141,12 @@ impl Bucket<'_> {
     /// The id of the current version of an object that must exist.
     pub fn version_id(&self, key: &str) -> Option<String> {
         block_on(self.client().head_object().bucket(&self.name).key(key).send()).unwrap().version_id
+    }
+
+    /// How the server has encrypted an object that must exist.
+    pub fn encryption(&self, key: &str) -> Option<String> {
+        let object = block_on(self.client().head_object().bucket(&self.name).key(key).send()).unwrap();
+        object.server_side_encryption.map(|kind| kind.to_string())
     }
 
     /// In a versioned bucket, this leaves a delete marker.

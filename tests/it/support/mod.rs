@@ -8,9 +8,11 @@ pub mod emulator;
 pub mod evaluate;
 pub mod lint;
 pub mod minio;
+pub mod pcs;
 pub mod process;
 pub mod project;
 pub mod publisher;
+pub mod site;
 pub mod stub;
 pub mod tools;
 

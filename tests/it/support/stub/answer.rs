@@ -24,6 +24,8 @@ pub enum Answer {
     /// The request takes effect, but the connection closes with no answer.
     Lost,
     Fixed(Response),
+    /// A fixed answer, after a wait.
+    Late(Response, Duration),
 }
 
 impl Answer {
@@ -42,6 +44,15 @@ impl Answer {
         Self::Fixed(Response::xml(status, body))
     }
 
+    pub fn json(status: u16, body: &serde_json::Value) -> Self {
+        Self::Fixed(Response::json(status, body))
+    }
+
+    pub fn after(self, wait: Duration) -> Self {
+        let Self::Fixed(response) = self else { panic!("for the usual answer after a wait, use `Slow`") };
+        Self::Late(response, wait)
+    }
+
     /// 301: the bucket is in this Region.
     pub fn moved(region: &str) -> Self {
         Self::error(301, "PermanentRedirect").header("x-amz-bucket-region", region)
@@ -56,6 +67,10 @@ impl Answer {
     pub(super) fn prepare(&self, request: &Request, backend: &Backend) -> io::Result<Response> {
         match self {
             Self::Fixed(response) => Ok(response.clone()),
+            Self::Late(response, wait) => {
+                thread::sleep(*wait);
+                Ok(response.clone())
+            }
             Self::Silent => Ok(Response::object(b"")),
             Self::Slow(wait) => {
                 thread::sleep(*wait);
@@ -68,7 +83,9 @@ impl Answer {
     /// Breaks if the connection is to be closed.
     pub(super) fn send(&self, bytes: &[u8], body_length: usize, mut stream: &TcpStream) -> io::Result<ControlFlow<()>> {
         let length = match self {
-            Self::Usual | Self::Slow(_) | Self::Fixed(_) => return stream.write_all(bytes).map(ControlFlow::Continue),
+            Self::Usual | Self::Slow(_) | Self::Fixed(_) | Self::Late(..) => {
+                return stream.write_all(bytes).map(ControlFlow::Continue);
+            }
             Self::CutShort | Self::Stalled => bytes.len().saturating_sub(body_length.div_ceil(2)),
             Self::Silent | Self::Lost => 0,
         };

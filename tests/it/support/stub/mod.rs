@@ -28,6 +28,8 @@ struct State {
     requests: Vec<Request>,
     /// The highest round among the requests answered so far.
     rounds_done: usize,
+    /// How many requests have come, and have not taken effect yet.
+    pending: usize,
     stopped: bool,
 }
 
@@ -118,7 +120,15 @@ impl Stub {
 
     /// Forgets the scripts and the requests, and keeps the objects.
     pub fn reset(&self) {
-        *self.state() = State::default();
+        let mut state = self.state();
+        *state = State { pending: state.pending, ..State::default() };
+    }
+
+    /// Waits for the requests of a client that has been killed.
+    pub fn wait_until_idle(&self) {
+        while self.state().pending > 0 {
+            thread::yield_now();
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -141,6 +151,7 @@ impl State {
         request.number = self.requests.len() + 1;
         request.round = self.rounds_done + 1;
         self.requests.push(request.clone());
+        self.pending += 1;
         self.scripts.iter_mut().rev().find_map(|script| script(request)).unwrap_or(Answer::Usual)
     }
 }
@@ -151,11 +162,13 @@ fn serve(stream: &TcpStream, backend: &Backend, state: &Mutex<State>) -> io::Res
     loop {
         let mut request = Request::read(&mut reader)?;
         let answer = state.lock().unwrap().record(&mut request);
-        let response = answer.prepare(&request, backend)?;
+        let response = answer.prepare(&request, backend);
         // Noted before the client can see the answer, so that what it asks next is in a later round.
         let mut state = state.lock().unwrap();
         state.rounds_done = state.rounds_done.max(request.round);
+        state.pending -= 1;
         drop(state);
+        let response = response?;
         if answer.send(&response.to_bytes(&request), response.body.len(), stream)?.is_break() {
             return Ok(());
         }

@@ -41,6 +41,11 @@ impl Request {
         Some(percent_decode_str(value).decode_utf8_lossy().into())
     }
 
+    /// A body that is JSON, as a request to PCS is.
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_slice(&self.body).unwrap()
+    }
+
     /// The Region that it was signed for: `Credential=KEY/DATE/REGION/...`.
     pub fn region(&self) -> Option<&str> {
         self.header("authorization")?.split('/').nth(2)
@@ -86,6 +91,11 @@ impl Response {
 
     pub(super) fn xml(status: u16, body: &str) -> Self {
         Self { status, headers: vec![("content-type".into(), "application/xml".into())], body: body.into() }
+    }
+
+    pub(super) fn json(status: u16, body: &serde_json::Value) -> Self {
+        let headers = vec![("content-type".into(), "application/x-amz-json-1.0".into())];
+        Self { status, headers, body: body.to_string().into() }
     }
 
     pub(super) fn read(reader: &mut impl BufRead) -> io::Result<Self> {
