@@ -1,11 +1,13 @@
 """Generated projects and templates."""
 
 import json
+import random
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
 BUCKET = "example-hpc-assets"
+MANIFEST = "publish-manifest.yml"
 ID = "fs-[0-9a-f]{8,17}"
 
 
@@ -18,8 +20,28 @@ def project(folder: Path, scripts: int) -> Path:
         (folder / name).write_text(f'#!/bin/bash\nset -eu\necho {number} "${{1:?}}"\n')
         entries.append({"source": name, "key": name, "arguments": [{"name": "id", "pattern": ID}]})
     manifest = {"bucket": BUCKET, "prefix": f"{folder.name}/", "entries": entries}
-    (folder / "publish-manifest.yml").write_text(json.dumps(manifest, indent=1))
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1))
     return folder
+
+
+def data_files(folder: Path, size: int) -> Path:
+    """A project with twelve files of this size, one of which its script fetches."""
+    project(folder, 1)
+    manifest = json.loads((folder / MANIFEST).read_text())
+    for number in range(12):
+        (folder / f"data-{number}.bin").write_bytes(random.randbytes(size))
+        manifest["entries"].append({"source": f"data-{number}.bin", "key": f"data-{number}.bin"})
+    manifest["entries"][0]["fetches"] = ["data-0.bin"]
+    (folder / MANIFEST).write_text(json.dumps(manifest))
+    return folder
+
+
+def set_release(folder: Path, number: int) -> None:
+    """Makes a project's first script one of 1 MB that only this release has."""
+    padding = f"# {number:097}\n" * 10_000
+    (folder / "s0.sh").write_text(f'#!/bin/bash\nset -eu\necho "${{1:?}}"\n{padding}')
+    manifest = json.loads((folder / MANIFEST).read_text())
+    (folder / MANIFEST).write_text(json.dumps(manifest | {"version": f"1.0.{number}"}))
 
 
 def template(folder: Path, groups: list[list[Any]], **sections: Json) -> Path:

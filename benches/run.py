@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Callable
@@ -19,6 +20,7 @@ BASELINE = [str(TOOLS / "python-boto3"), "-m", "awslambdaric", "reads.handler"]
 ACCEPTANCE = ROOT / "tests/fixtures/acceptance"
 DELAY = 0.030
 MOST_DIFF_GROWTH = 12
+MOST_BYTES = 200_000_000
 
 
 def row(what: str, ours: float, baseline: float, unit: str, ratio: str) -> None:
@@ -53,10 +55,15 @@ def timed(folder: Path, *command: str | Path, codes: tuple[int, ...] = (0,)) -> 
     return time.perf_counter() - start
 
 
+def peak_mebibytes(folder: Path, *command: str | Path, port: int = 1, codes: tuple[int, ...] = (0,)) -> float:
+    run(folder, "time", "--quiet", "--format=%M", "--output=peak", *command, port=port, codes=codes)
+    return int((folder / "peak").read_text()) / 1024
+
+
 def cost(folder: Path, *command: str | Path, codes: tuple[int, ...] = (0,)) -> tuple[float, float]:
     """Seconds, and the peak of memory in MiB."""
-    run(folder, "time", "--quiet", "--format=%M", "--output=peak", *command, codes=codes)
-    return in_turn(7, lambda: timed(folder, *command, codes=codes))[0], int((folder / "peak").read_text()) / 1024
+    peak = peak_mebibytes(folder, *command, codes=codes)
+    return in_turn(7, lambda: timed(folder, *command, codes=codes))[0], peak
 
 
 def against_python(port: int) -> None:
@@ -119,6 +126,40 @@ def scaling(work: Path, port: int) -> None:
     growth("`check` on 2,000 entries, against 200", *(cost(project, PROGRAM, "check") for project in projects))
 
 
+def memory_of_commands(folder: Path, port: int) -> dict[str, float]:
+    source = f"s3://{inputs.BUCKET}/{folder.name}/"
+    commands = [["check"], ["publish"], ["verify", source], ["mirror", source, f"{source[:-1]}-copy/"]]
+    peaks = {f"`{words[0]}`": peak_mebibytes(folder, PROGRAM, *words, port=port) for words in commands}
+    with function(MACRO, port, watched=source) as watch:
+        watch.invoke((ROOT / "events/schedule.json").read_bytes())
+        return peaks | {"The watch": watch.peak_mebibytes()}
+
+
+def with_releases(folder: Path, count: int, port: int) -> Path:
+    """A project whose bucket has all of its releases but the last."""
+    inputs.project(folder, 1)
+    # Each is published by itself, since a publish reads back all the releases that its folder has.
+    for number in range(1, count):
+        inputs.set_release(folder, number)
+        run(folder, PROGRAM, "publish", "--to", "one")
+        shutil.copytree(folder / "one", folder / "all", dirs_exist_ok=True)
+        shutil.rmtree(folder / "one")
+    run(folder, PROGRAM, "mirror", "all", f"s3://{inputs.BUCKET}/{folder.name}/", port=port)
+    inputs.set_release(folder, count)
+    return folder
+
+
+def large_folders(work: Path, port: int) -> None:
+    files = [inputs.data_files(work / f"data-{size}", size) for size in (100_000_000, 1_000)]
+    releases = [with_releases(work / f"releases-{count}", count, port) for count in (300, 2)]
+    for what, folders in [("1.2 GB, against 12 kB", files), ("300 releases of 1 MB, against 2", releases)]:
+        large, small = (memory_of_commands(folder, port) for folder in folders)
+        for command, peak in large.items():
+            row(f"{command} on {what}: memory", peak, small[command], "MiB", f"{peak / small[command]:.1f} times")
+            if peak * 2**20 > MOST_BYTES:
+                raise SystemExit(f"{command} must stay under {MOST_BYTES // 10**6} MB")
+
+
 def comparing(work: Path) -> None:
     folder = inputs.project(work / "fleets", 3)
 
@@ -153,6 +194,8 @@ def main() -> None:
             for scripts in (1, 40):
                 round_trips(Path(work), port, scripts)
             scaling(Path(work), port)
+        with minio(inputs.BUCKET) as port:
+            large_folders(Path(work), port)
         against_cfn_lint(repository and repository.resolve())
         hostile(Path(work))
         comparing(Path(work))

@@ -112,13 +112,14 @@ class Function:
     emulator: int
 
     def invoke(self, event: bytes) -> float:
-        """The seconds that a transform takes. It must succeed."""
+        """The seconds that a transform or a watch takes. It must succeed."""
         start = time.perf_counter()
         self.connection.request("POST", "/2015-03-31/functions/function/invocations", event)
         reply = self.connection.getresponse().read()
         seconds = time.perf_counter() - start
-        if json.loads(reply).get("status") != "success":
-            raise SystemExit(f"the transform failed: {reply[:1000]!r}")
+        answer = json.loads(reply)
+        if answer.get("status") != "success" and answer.get("brokenObjects") != 0:
+            raise SystemExit(f"the function failed: {reply[:1000]!r}")
         return seconds
 
     def peak_mebibytes(self) -> float:
@@ -128,12 +129,12 @@ class Function:
 
 
 @contextmanager
-def function(command: list[str], s3_port: int) -> Iterator[Function]:
+def function(command: list[str], s3_port: int, watched: str = "") -> Iterator[Function]:
     port, runtime_api = free_ports(2)
     addresses = [
         f"--runtime-interface-emulator-address={LOOPBACK}:{port}",
         f"--runtime-api-address={LOOPBACK}:{runtime_api}",
     ]
-    variables = environment(s3_port) | {"PYTHONPATH": str(ROOT / "benches/baseline")}
+    variables = environment(s3_port) | {"PYTHONPATH": str(ROOT / "benches/baseline"), "PCS_LIFECYCLE_WATCH": watched}
     with serving(["aws-lambda-rie", *addresses, *command], variables, port) as emulator:
         yield Function(http.client.HTTPConnection(LOOPBACK, port), emulator)

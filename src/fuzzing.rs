@@ -70,7 +70,7 @@ pub fn pattern(bytes: &[u8]) {
 /// As a local manifest, whose published form must be readable; as a published one; and as a script.
 pub fn manifest(bytes: &[u8]) {
     if let Ok(local) = LocalManifest::load(Path::new(MANIFEST), bytes, None) {
-        assert!(Catalog::read("published", &local.published().to_bytes()).is_ok());
+        assert!(Catalog::read("published", &local.catalog().published().to_bytes()).is_ok());
         rules::lint_manifest(&local);
         rules::lint_all_scripts(&local);
     }

@@ -1,4 +1,4 @@
-//! Gives the resolver its manifests and files: from the bucket, or from the lock and the local tree that stand in for it.
+//! Gives the resolver its manifests and files: from the bucket, or from the lock and the local tree.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -112,7 +112,8 @@ impl<'a> CachedManifests<'a> {
             Some(project) => format!("add `project: {project}` to the manifest, or name that folder"),
             None => {
                 format!(
-                    "correct it; or run `pcs-lifecycle lock`, or pass --online, or --source {url} if the project lives there"
+                    "correct it; or run `pcs-lifecycle lock`, or pass --online, or --source {url} if the project \
+                     lives there"
                 )
             }
         };

@@ -1,4 +1,5 @@
-//! The watch: verifies published folders and deployed node groups, so that their owner hears of a lost script before a node does.
+//! The watch: verifies published folders and deployed node groups, so that their owner hears of a lost script before
+//! a node does.
 
 use std::collections::HashSet;
 use std::time::Duration;

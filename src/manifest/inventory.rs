@@ -41,9 +41,7 @@ impl PartialObject {
     /// `None` for a URL that is not known to be in S3, or whose bucket's name is only partly known.
     pub fn at(url: &PartialText) -> Option<Self> {
         const STAND_IN: &str = "unknown-part";
-        // An unknown part at the end of a host is usually `AWS::URLSuffix`.
-        let filled = url.filled_with(STAND_IN).replace(&format!(".{STAND_IN}/"), ".amazonaws.com/");
-        let Object { bucket, key } = Location::parse(&filled).ok()?.object()?.clone();
+        let Object { bucket, key } = Location::parse(&url.url_filled_with(STAND_IN)).ok()?.object()?.clone();
         let bucket = match bucket.as_str() {
             STAND_IN => None,
             name if name.contains(STAND_IN) => return None,

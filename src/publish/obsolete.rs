@@ -55,7 +55,8 @@ impl Deletions {
                 Some(script) => {
                     let message = format!("{url} is obsolete, and is kept, since {} fetches it", describe(&script));
                     let help = format!(
-                        "update the groups that `pcs-lifecycle status --uses {}` lists, then publish with --delete-in-use",
+                        "update the groups that `pcs-lifecycle status --uses {}` lists, then publish with \
+                         --delete-in-use",
                         file_name(&obsolete.key)
                     );
                     let finding = Finding::new(Rule::ObsoleteKeyInUse, site, message, help).severity(Severity::Warning);

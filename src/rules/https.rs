@@ -21,8 +21,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 fn dotted_host(action: &Action, scope: &Scope) -> Option<(String, &'static str)> {
     let cases = scope.evaluate(expand::location_of(action)?);
     let Value::Text(text) = cases.current()? else { return None };
-    // An unknown part at the end of a host is usually `AWS::URLSuffix`.
-    let url = text.partial().filled_with("unknown").replace(".unknown/", ".amazonaws.com/");
+    let url = text.partial().url_filled_with("unknown");
     let bucket = S3Host::of_url(&url).filter(|host| !host.has_certificate())?.bucket?;
     let message = format!(
         "the host of `{}` has the bucket {bucket} in it, and S3's certificate does not cover a name with a dot",

@@ -6,15 +6,16 @@ mod action;
 mod objects;
 mod output;
 mod source;
+mod verdict;
 
 use std::rc::Rc;
 
-pub use action::State;
+pub use verdict::State;
 
 use crate::model::Report;
 use crate::pcs::Fleet;
 use crate::store::{S3, Store};
-use action::CheckedAction;
+use action::Lookup;
 use objects::Objects;
 use source::Sources;
 
@@ -39,11 +40,29 @@ pub struct Row {
     pub state: State,
 }
 
+impl Row {
+    fn new(Lookup { group, action, source, content, .. }: &Lookup, state: State) -> Self {
+        let releases = match (source, content) {
+            (Some(source), Some(content)) => source.releases_with(content),
+            _ => Vec::new(),
+        };
+        Self {
+            cluster: group.cluster.clone(),
+            group: group.name.clone(),
+            name: action.name.clone(),
+            location: action.location.clone(),
+            source: source.map(|source| source.folder.to_string()),
+            releases,
+            state,
+        }
+    }
+}
+
 /// Checks every action of a fleet, or only those that `uses` a script or helper with this name or digest.
 pub async fn check(fleet: Fleet, store: &dyn Store, s3: &Rc<S3>, uses: Option<&str>) -> FleetStatus {
     let groups = fleet.groups.iter();
     let mut actions: Vec<_> =
-        groups.flat_map(|group| group.actions.iter().map(move |action| CheckedAction::new(group, action))).collect();
+        groups.flat_map(|group| group.actions.iter().map(move |action| Lookup::new(group, action))).collect();
     let mut objects = Objects::new(store, uses.is_some());
     let scripts = actions.iter().filter_map(|action| action.request.clone());
     let locations = actions.iter().filter_map(|action| Some(&action.request.as_ref()?.location));
@@ -52,12 +71,13 @@ pub async fn check(fleet: Fleet, store: &dyn Store, s3: &Rc<S3>, uses: Option<&s
     for action in &mut actions {
         action.look_up(&sources, &objects);
     }
+    // Each round reads the helpers of those that the last one has read.
     loop {
         for action in &mut actions {
             action.follow_helpers(&objects);
         }
         let count = objects.count();
-        objects.read(actions.iter().flat_map(CheckedAction::further_requests)).await;
+        objects.read(actions.iter().flat_map(Lookup::further_requests)).await;
         if objects.count() == count {
             break;
         }
@@ -66,8 +86,8 @@ pub async fn check(fleet: Fleet, store: &dyn Store, s3: &Rc<S3>, uses: Option<&s
 
     let (mut rows, mut report) = (Vec::new(), Report::of(fleet.findings));
     for action in &actions {
-        let (row, found) = action.judge(&objects);
-        rows.push(row);
+        let (state, found) = verdict::judge(action, &objects);
+        rows.push(Row::new(action, state));
         report.merge(found);
     }
     report.merge(Report::of(sources.into_findings()));

@@ -144,6 +144,11 @@ impl PartialText {
         });
         parts.collect()
     }
+
+    /// The same for a URL, where an unknown part at the end of the host is usually `AWS::URLSuffix`.
+    pub fn url_filled_with(&self, stand_in: &str) -> String {
+        self.filled_with(stand_in).replace(&format!(".{stand_in}/"), ".amazonaws.com/")
+    }
 }
 
 impl From<&str> for PartialText {
