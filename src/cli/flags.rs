@@ -91,6 +91,13 @@ impl SharedOptions {
     }
 
     pub async fn engine(&self, template: Option<&Path>) -> Result<Engine, CommandError> {
+        let engine = self.engine_without_lock(template).await?;
+        let lock_path = self.lock_path(template);
+        let lock = read_lock(&lock_path)?.transpose().map_err(|error| error.to_problem(&io::name(&lock_path)))?;
+        Ok(Engine { lock, ..engine })
+    }
+
+    pub async fn engine_without_lock(&self, template: Option<&Path>) -> Result<Engine, CommandError> {
         let (local, deployment) = (self.local(template)?, self.deployment()?);
         let network = if self.online {
             NetworkMode::Online(store::for_command_line(self.region.as_deref()))
@@ -98,9 +105,7 @@ impl SharedOptions {
             NetworkMode::Offline
         };
         let policy = self.policy().await?;
-        let lock_path = self.lock_path(template);
-        let lock = read_lock(&lock_path)?.transpose().map_err(|error| error.to_problem(&io::name(&lock_path)))?;
-        Ok(Engine { local, lock, deployment, fail_on: self.fail_on, policy, ..Engine::new(network) })
+        Ok(Engine { local, deployment, fail_on: self.fail_on, policy, ..Engine::new(network) })
     }
 
     async fn policy(&self) -> Result<Policy, CommandError> {

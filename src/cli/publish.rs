@@ -40,7 +40,7 @@ pub async fn run(Arguments { templates, to, delete_in_use, transfer, mut shared 
         shared.source = to.as_ref().and_then(Address::folder).cloned();
     }
     let store = store::for_command_line(shared.region.as_deref());
-    let engine = shared.engine(templates.first().map(PathBuf::as_path)).await?;
+    let engine = shared.engine_without_lock(templates.first().map(PathBuf::as_path)).await?;
     let engine = Engine { network: NetworkMode::Publishing(store.clone()), ..engine };
     let local = engine.local.as_deref().ok_or_else(|| no_manifest(&templates))?;
     if let Some(Address::Disk(folder)) = &to {

@@ -14,7 +14,7 @@ pub struct Arguments {
     /// A cluster's name or id; may be repeated [default: every cluster in the Region]
     #[arg(long = "cluster", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     clusters: Vec<String>,
-    /// Only the actions that run or fetch a file with this name, or whose SHA-256 starts so
+    /// Only the actions that run or fetch a file with this name, key or URL, or whose SHA-256 starts so
     #[arg(long, value_name = "NAME_OR_DIGEST", value_parser = NonEmptyStringValueParser::new())]
     uses: Option<String>,
     /// How to print the result

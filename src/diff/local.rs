@@ -7,7 +7,7 @@ use super::side::{Parent, Side, Stack, children_in_order};
 use super::unread::Unread;
 use crate::engine::{self, Engine, Template};
 use crate::expand::{PinStyle, transform_entries};
-use crate::model::{Digest, Report, Route};
+use crate::model::{Digest, Finding, ManifestOrigin, Report, Route, Rule};
 use crate::native::PROPERTY;
 use crate::rules::nested::passed_to;
 use crate::rules::unpublished;
@@ -73,9 +73,9 @@ impl Loader<'_> {
             let resolution = engine::resolve(self.engine, template, &scope).await;
             let style = if is_published_expanded { PinStyle::Portable } else { PinStyle::Literal };
             tree = resolution.emit(&scope, style).map_err(Report::of)?;
+            self.note_manifests(&resolution.resolved);
             if resolution.objects.were_requested() {
                 self.side.is_pinned_online = true;
-                self.note_unpublished_changes(&resolution.resolved);
             } else {
                 self.side.pins_local_scripts = true;
                 unread = Unread::of(&resolution.resolved.groups, style);
@@ -91,11 +91,16 @@ impl Loader<'_> {
         Ok(Stack { unread, file, ..Stack::new(&Cursor::root(tree), parent) })
     }
 
-    fn note_unpublished_changes(&mut self, resolved: &Resolved) {
-        let Some(local) = &self.engine.local else { return };
-        self.side
-            .unpublished
-            .extend(unpublished::in_sources(local, resolved).into_iter().map(|finding| finding.message));
+    /// Notes where the manifests that were used may not be those that the user means, or that the macro will read.
+    fn note_manifests(&mut self, resolved: &Resolved) {
+        for open in resolved.manifests.iter().filter(|open| open.catalog.origin == ManifestOrigin::Lock) {
+            self.side.assumed.push(format!("the latest manifest of {}, as the lock has it", open.source.url));
+        }
+        let stale = resolved.findings.iter().filter(|finding| finding.rule == Rule::StaleLock).cloned();
+        let unpublished = self.engine.local.iter().flat_map(|local| unpublished::in_sources(local, resolved));
+        for Finding { rule, message, help, .. } in stale.chain(unpublished) {
+            self.side.notes_on_manifests.insert(format!("{rule}: {message}. NEW uses what is published: {help}"));
+        }
     }
 
     /// The template of a nested stack in this deployment. The error says why there is none, and what to do.

@@ -35,8 +35,8 @@ pub struct Side {
     pub(super) pins_local_scripts: bool,
     /// Whether any nested template was read from a local file in place of its URL.
     pub has_stand_ins: bool,
-    /// The scripts and specs that differ between the local manifest and the published one that was used.
-    pub(super) unpublished: BTreeSet<String>,
+    /// How the published manifests that were used differ from the local manifest and from the lock.
+    pub(super) notes_on_manifests: BTreeSet<String>,
     pub(super) local: Option<Rc<LocalManifest>>,
 }
 

@@ -9,7 +9,6 @@ use super::inputs::Inputs;
 use super::resource::ResourcePair;
 use super::side::Side;
 use super::verdict::{Group, Verdict};
-use crate::model::Rule;
 
 /// A verdict for each nested stack or group that a side could not read.
 pub fn groups(changes: &Changes) -> Vec<Group> {
@@ -61,12 +60,7 @@ pub fn notes(old: &Side, new: &Side) -> Vec<String> {
             shared.join(", ")
         ));
     }
-    for change in &new.unpublished {
-        notes.push(format!(
-            "{}: {change}. NEW uses what is published: publish, then compare again",
-            Rule::UnpublishedChange
-        ));
-    }
+    notes.extend(new.notes_on_manifests.iter().cloned());
     notes
 }
 

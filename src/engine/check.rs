@@ -11,7 +11,7 @@ use super::spec::template_that_uses;
 use super::steps::examine;
 use super::template::Template;
 use crate::expand::PinStyle;
-use crate::manifest::{LocalManifest, ManifestEntry, Role, manifest_key};
+use crate::manifest::{LocalManifest, LockEntry, ManifestEntry, Role, manifest_key};
 use crate::model::{Body, Finding, InSpec, Key, Location, Report, Unchecked};
 use crate::rules::{self, Linted, RuleSet};
 use crate::shorthand::Suppressions;
@@ -75,7 +75,11 @@ pub async fn check_manifest(engine: &Engine, further: &[Template]) -> Checked {
 
 /// Online, compares the local manifest with its own folder, which no template here may name.
 async fn compare_with_published(engine: &Engine, local: &LocalManifest) -> Report {
-    let NetworkMode::Online(store) = &engine.network else { return Report::default() };
+    let store = match &engine.network {
+        NetworkMode::Online(store) => store,
+        NetworkMode::Offline => return compare_with_locked_release(engine, local),
+        NetworkMode::Publishing(_) | NetworkMode::Locking(..) => return Report::default(),
+    };
     let location = Location::S3(local.home.join(&manifest_key(None)));
     let fault = match engine.cache.fetch_manifest(&**store, &location).await {
         Ok(published) => return report_outside_templates(engine, rules::unpublished::compare(local, &published, true)),
@@ -84,6 +88,15 @@ async fn compare_with_published(engine: &Engine, local: &LocalManifest) -> Repor
     };
     let unchecked = Unchecked::new("whether the local files are published", format!("{location} {fault}"), &[]);
     Report { unchecked: vec![unchecked], ..Report::default() }
+}
+
+/// If the lock has the manifest's own `version`, it shows an edit that `publish` would refuse.
+fn compare_with_locked_release(engine: &Engine, local: &LocalManifest) -> Report {
+    let (Some(lock), Some(version)) = (&engine.lock, &local.version) else { return Report::default() };
+    let Some(release) = lock.catalog(&local.home, &LockEntry::Release(version.clone())) else {
+        return Report::default();
+    };
+    report_outside_templates(engine, rules::unpublished::compare(local, &release, true))
 }
 
 /// A template that the manifest lists is checked for the way that the manifest publishes it.

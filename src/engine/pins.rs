@@ -2,7 +2,7 @@
 
 use super::steps::Resolution;
 use crate::expand;
-use crate::manifest::{LocalManifest, Pinned, PublishedBody};
+use crate::manifest::{LocalManifest, Pinned};
 use crate::model::{Content, Folder, Location, Route};
 
 /// A content key of a release or an earlier publish of the local project, which a template pins.
@@ -23,7 +23,7 @@ pub(super) fn of_template(resolution: &Resolution, route: Route, local: &LocalMa
             let is_in_published_text = route == Route::Expand || action.script.written.is_some();
             let follows_parameters = expand::location_of(action).is_some_and(|at| at.as_str().is_none());
             let Some((request, Ok(_))) = resolution.objects.of_action(action, &group.resource.scope) else { continue };
-            let Some((folder, Content { key, sha256 })) = request.location.object().and_then(Content::at) else {
+            let Some((folder, content)) = request.location.object().and_then(Content::at) else {
                 continue;
             };
             let is_own = match action.script.publication() {
@@ -33,7 +33,7 @@ pub(super) fn of_template(resolution: &Resolution, route: Route, local: &LocalMa
             if is_own && is_in_published_text && follows_parameters {
                 let pinned = match action.script.listing() {
                     Some(script) => Pinned::Script(script.clone()),
-                    None => Pinned::Unnamed(PublishedBody { key, sha256, contract: None }),
+                    None => Pinned::Unnamed(content.into()),
                 };
                 pins.push(TemplatePin { pinned, folder, is_https: matches!(request.location, Location::S3Https(_)) });
             }

@@ -10,7 +10,7 @@ use super::inputs::{Engine, NetworkMode};
 use super::template::Template;
 use crate::manifest::{Catalog, LOCK_FILE, LocalManifest, LockEntry};
 use crate::model::{
-    Family, Finding, Folder, Location, ManifestOrigin, Route, Rule, Source, StoreError, Unchecked, Version,
+    Family, Finding, Folder, Location, ManifestOrigin, Route, Rule, Severity, Source, StoreError, Unchecked, Version,
 };
 use crate::shorthand::ManifestProvider;
 use crate::template::Site;
@@ -98,6 +98,12 @@ impl<'a> CachedManifests<'a> {
     fn needs_bucket(&self, source: &Source, release: Option<&Version>, site: &Site) -> Finding {
         let url = &source.url;
         let finding = |message: String, help: &str| Finding::new(Rule::UnresolvedSource, site, message, help);
+        let locked = self.engine.lock.iter().flat_map(|lock| lock.entries());
+        if locked.into_iter().any(|(folder, _)| Some(folder) == source.folder) && self.stand_in(source).is_none() {
+            let what = release.map_or("the latest manifest".into(), |version| format!("release {version}"));
+            let help = "run `pcs-lifecycle lock` on this template and commit its file, or pass --online";
+            return finding(format!("{LOCK_FILE} does not have {what} of {url}"), help);
+        }
         let Some(local) = self.local() else {
             let help = "run `pcs-lifecycle lock`, or pass --online to read the bucket, or --manifest";
             return finding(format!("no local manifest stands in for {url}"), help);
@@ -145,6 +151,8 @@ impl ManifestProvider for CachedManifests<'_> {
         }
         if may_be_copy {
             self.caveats.borrow_mut().push(assumed_copy(source, local, &at_source));
+        } else if matches!(self.engine.network, NetworkMode::Publishing(_)) && self.template.route == Route::Expand {
+            self.caveats.borrow_mut().extend(pins_elsewhere(source, local, &at_source));
         }
         Ok(local.catalog())
     }
@@ -232,6 +240,22 @@ fn assumed_copy(source: &Source, local: &LocalManifest, site: &Site) -> Finding 
     let unchecked =
         Unchecked::new(format!("what {url} holds"), "the local manifest stood in for it", &[Family::Bucket]);
     Finding::new(Rule::UnverifiedScript, site, message, help).not_checked(unchecked)
+}
+
+/// A template that is published expanded to one folder, while its source is another that the new scripts do not reach.
+fn pins_elsewhere(source: &Source, local: &LocalManifest, site: &Site) -> Option<Finding> {
+    let (named, home) = (source.folder.as_ref()?, &local.home);
+    if named == home {
+        return None;
+    }
+    let message = format!("the published template pins its scripts in {named}, and this run publishes them to {home}");
+    let (severity, help) = if source.parameters.is_empty() {
+        (Severity::Warning, format!("publish to {named} too, or build `Source` from a parameter"))
+    } else {
+        (Severity::Note, format!("deploy it with values that name {home}, or publish to {named} too"))
+    };
+    let unchecked = Unchecked::new(format!("what {named} holds"), "this run publishes elsewhere", &[Family::Bucket]);
+    Some(Finding::new(Rule::UnverifiedScript, site, message, help).severity(severity).not_checked(unchecked))
 }
 
 /// The `project` that would make a source the home of a manifest that has none.

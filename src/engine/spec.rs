@@ -14,8 +14,8 @@ use crate::template::{Cursor, Deployment, NODE_GROUP, Node, Scope, Site};
 pub struct SpecPreview {
     /// The expanded template. `None` if that takes more than the spec's own source, such as a parameter's value.
     pub expansion: Option<Node>,
-    /// The names of its actions.
-    pub actions: BTreeSet<Rc<str>>,
+    /// The names of its actions, and of the specs inside it.
+    pub names: BTreeSet<Rc<str>>,
     /// The parameters, resources and conditions that a template must declare for it.
     pub needs: BTreeSet<Rc<str>>,
 }
@@ -39,7 +39,7 @@ pub fn preview_spec(name: &str, manifests: &dyn Fn(Option<&Version>) -> Option<R
     let undeclared = resolved.findings.iter().filter(|finding| finding.rule == Rule::UndefinedReference);
     Some(SpecPreview {
         expansion: expand::emit(&scope, &resolved, pins).ok(),
-        actions: actions.map(|action| action.label.clone()).collect(),
+        names: actions.flat_map(|action| action.names_below(1)).collect(),
         needs: undeclared.flat_map(|finding| finding.parameters.iter().cloned()).collect(),
     })
 }

@@ -141,14 +141,15 @@ fn starts_with_resources_key(text: &str) -> bool {
     text.split_once(':').is_some_and(|(key, _)| matches!(key.trim_end(), "Resources" | "\"Resources\"" | "'Resources'"))
 }
 
+/// Why an entry's file cannot be used. The problem's cause completes "the source ...".
+type SourceError = (Rule, Problem);
+
 /// The role, the text and the digest that an entry starts with. Its file must be inside `root`.
-///
-/// The cause of an error completes "the source ...".
 fn read_inside(
     root: &Path,
     path: &Path,
     stated: &schema::StatedEntry,
-) -> Result<(Role, Vec<u8>, Option<Digest>), (Rule, Problem)> {
+) -> Result<(Role, Vec<u8>, Option<Digest>), SourceError> {
     let Some(real) = files::resolve_inside(root, path).map_err(unreadable)? else {
         return Err((
             Rule::InvalidManifest,
@@ -171,7 +172,7 @@ fn read_inside(
     Ok((role, read.bytes, Some(read.digest)))
 }
 
-fn unreadable(error: impl Display) -> (Rule, Problem) {
+fn unreadable(error: impl Display) -> SourceError {
     let help = "give the path of a file, relative to the manifest's folder (its parent, for `.github`)";
     (Rule::InvalidManifest, Problem::new(format!("cannot be read: {error}"), help))
 }

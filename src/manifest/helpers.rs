@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::entry::ManifestEntry;
 use super::inventory::KeyStatus;
 use super::local::LocalManifest;
-use crate::shell::{Fetch, Piece};
+use crate::shell::{Analysis, Fetch, Piece};
 use crate::template::PartialText;
 
 impl LocalManifest {
@@ -29,22 +29,33 @@ impl LocalManifest {
 
     /// What an entry fetches itself, by its text or its `fetches`.
     pub fn fetched_by<'a>(&'a self, entry: &'a ManifestEntry) -> impl Iterator<Item = &'a ManifestEntry> {
-        let fetches = entry.analysis().into_iter().flat_map(|analysis| &analysis.fetches);
-        let read = fetches.filter_map(|fetch| match self.status_of_fetch(fetch) {
+        let read = entry.analysis().into_iter().flat_map(|analysis| self.fetched_in(analysis));
+        read.chain(entry.stated.fetches.iter().filter_map(|key| self.entry(key)))
+    }
+
+    /// The entries that a script's text fetches.
+    pub fn fetched_in(&self, analysis: &Analysis) -> Vec<&ManifestEntry> {
+        let entry_of = |fetch| match self.status_of_fetch(fetch) {
             KeyStatus::Listed(key) => self.entry(&key),
             _ => None,
-        });
-        read.chain(entry.stated.fetches.iter().filter_map(|key| self.entry(key)))
+        };
+        analysis.fetches.iter().filter_map(entry_of).collect()
     }
 
     /// All that an entry fetches, to any depth.
     pub fn helpers<'a>(&'a self, entry: &'a ManifestEntry) -> Vec<&'a ManifestEntry> {
-        let (mut found, mut seen, mut next) = (vec![entry], HashSet::from([&entry.stated.key]), 0);
+        self.with_helpers(vec![entry]).split_off(1)
+    }
+
+    /// These entries, and after them all that they fetch, each once.
+    pub fn with_helpers<'a>(&'a self, mut found: Vec<&'a ManifestEntry>) -> Vec<&'a ManifestEntry> {
+        let (mut seen, mut next) = (HashSet::new(), 0);
+        found.retain(|entry| seen.insert(&entry.stated.key));
         while let Some(&script) = found.get(next) {
             found.extend(self.fetched_by(script).filter(|helper| seen.insert(&helper.stated.key)));
             next += 1;
         }
-        found.split_off(1)
+        found
     }
 }
 

@@ -9,11 +9,12 @@ use super::catalog::Catalog;
 use super::entry::{ManifestEntry, Role};
 use super::infer::infer;
 use super::inventory::Inventory;
-use super::published::Published;
+use super::published::{Published, PublishedBody};
 use super::{schema, validate};
 use crate::limits;
-use crate::model::{Content, Contract, Digest, Finding, Folder, Key, PublishedScript, Rule, Source, Version};
+use crate::model::{Body, Content, Contract, Digest, Finding, Folder, Key, PublishedScript, Rule, Source, Version};
 use crate::problem::Problem;
+use crate::shell;
 use crate::template::{Cursor, Document};
 
 pub struct LocalManifest {
@@ -96,6 +97,11 @@ impl LocalManifest {
         *folder == self.home || folder.join("") == self.base.join(&self.project)
     }
 
+    /// Whether a flag has moved the project from where its own keys put it.
+    pub fn is_moved(&self) -> bool {
+        self.home.join("") != self.base.join(&self.project)
+    }
+
     /// Whether a source is the project's folder.
     pub fn is_home_of(&self, source: &Source) -> bool {
         source.folder.as_ref().is_some_and(|folder| self.is_published_to(folder))
@@ -115,50 +121,51 @@ impl LocalManifest {
         self.at.get("specs").map(|specs| specs.entries()).unwrap_or_default()
     }
 
-    /// The published form, without bodies. It reads every file that has not been hashed yet.
+    /// The published form. It reads every file that has not been hashed yet.
     ///
     /// `expanded` has what is published in place of each template with `expand`, by its key.
-    pub fn published(&self, expanded: &HashMap<Key, Vec<u8>>) -> Result<Published, Problem> {
+    pub fn published(&self, expanded: &HashMap<Key, Vec<u8>>, bodies: &[Rc<Body>]) -> Result<Published, Problem> {
         let mut digests = HashMap::new();
         for entry in self.entries.iter().filter(|entry| entry.relative.is_some()) {
             let key = &entry.stated.key;
             digests.insert(key, expanded.get(key).map_or_else(|| entry.digest(), |bytes| Ok(Digest::of(bytes)))?);
         }
-        Ok(self.with_digests(|entry| digests[&entry.stated.key]))
+        let digest_of = |entry: &ManifestEntry| digests[&entry.stated.key];
+        let mut published = self.with_digests(&digest_of);
+        for body in bodies {
+            let analysis = shell::analyse(&body.bytes);
+            let direct = self.fetched_in(&analysis);
+            let (helpers, indirect_helpers) = helper_keys(&self.with_helpers(direct.clone()), &direct, &digest_of);
+            let contract = infer(&analysis).map(Rc::new);
+            published.bodies.push(PublishedBody { contract, helpers, indirect_helpers, ..body.content.clone().into() });
+        }
+        Ok(published)
     }
 
     /// What stands in for the published manifest. No rule asks it for the digest of a file that is no script.
     pub fn catalog(&self) -> Rc<Catalog> {
-        let published = || self.with_digests(|entry| entry.known_digest().unwrap_or(Digest([0; 32])));
+        let published = || self.with_digests(&|entry| entry.known_digest().unwrap_or(Digest([0; 32])));
         self.catalog.get_or_init(|| Rc::new(Catalog::stand_in(published(), self.specs()))).clone()
     }
 
-    fn with_digests(&self, digest_of: impl Fn(&ManifestEntry) -> Digest) -> Published {
-        let content = |entry: &ManifestEntry| Some(Content { key: entry.relative.clone()?, sha256: digest_of(entry) });
+    fn with_digests(&self, digest_of: DigestOf) -> Published {
         let (mut scripts, mut files) = (Vec::new(), Vec::new());
         for entry in &self.entries {
-            let Some(own) = content(entry) else { continue };
+            let Some(content) = content_of(entry, digest_of) else { continue };
             if entry.role == Role::Script {
-                scripts.push(self.listing(entry, own, self.helpers(entry).into_iter().filter_map(content).collect()));
+                scripts.push(self.listing(entry, content, digest_of));
             } else {
-                files.push(own);
+                files.push(content);
             }
         }
         Published::new(self.version.clone(), scripts, files, &self.specs())
     }
 
-    fn listing(
-        &self,
-        entry: &ManifestEntry,
-        Content { key, sha256 }: Content,
-        mut helpers: Vec<Content>,
-    ) -> PublishedScript {
+    fn listing(&self, entry: &ManifestEntry, Content { key, sha256 }: Content, digest_of: DigestOf) -> PublishedScript {
         let stated = &entry.stated;
         let contract = stated.arguments.clone().map(Contract::stated).or_else(|| infer(entry.analysis()?));
-        helpers.sort();
-        let direct: Vec<_> = self.fetched_by(entry).filter_map(|helper| helper.relative.as_ref()).collect();
-        let indirect_helpers =
-            helpers.iter().map(|helper| &helper.key).filter(|key| !direct.contains(key)).cloned().collect();
+        let direct = Vec::from_iter(self.fetched_by(entry));
+        let (helpers, indirect_helpers) = helper_keys(&self.helpers(entry), &direct, digest_of);
         PublishedScript {
             name: entry.name(),
             key,
@@ -172,6 +179,22 @@ impl LocalManifest {
             contract: contract.map(Rc::new),
         }
     }
+}
+
+type DigestOf<'a> = &'a dyn Fn(&ManifestEntry) -> Digest;
+
+/// `None` for an entry outside the project's folder.
+fn content_of(entry: &ManifestEntry, digest_of: DigestOf) -> Option<Content> {
+    Some(Content { key: entry.relative.clone()?, sha256: digest_of(entry) })
+}
+
+/// The `helpers` and `indirect_helpers` of a script that fetches `all` of these, and the `direct` ones itself.
+fn helper_keys(all: &[&ManifestEntry], direct: &[&ManifestEntry], digest_of: DigestOf) -> (Vec<Content>, Vec<Key>) {
+    let mut helpers: Vec<_> = all.iter().filter_map(|entry| content_of(entry, digest_of)).collect();
+    helpers.sort();
+    let is_direct = |key: &Key| direct.iter().any(|entry| entry.relative.as_ref() == Some(key));
+    let indirect = helpers.iter().map(|helper| helper.key.clone()).filter(|key| !is_direct(key)).collect();
+    (helpers, indirect)
 }
 
 fn root_of(manifest: &Path) -> PathBuf {

@@ -23,6 +23,6 @@ pub use infer::infer;
 pub use inventory::{Inventory, KeyStatus, PartialObject};
 pub use local::LocalManifest;
 pub use lock::{LOCK_FILE, Lock, LockEntry, LockError};
-pub use published::{OWN_FOLDER, Pinned, Published, PublishedBody, manifest_key, release_at};
+pub use published::{OWN_FOLDER, Pinned, Published, manifest_key, release_at};
 #[cfg(test)]
 pub use schema::Manifest;

@@ -66,6 +66,17 @@ pub struct PublishedBody {
     pub sha256: Digest,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<Rc<Contract>>,
+    /// As for a script.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub helpers: Vec<Content>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub indirect_helpers: Vec<Key>,
+}
+
+impl From<Content> for PublishedBody {
+    fn from(Content { key, sha256 }: Content) -> Self {
+        Self { key, sha256, contract: None, helpers: Vec::new(), indirect_helpers: Vec::new() }
+    }
 }
 
 /// What a manifest records about one content key.
@@ -90,6 +101,43 @@ impl Pinned {
             Self::Script(script) => Some(script),
             Self::Unnamed(_) => None,
         }
+    }
+
+    /// What it fetches from the folder, to any depth.
+    pub fn helpers(&self) -> &[Content] {
+        match self {
+            Self::Script(script) => &script.helpers,
+            Self::Unnamed(body) => &body.helpers,
+        }
+    }
+
+    /// What it fetches itself.
+    pub fn direct_helpers(&self) -> impl Iterator<Item = &Content> {
+        let indirect = match self {
+            Self::Script(script) => &script.indirect_helpers,
+            Self::Unnamed(body) => &body.indirect_helpers,
+        };
+        self.helpers().iter().filter(|helper| !indirect.contains(&helper.key))
+    }
+
+    /// This record with the helpers of another one for the same bytes, or `None` if that fetches nothing more.
+    ///
+    /// The same bytes have other helpers when an argument chooses among them, and `fetches` has changed.
+    pub fn with_helpers_of(&self, other: &Self) -> Option<Self> {
+        let own: BTreeSet<_> = self.direct_helpers().map(|helper| &helper.key).collect();
+        let direct: BTreeSet<_> = self.direct_helpers().chain(other.direct_helpers()).map(|it| &it.key).collect();
+        if direct == own {
+            return None;
+        }
+        let by_key: BTreeMap<_, _> = other.helpers().iter().chain(self.helpers()).map(|it| (&it.key, it)).collect();
+        let indirect_helpers = by_key.keys().filter(|key| !direct.contains(*key)).map(|key| Key::clone(key)).collect();
+        let helpers = by_key.into_values().cloned().collect();
+        Some(match self {
+            Self::Script(script) => {
+                Self::Script(Rc::new(PublishedScript { helpers, indirect_helpers, ..PublishedScript::clone(script) }))
+            }
+            Self::Unnamed(body) => Self::Unnamed(PublishedBody { helpers, indirect_helpers, ..body.clone() }),
+        })
     }
 }
 
@@ -169,6 +217,11 @@ impl Published {
     /// The scripts and bodies of earlier publishes, whether or not a release names them.
     pub fn superseded(&self) -> impl Iterator<Item = &Pinned> {
         self.earlier.iter().chain(&self.earlier_released)
+    }
+
+    /// All that it records, the current ones first.
+    pub fn records(&self) -> impl Iterator<Item = Pinned> {
+        self.current().chain(self.superseded().cloned())
     }
 
     /// The script, current or earlier, whose content key this is. The key is relative to the folder.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::gate::Gate;
+use super::name::Name;
 use super::options::{ExecutionPolicy, Keyword, OnError, Pin, Stage};
 use super::script::{Script, Target};
 use crate::template::{Condition, Cursor, Parameter, Resource, Scope, Site, Value};
@@ -32,6 +33,8 @@ pub struct Action {
     pub site: Site,
     /// The uses of the specs that it came through, outermost first.
     pub via: Vec<Site>,
+    /// The names of those specs.
+    pub specs: Vec<Name>,
     pub form: Form,
     pub gate: Gate,
     /// When it runs: its gate, and the conditions of its node group and stack.
@@ -61,6 +64,12 @@ pub enum Form {
 }
 
 impl Action {
+    /// The names by which `Without` can ask for it: its own, and those of its specs but for the `outer` ones.
+    pub fn names_below(&self, outer: usize) -> Vec<Rc<str>> {
+        let specs = self.specs.iter().skip(outer).map(|name| Rc::from(&**name));
+        specs.chain([self.label.clone()]).collect()
+    }
+
     pub fn is_native(&self) -> bool {
         matches!(self.form, Form::Native { .. })
     }

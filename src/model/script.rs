@@ -66,10 +66,6 @@ pub struct PublishedScript {
 }
 
 impl PublishedScript {
-    pub fn direct_helpers(&self) -> impl Iterator<Item = &Content> {
-        self.helpers.iter().filter(|helper| !self.indirect_helpers.contains(&helper.key))
-    }
-
     pub fn content(&self) -> Content {
         Content { key: self.key.clone(), sha256: self.sha256 }
     }

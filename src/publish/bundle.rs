@@ -1,14 +1,12 @@
 //! All that a destination is to hold, and how it is made from a local manifest.
 
 use std::collections::{BTreeMap, HashSet};
-use std::rc::Rc;
 
 use super::object_ref::{ObjectRef, companion_key};
 use crate::engine::Checked;
-use crate::manifest::{self, LocalManifest, ManifestEntry, Pinned, Published, PublishedBody, Role};
+use crate::manifest::{LocalManifest, ManifestEntry, Pinned, Published, Role};
 use crate::model::{Content, Digest, Fetched, Version, file_name};
 use crate::problem::Problem;
-use crate::shell;
 use crate::store::{ObjectStore, Payload};
 use crate::template::Site;
 
@@ -126,11 +124,8 @@ impl<'a> Bundle<'a> {
             None => base.map(|base| ObjectRef::new(base, key)),
         };
         let mut bundle = Self { local: Some(local), ..Self::empty(destination) };
-        let mut published = local.published(&checked.expanded)?;
+        let published = local.published(&checked.expanded, &checked.bodies)?;
         for body in &checked.bodies {
-            let Content { key, sha256 } = body.content.clone();
-            let contract = manifest::infer(&shell::analyse(&body.bytes)).map(Rc::new);
-            published.bodies.push(PublishedBody { key, sha256, contract });
             let target = ObjectRef::new(destination, body.content.content_key());
             bundle.objects.push(BundleObject::of_bytes(target, body.bytes.clone(), Phase::Content));
         }

@@ -6,8 +6,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::bundle::{Bundle, ManifestFile, Phase};
+use super::obsolete::{self, Deletions};
 use super::remote::RemoteState;
-use super::step::Step;
+use super::step::{Change, Step};
 use crate::engine::preview_spec;
 use crate::manifest::{self, Catalog, ManifestChange, Published, ScriptPart, as_json};
 use crate::model::{Argument, Contract, Name, PublishedScript, Stage, Version, file_name};
@@ -27,6 +28,13 @@ pub fn of_plan(bundle: &Bundle, remote: &RemoteState, steps: &[Step]) -> Vec<Eff
         let results = match &change {
             ManifestChange::ScriptAdded(script) => of_new_script(script, &old.published),
             ManifestChange::SpecAdded(_) => Vec::new(),
+            ManifestChange::ScriptRemoved(_)
+            | ManifestChange::SpecRemoved(_)
+            | ManifestChange::Script { part: ScriptPart::Name, .. }
+                if has_name(&new.published, change.name()) =>
+            {
+                vec!["leaves its name to another script or spec, which may drain the groups that use that name".into()]
+            }
             ManifestChange::ScriptRemoved(_) | ManifestChange::SpecRemoved(_) => {
                 vec!["breaks the templates that use it, which are refused; deployed pins keep working".into()]
             }
@@ -38,7 +46,37 @@ pub fn of_plan(bundle: &Bundle, remote: &RemoteState, steps: &[Step]) -> Vec<Eff
         }
     }
     effects.extend(of_new_version_ids(&old.published, &new.published, remote, steps));
+    for step in steps.iter().filter(|step| step.object.phase == Phase::Templates) {
+        if matches!(step.change, Some(Change::Replace(_))) {
+            let result = "reaches a stack when that is updated from it; `diff` says what that does to its node groups";
+            let change = format!("{}: the template changes", step.object.target.key);
+            effects.push(Effect { change, results: vec![result.into()] });
+        }
+    }
     effects
+}
+
+/// What deleting obsolete keys does, which does not wait for a stack's update.
+pub fn of_deletions(bundle: &Bundle, remote: &RemoteState, deletions: &Deletions) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    for (helper, script) in &deletions.in_use {
+        let result = format!("breaks at once the groups that are pinned to {}", obsolete::describe(script));
+        effects.push(Effect { change: format!("{}: it is deleted while in use", helper.key), results: vec![result] });
+    }
+    let records = remote.previous.iter().flat_map(Published::records);
+    let plain_keys: BTreeSet<_> = records.map(|record| bundle.destination.url(&record.content().key)).collect();
+    for target in deletions.targets.iter().filter(|target| plain_keys.contains(&target.url())) {
+        let result = format!(
+            "breaks at once any group that runs it from this key, as under `Pin: None`; see `status --uses {}`",
+            target.key
+        );
+        effects.push(Effect { change: format!("{}: the plain key is deleted", target.key), results: vec![result] });
+    }
+    effects
+}
+
+fn has_name(manifest: &Published, name: &Name) -> bool {
+    manifest.specs.contains_key(name) || manifest.scripts.iter().any(|script| script.name == *name)
 }
 
 fn of_new_script(script: &PublishedScript, old: &Published) -> Vec<String> {
@@ -148,7 +186,7 @@ fn of_spec(name: &Name, old: &ManifestFile, new: &ManifestFile, bundle: &Bundle,
         results.push(may_drain.into());
         return results;
     };
-    let gone = quoted(before.actions.difference(&after.actions));
+    let gone = quoted(before.names.difference(&after.names));
     if !gone.is_empty() {
         results.push(format!("breaks the templates that name {gone} in `Before`, `After`, `Without` or `Replaces`"));
     }

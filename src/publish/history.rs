@@ -9,8 +9,9 @@ use super::object_ref::ObjectRef;
 use super::progress;
 use super::remote::{ObjectState, RemoteState};
 use super::step::Step;
+use super::verify::PUT_HELPER_BACK;
 use crate::limits;
-use crate::manifest::{Pinned, Published, PublishedBody, as_json, manifest_key};
+use crate::manifest::{Pinned, Published, as_json, manifest_key};
 use crate::model::{Content, Fetched, Finding, Rule, Severity, Version};
 use crate::problem::Problem;
 use crate::store::ReadOptions;
@@ -25,7 +26,7 @@ pub struct History {
     pub kept: Vec<Step>,
     /// A warning for each that is gone or changed.
     pub lost: Vec<Finding>,
-    /// What was recorded about the scripts and bodies that the new manifest no longer has, oldest first.
+    /// What was recorded about the scripts and bodies that the new manifest no longer has as they were, oldest first.
     pub superseded: Vec<Pinned>,
     /// The content keys that releases name.
     released: HashSet<String>,
@@ -43,21 +44,14 @@ impl History {
             records.extend(previous.superseded().cloned().chain(previous.current()));
         }
         records.extend(bundle.template_pins.iter().cloned());
-        let mut by_key = IndexMap::new();
-        for record in records {
-            let known = by_key.entry(record.content().content_key()).or_insert_with(|| record.clone());
-            if known.script().is_none() && record.script().is_some() {
-                *known = record;
-            }
-        }
-        let current: HashSet<_> = new.pinned().map(|content| content.content_key()).collect();
-        history.superseded = by_key.into_iter().filter(|(key, _)| !current.contains(key)).map(|(_, it)| it).collect();
+        history.superseded = superseded_by(new, records);
 
         let releases = remote.released.values().chain(bundle.releases.values().map(|release| &release.published));
         let of_releases: Vec<_> = releases.flat_map(Published::pinned).collect();
         history.released = of_releases.iter().map(Content::content_key).collect();
         history.check_content(bundle, remote, of_releases).await?;
         history.check_releases(bundle, remote);
+        history.check_helpers_of_releases(bundle, remote).await?;
         Ok(history)
     }
 
@@ -109,12 +103,35 @@ impl History {
         }
     }
 
+    /// Warns of each helper that only the destination's releases fetch, and that has gone.
+    async fn check_helpers_of_releases(&mut self, bundle: &Bundle<'_>, remote: &RemoteState) -> Result<(), Problem> {
+        let mut seen: HashSet<_> = bundle.objects.iter().map(|object| object.target.url()).collect();
+        let mut helpers = Vec::new();
+        for (version, release) in &remote.released {
+            for (helper, _) in release.helpers() {
+                let object = ObjectRef::new(&bundle.destination, &*helper.key);
+                if seen.insert(object.url()) {
+                    helpers.push((object, version));
+                }
+            }
+        }
+        let lookups = helpers.iter().map(|(object, _)| ObjectState::is_present(object));
+        let presence = progress::try_all("Looking for the helpers of releases", lookups).await?;
+        for ((object, version), is_present) in helpers.iter().zip(presence) {
+            if !is_present {
+                let what = format!("has gone, and scripts of release {version} fetch it");
+                self.lost.push(object.finding(Rule::MissingObject, what, PUT_HELPER_BACK).severity(Severity::Warning));
+            }
+        }
+        Ok(())
+    }
+
     fn add_kept(&mut self, target: ObjectRef, found: &Fetched, phase: Phase, state: &ObjectState) {
         self.kept.push(Step::new(BundleObject::copy_of(target.clone(), found, target, phase), state));
     }
 
     fn add_lost(&mut self, object: &ObjectRef, state: &ObjectState) {
-        let help = "publish the revision that had it once more, or update the stacks that use it";
+        let help = "publish the revision that had it and then this one again, or update the stacks that use it";
         let finding = if state.exists() {
             object.finding(Rule::StaleObject, "no longer holds what was published, and no copy is at hand", help)
         } else {
@@ -143,13 +160,37 @@ impl History {
             shortened += MAX_EARLIER / 20;
             for list in [&mut published.earlier, &mut published.earlier_released] {
                 for record in list.iter_mut().take(shortened) {
-                    let Content { key, sha256 } = record.content();
-                    *record = Pinned::Unnamed(PublishedBody { key, sha256, contract: None });
+                    *record = Pinned::Unnamed(record.content().into());
                 }
             }
         }
         published.into()
     }
+}
+
+/// One record for each content key that is not in the new manifest, or that had helpers which it no longer has there.
+fn superseded_by(new: &Published, records: Vec<Pinned>) -> Vec<Pinned> {
+    let current = by_content_key(new.current());
+    let keep = |(key, record): (String, Pinned)| match current.get(&key) {
+        Some(current) => current.with_helpers_of(&record),
+        None => Some(record),
+    };
+    by_content_key(records).into_iter().filter_map(keep).collect()
+}
+
+/// Of several records for a content key, the first that has a name counts, with the helpers of them all.
+fn by_content_key(records: impl IntoIterator<Item = Pinned>) -> IndexMap<String, Pinned> {
+    let mut by_key = IndexMap::new();
+    for mut record in records {
+        let known = by_key.entry(record.content().content_key()).or_insert_with(|| record.clone());
+        if known.script().is_none() && record.script().is_some() {
+            std::mem::swap(known, &mut record);
+        }
+        if let Some(wider) = known.with_helpers_of(&record) {
+            *known = wider;
+        }
+    }
+    by_key
 }
 
 fn newest(mut records: Vec<Pinned>) -> Vec<Pinned> {

@@ -139,7 +139,7 @@ impl FolderIndex {
             }
         }
         let superseded = self.manifest.iter().flat_map(|manifest| manifest.published.superseded());
-        for helper in superseded.filter_map(Pinned::script).flat_map(|script| &script.helpers) {
+        for helper in superseded.flat_map(Pinned::helpers) {
             if seen.insert(helper.key.to_string()) {
                 expected.push(ExpectedObject::at_plain_key(helper, ObjectRole::EarlierHelper));
             }

@@ -10,6 +10,7 @@
 mod apply;
 mod bundle;
 mod effects;
+mod helpers;
 mod history;
 mod index;
 mod lost;

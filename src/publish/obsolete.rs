@@ -8,7 +8,6 @@ use super::object_ref::ObjectRef;
 use super::progress;
 use super::remote::{ObjectState, RemoteState};
 use crate::limits;
-use crate::manifest::Pinned;
 use crate::model::{Content, Finding, Rule, Severity, file_name};
 use crate::problem::Problem;
 use crate::store::ReadOptions;
@@ -101,8 +100,8 @@ fn lasting_use(obsolete: &ObjectRef, bundle: &Bundle, remote: &RemoteState) -> O
 
 /// A script or body of an earlier publish that fetches an obsolete object.
 ///
-/// A manifest records only the helpers of scripts, and only those in the project's folder. Anything else counts as a
-/// user if its text has the object's file name.
+/// A manifest records only the helpers in the project's folder, and a body cannot state those that its text does not
+/// reveal. So for a body, a script with no record or a key elsewhere, it is enough that the text has the file's name.
 async fn earlier_user(
     obsolete: &ObjectRef,
     bundle: &Bundle<'_>,
@@ -111,11 +110,11 @@ async fn earlier_user(
 ) -> Result<Option<Content>, Problem> {
     let url = obsolete.url();
     let mut recorded = HashSet::new();
-    for script in history.superseded.iter().rev().filter_map(Pinned::script) {
-        if script.helpers.iter().any(|helper| bundle.destination.url(&helper.key) == url) {
-            return Ok(Some(script.content()));
+    for record in history.superseded.iter().rev() {
+        if record.helpers().iter().any(|helper| bundle.destination.url(&helper.key) == url) {
+            return Ok(Some(record.content()));
         }
-        recorded.insert(script.content().content_key());
+        recorded.extend(record.script().map(|script| script.content().content_key()));
     }
     let released = remote.released.values().flat_map(|release| &release.scripts);
     recorded.extend(released.map(|script| script.content().content_key()));

@@ -4,10 +4,10 @@ use super::bundle::{Bundle, BundleObject, Phase};
 use super::effects::{self, Effect};
 use super::history::History;
 use super::object_ref::ObjectRef;
-use super::obsolete::{self, Deletions};
+use super::obsolete::Deletions;
 use super::remote::{ObjectState, RemoteState};
 use super::step::{Change, Step};
-use super::{lost, progress, release};
+use super::{helpers, lost, progress, release};
 use crate::limits;
 use crate::manifest::{Published, manifest_key};
 use crate::model::{Family, Finding, Rule, Unchecked};
@@ -29,7 +29,7 @@ impl Plan {
         let remote = RemoteState::read(&bundle.destination, bundle.releases.keys().cloned().collect()).await?;
         let history = History::read(&bundle, &remote).await?;
         let deletions = Deletions::plan(&bundle, &remote, &history, delete_in_use).await?;
-        let findings = release::findings(&bundle, &remote);
+        let findings = release::conflicts(&bundle, &remote);
         let mut plan =
             Self { steps: Vec::new(), effects: Vec::new(), findings, unchecked: remote.unchecked(), options };
         plan.add_manifests(&bundle, &remote, &history);
@@ -43,8 +43,11 @@ impl Plan {
             let why = "they are not written again, since new version ids would drain node groups";
             plan.unchecked.push(Unchecked::new("the encryption of the unchanged objects", why, &[Family::Bucket]));
         }
+        plan.findings.extend(helpers::changed(&bundle, &remote, &plan.steps));
+        plan.unchecked.extend(helpers::unchecked_in_copy(&bundle));
         plan.findings.extend(lost::findings(&bundle, &remote, &plan.steps));
         plan.effects = effects::of_plan(&bundle, &remote, &plan.steps);
+        plan.effects.extend(effects::of_deletions(&bundle, &remote, &deletions));
         plan.add_deletions(deletions);
         plan.steps.sort_by_cached_key(|step| (step.object.phase, step.object.target.url()));
         Ok(plan)
@@ -109,13 +112,8 @@ impl Plan {
         Ok(())
     }
 
-    fn add_deletions(&mut self, Deletions { targets, findings, in_use }: Deletions) {
+    fn add_deletions(&mut self, Deletions { targets, findings, .. }: Deletions) {
         self.findings.extend(findings);
-        for (helper, script) in in_use {
-            let result = format!("breaks at once the groups that are pinned to {}", obsolete::describe(&script));
-            self.effects
-                .push(Effect { change: format!("{}: it is deleted while in use", helper.key), results: vec![result] });
-        }
         for target in targets {
             let object = BundleObject::of_bytes(target, Vec::new(), Phase::Deletion);
             self.steps.push(Step { object, change: Some(Change::Delete), makes_public: false });

@@ -1,4 +1,4 @@
-//! What keeps a release as it was: the rules `release-conflict` and `changed-helper`.
+//! What keeps a release as it was: the rule `release-conflict`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,18 +7,14 @@ use serde_json::Value;
 use super::bundle::Bundle;
 use super::object_ref::ObjectRef;
 use super::remote::{ObjectState, RemoteState};
-use crate::manifest::{Pinned, Published, manifest_key};
+use crate::manifest::{Published, manifest_key};
 use crate::model::{Finding, PublishedScript, Rule, Version};
 
 /// How many differences a conflict names.
 const MAX_DIFFERENCES: usize = 5;
 
-pub fn findings(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
-    [conflicts(bundle, remote), changed_helpers(bundle, remote)].concat()
-}
-
 /// A finding for each of the bundle's releases that the destination has with other content.
-fn conflicts(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
+pub fn conflicts(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (version, new) in &bundle.releases {
         let Some(conflict) = describe_conflict(version, &new.published, remote) else { continue };
@@ -93,37 +89,4 @@ fn stated_parts(release: &Published) -> BTreeMap<String, Option<Value>> {
         parts.insert(format!("the spec `{name}`"), spec.get().parse().ok());
     }
     parts
-}
-
-/// A finding for each helper that changes. It is fetched from its plain key, so pinned scripts get the new bytes too.
-fn changed_helpers(bundle: &Bundle, remote: &RemoteState) -> Vec<Finding> {
-    let (Some(local), Some(previous)) = (bundle.local, &remote.previous) else { return Vec::new() };
-    let mut findings = Vec::new();
-    let earlier = previous.superseded().filter_map(Pinned::script);
-    let mut users = BTreeMap::new();
-    for script in earlier.chain(&previous.scripts) {
-        users.extend(script.helpers.iter().map(|helper| (&helper.key, &script.name)));
-    }
-    for helper in &BTreeSet::from_iter(previous.plain()) {
-        let (Some(script), Some(entry)) = (users.get(&helper.key), local.entry_in_project(&helper.key)) else {
-            continue;
-        };
-        let is_ignored = entry.stated.ignore.iter().any(|ignore| ignore.rule == Rule::ChangedHelper.id());
-        // The digest of a template that is expanded is that of its source, which says nothing of what is published.
-        if is_ignored || entry.stated.expand || entry.known_digest() == Some(helper.sha256) {
-            continue;
-        }
-        let mut versions: Vec<&str> = Vec::new();
-        for (version, release) in &remote.released {
-            if release.helpers().any(|(other, _)| other == helper) {
-                versions.push(version);
-            }
-        }
-        let releases = if versions.is_empty() { String::new() } else { format!(", as in {}", versions.join(", ")) };
-        let message = format!("`{}` changes, and the published `{script}` fetches it{releases}", helper.key);
-        let help = "keep it fit for the scripts that are deployed, or publish the new one under another key";
-        let note = "a helper is not pinned, so new nodes of deployed stacks get the new bytes at once";
-        findings.push(Finding::new(Rule::ChangedHelper, &entry.at, message, help).note(note));
-    }
-    findings
 }

@@ -24,7 +24,7 @@ impl Bundle<'_> {
             }
             self.template_pins.push(pinned.clone());
             self.add_copy(ObjectRef::new(&from, &content_key), &content_key, Phase::Content).await?;
-            for helper in pinned.script().iter().flat_map(|script| &script.helpers) {
+            for helper in pinned.helpers() {
                 let target = ObjectRef::new(&self.destination, &*helper.key);
                 if taken.insert(target.url()) && !ObjectState::is_present(&target).await? {
                     // A later version of it may fetch files that are not among these.

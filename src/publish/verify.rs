@@ -10,6 +10,10 @@ use crate::manifest::{OWN_FOLDER, manifest_key};
 use crate::model::{Content, Family, Fetched, Finding, Report, Rule, Severity, Unchecked};
 use crate::store::{ExpiryRule, KeyVersions, ObjectStore, ReadOptions, StoreError};
 
+/// `publish` has neither the bytes nor the versions of a helper that the manifest no longer lists.
+pub(super) const PUT_HELPER_BACK: &str =
+    "put it back: remove its delete marker, or upload it from a revision that had it";
+
 /// What came of reading each key.
 pub type FoundObjects = BTreeMap<String, Result<Fetched, StoreError>>;
 
@@ -80,7 +84,11 @@ fn compare_one(store: &ObjectStore, expected: &ExpectedObject, found: &Result<Fe
             "run `pcs-lifecycle publish`, or `mirror`, again"
         }
         ObjectRole::EarlierHelper => "put it back, or make sure with `pcs-lifecycle status` that no group needs it",
-        _ => "publish again, which undoes a deletion in a versioned bucket, or publish the revision that had it",
+        ObjectRole::ReleaseHelper(_) => PUT_HELPER_BACK,
+        ObjectRole::ReleasePin(_) | ObjectRole::EarlierPin => {
+            "publish again, which undoes a deletion in a versioned bucket; or publish the revision that had it, and \
+             then the newest"
+        }
     };
     let finding = match (found, &expected.role) {
         (Ok(found), _) if found.digest == expected.digest => return None,

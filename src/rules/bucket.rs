@@ -84,7 +84,10 @@ fn helpers(context: &RuleContext, action: &Action, scope: &Scope) -> Vec<Finding
             Some(Ok(object)) if object.digest != helper.sha256 => {
                 let message = format!("{what} at {} has changed since the script was published", request.location);
                 let help = "check that the two still work together, and publish them together";
+                let why = "it has changed since the script was published; `status` follows it";
+                let unchecked = Unchecked::new(format!("what {} fetches", helper.key), why, &[Family::Bucket]);
                 Finding::new(Rule::ChangedHelper, site, message, help)
+                    .not_checked(unchecked)
                     .note("a helper is not pinned, so new nodes get the new bytes")
             }
             Some(Err(error)) => {

@@ -58,7 +58,9 @@ impl<'a> Layout<'a> {
                 _ if OPTIONS.contains(&&*name) || [WITHOUT, REPLACES].contains(&&*name) => {
                     format!("an option stands beside `{script}`, not under it")
                 }
-                [] => "give its arguments as a list, or name them under `arguments` in the manifest".into(),
+                [] => "give its arguments as a list, or name them under `arguments` in the manifest; of AWS's \
+                       scripts, only version 1 has names"
+                    .into(),
                 names => one_of(&name, names),
             };
             self.faults.push(invalid(at.key_site(&name), format!("`{script}` has no argument named `{name}`"), help));

@@ -88,6 +88,7 @@ fn not_listed(resolver: &Resolver, name: &Name, at: &Cursor, manifest: &OpenSour
     if let Some(key) = local.iter().flat_map(|local| &local.obsolete).find(|key| Name::of_file(key) == *name) {
         return obsolete(at, key);
     }
+    let local = local.filter(|local| local.stands_in_for(&manifest.source));
     let help = if local.is_some_and(|local| local.catalog().names().any(|listed| listed == &**name)) {
         "the local manifest lists it: run `pcs-lifecycle publish` first".into()
     } else if AwsScript::names().any(|maintained| maintained == &**name) {

@@ -70,6 +70,7 @@ fn variants(
             label: label.clone(),
             site: native.name.site(),
             via: Vec::new(),
+            specs: Vec::new(),
             form: Form::Native { source: native.source.clone(), outer: native.gate.0.len() },
             when: resolver.when(&gate),
             gate,

@@ -47,7 +47,7 @@ pub fn actions_of(
                     let replaces = stated_replaced.map(|at| Replaced::read(resolver, &at, item)).transpose()?;
                     let action = Action { when: resolver.when(&gate), gate, ..action.clone() };
                     count(resolver, &action)?;
-                    actions.push(UnplacedAction::new(action, anchor.clone(), replaces, context));
+                    actions.push(UnplacedAction::new(action, anchor.clone(), replaces));
                 }
             }
         }
@@ -92,6 +92,7 @@ fn unsplit_action(
         group: resolver.resource.name.clone(),
         site: item.what.site(),
         via: context.via.clone(),
+        specs: context.specs.iter().map(|spec| spec.name.clone()).collect(),
         gate: context.gate.clone(),
         when: resolver.when(&context.gate),
         stage: Stage::Bootstrapped,

@@ -9,7 +9,7 @@ use super::context::ItemContext;
 use super::error::{ResolveError, invalid};
 use super::replace::Replaced;
 use super::resolver::{Resolver, check_depth};
-use crate::model::{Action, Finding, Gate, Name, Rule};
+use crate::model::{Action, Finding, Gate, Rule};
 use crate::template::suggest::did_you_mean;
 use crate::template::{Cursor, Site};
 
@@ -27,14 +27,13 @@ pub struct UnplacedAction {
     pub former_names: Vec<Rc<str>>,
     /// It does not run, and only keeps a place for its hooks.
     pub is_left_out: bool,
-    /// The specs that it came through, outermost first.
-    pub specs: Vec<Name>,
+    /// The `Replaces` by which it has its place.
+    pub placed_by: Option<Site>,
 }
 
 impl UnplacedAction {
-    pub fn new(action: Action, anchor: Option<Anchor>, replaces: Option<Replaced>, context: &ItemContext) -> Self {
-        let specs = context.specs.iter().map(|spec| spec.name.clone()).collect();
-        Self { action, anchor, replaces, former_names: Vec::new(), is_left_out: false, specs }
+    pub fn new(action: Action, anchor: Option<Anchor>, replaces: Option<Replaced>) -> Self {
+        Self { action, anchor, replaces, former_names: Vec::new(), is_left_out: false, placed_by: None }
     }
 
     /// The names by which a hook can ask for it.

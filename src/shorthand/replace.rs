@@ -15,7 +15,7 @@ use super::place::{AFTER, BEFORE, UnplacedAction};
 use super::resolver::{Resolver, check_depth};
 use crate::model::{Action, Finding, Gate, Rule};
 use crate::template::suggest::did_you_mean;
-use crate::template::{Cursor, Site};
+use crate::template::{Answer, Condition, Cursor, Site};
 
 pub const WITHOUT: &str = "Without";
 pub const REPLACES: &str = "Replaces";
@@ -38,6 +38,15 @@ impl Replaced {
         }
         let name = resolver.choose(at, "the action to replace")?.into();
         Ok(Self { name, site: at.site(), with_stage: item.at.get("Stage").is_some() })
+    }
+
+    /// Whether this is the action that is to be replaced.
+    fn is_of(&self, unplaced: &UnplacedAction) -> bool {
+        unplaced.action.label == self.name && unplaced.replaces.is_none() && !unplaced.is_left_out
+    }
+
+    fn is_stated_at(&self, site: &Site) -> bool {
+        site.path == self.site.path && site.span.file_name() == self.site.span.file_name()
     }
 }
 
@@ -66,56 +75,98 @@ pub fn apply_without(
 ) -> Result<(), ResolveError> {
     let Some(stated) = item.option(WITHOUT).filter(|at| !at.is_null()) else { return Ok(()) };
     // The specs up to this one's own are the same for all of its actions.
-    let names_of = |unplaced: &UnplacedAction| {
-        let inner_specs = unplaced.specs.iter().skip(context.specs.len()).map(|name| Rc::from(&**name));
-        inner_specs.chain([unplaced.action.label.clone()]).collect::<Vec<Rc<str>>>()
-    };
-    for (gate, list) in context.gate.values(&stated) {
-        let items = if list.as_list().is_some() { list.items() } else { vec![list] };
-        for (gate, at) in items.iter().flat_map(|item| gate.values(item)) {
-            let name: Rc<str> = resolver.choose(&at, "the action to leave out")?.into();
-            let known: Vec<_> = actions.iter().flat_map(names_of).collect();
-            if is_complete && !known.contains(&name) {
-                resolver.leave_out(no_such_action(&name, at.site(), "this spec", &known).into(), &[]);
-            }
-            for unplaced in std::mem::take(actions) {
-                if unplaced.is_left_out || !names_of(&unplaced).contains(&name) {
-                    actions.push(unplaced);
-                } else {
-                    actions.extend(take_out(resolver, unplaced, &gate)?);
-                }
+    let names_of = |unplaced: &UnplacedAction| unplaced.action.names_below(context.specs.len());
+    for (gate, name, site) in names_to_leave_out(resolver, &stated, &context.gate)? {
+        let known: Vec<_> = actions.iter().flat_map(names_of).collect();
+        if is_complete && !known.contains(&name) {
+            resolver.leave_out(no_such_action(&name, site, "this spec", &known).into(), &[]);
+        }
+        for unplaced in std::mem::take(actions) {
+            if unplaced.is_left_out || !names_of(&unplaced).contains(&name) {
+                actions.push(unplaced);
+            } else {
+                actions.extend(take_out(resolver, unplaced, &gate)?);
             }
         }
     }
     Ok(())
 }
 
+/// Each name in the value of `Without`, behind its gate.
+fn names_to_leave_out(
+    resolver: &mut Resolver,
+    stated: &Cursor,
+    gate: &Gate,
+) -> Result<Vec<(Gate, Rc<str>, Site)>, ResolveError> {
+    let mut names = Vec::new();
+    for (gate, list) in gate.values(stated) {
+        let items = if list.as_list().is_some() { list.items() } else { vec![list] };
+        for (gate, at) in items.iter().flat_map(|item| gate.values(item)) {
+            // A list parameter that is left empty holds one empty string.
+            let chosen = resolver.choose_several(&at, "the action to leave out")?;
+            let chosen = chosen.iter().filter(|name| !name.is_empty() || at.as_call().is_none());
+            names.extend(chosen.map(|name| (gate.clone(), name.as_str().into(), at.site())));
+        }
+    }
+    Ok(names)
+}
+
 /// Puts each action with `Replaces` in the place of those that it names, if they are among these.
 ///
 /// It runs where they would have: in their stage, and only behind their gates.
 pub fn apply_replacements(resolver: &mut Resolver, actions: &mut Vec<UnplacedAction>) -> Result<(), ResolveError> {
-    let is_original = |unplaced: &UnplacedAction, name: &Rc<str>| {
-        unplaced.action.label == *name && unplaced.replaces.is_none() && !unplaced.is_left_out
-    };
+    let mut applied = Vec::new();
     loop {
-        let is_ready = |unplaced: &UnplacedAction| {
-            let replaced = unplaced.replaces.as_ref().filter(|_| !unplaced.is_left_out);
-            replaced.is_some_and(|replaced| actions.iter().any(|other| is_original(other, &replaced.name)))
-        };
-        let Some(index) = actions.iter().position(is_ready) else { return Ok(()) };
-        let mut replacement = actions.remove(index);
-        let Some(replaced) = replacement.replaces.take() else { continue };
-        resolver.budget.work(actions.len());
-        for original in std::mem::take(actions) {
-            match original.action.gate.with(&replacement.action.gate) {
-                Some(gate) if is_original(&original, &replaced.name) => {
-                    actions.push(in_place_of(resolver, &original, &replacement, &replaced, gate)?);
-                    let rest = take_out(resolver, original, &replacement.action.gate)?;
-                    actions.extend(rest.into_iter().filter(|part| !part.is_left_out));
-                }
-                _ => actions.push(original),
-            }
+        let mut wanted = actions.iter().filter(|it| !it.is_left_out).filter_map(|it| it.replaces.as_ref());
+        let is_there = |replaced: &&Replaced| actions.iter().any(|other| replaced.is_of(other));
+        let Some(replaced) = wanted.find(is_there).cloned() else { break };
+        // An item with a `Fn::If` in it gives several actions, and the first may take the whole place.
+        let is_of_item =
+            |it: &mut UnplacedAction| it.replaces.as_ref().is_some_and(|own| replaced.is_stated_at(&own.site));
+        let replacements: Vec<_> = actions.extract_if(.., is_of_item).collect();
+        for mut replacement in replacements.into_iter().filter(|it| !it.is_left_out) {
+            let Some(replaced) = replacement.replaces.take() else { continue };
+            replace(resolver, actions, &replacement, &replaced)?;
+            applied.push((replacement.action, replaced));
         }
+    }
+    for (action, replaced) in applied {
+        warn_if_it_never_runs(resolver, &action, &replaced, actions);
+    }
+    Ok(())
+}
+
+fn replace(
+    resolver: &mut Resolver,
+    actions: &mut Vec<UnplacedAction>,
+    replacement: &UnplacedAction,
+    replaced: &Replaced,
+) -> Result<(), ResolveError> {
+    resolver.budget.work(actions.len());
+    for original in std::mem::take(actions) {
+        match original.action.gate.with(&replacement.action.gate) {
+            Some(gate) if replaced.is_of(&original) => {
+                actions.push(in_place_of(resolver, &original, replacement, replaced, gate)?);
+                let rest = take_out(resolver, original, &replacement.action.gate)?;
+                actions.extend(rest.into_iter().filter(|part| !part.is_left_out));
+            }
+            _ => actions.push(original),
+        }
+    }
+    Ok(())
+}
+
+/// `unused-replacement`: an action that could run by its own condition, and has a place in no deployment.
+fn warn_if_it_never_runs(resolver: &mut Resolver, action: &Action, replaced: &Replaced, actions: &[UnplacedAction]) {
+    let is_its_place = |site: &Site| replaced.is_stated_at(site);
+    let places = actions.iter().filter(|it| !it.is_left_out && it.placed_by.as_ref().is_some_and(is_its_place));
+    let runs = Condition::any(places.map(|place| place.action.when.clone()));
+    let scope = resolver.scope();
+    if matches!(scope.can_hold(&runs), Answer::No) && matches!(scope.can_hold(&action.when), Answer::Yes) {
+        let message = format!("`{}` never runs in place of `{}`", action.label, replaced.name);
+        let help = "look for a `Without`, an opposite condition or a later `Replaces` that takes its place away";
+        let note = "it runs only where the action that it replaces would have, and a later `Replaces` wins";
+        resolver.report(Finding::new(Rule::UnusedReplacement, &replaced.site, message, help).note(note), &action.via);
     }
 }
 
@@ -144,6 +195,7 @@ fn in_place_of(
     }
     let mut placed = behind(resolver, replacement, gate)?;
     placed.action.stage = stage;
+    placed.placed_by = Some(replaced.site.clone());
     placed.anchor.clone_from(&original.anchor);
     placed.former_names = [&original.former_names[..], std::slice::from_ref(&replaced.name)].concat();
     Ok(placed)
@@ -174,6 +226,10 @@ fn behind(resolver: &mut Resolver, unplaced: &UnplacedAction, gate: Gate) -> Res
 
 fn no_such_action(name: &str, site: Site, owner: &str, known: &[Rc<str>]) -> Finding {
     let names: Vec<_> = IndexSet::<_>::from_iter(known.iter().map(|name| &**name)).into_iter().take(40).collect();
-    let help = did_you_mean(name, names.iter().copied(), &format!("name one of its actions: {}", names.join(", ")));
+    let help = if names.is_empty() {
+        "use the spec that has it, or remove this option".into()
+    } else {
+        did_you_mean(name, names.iter().copied(), &format!("name one of its actions: {}", names.join(", ")))
+    };
     Finding::new(Rule::UndefinedReference, site, format!("{owner} has no action named `{name}`"), help)
 }

@@ -12,7 +12,7 @@ use super::settings::Settings;
 use crate::limits;
 use crate::model::{Finding, Gate, Keyword, Rule, Severity};
 use crate::template::suggest::one_of;
-use crate::template::{Condition, Cursor, Parameter, Path, Resource, Scope, Site, Unknown, names};
+use crate::template::{Condition, Cursor, Parameter, Path, Resource, Scope, Site, Unknown, Value, names};
 
 /// What resolving has found wrong or lacking.
 #[derive(Default)]
@@ -115,9 +115,25 @@ impl Resolver<'_> {
             };
         }
         let cases = self.trusted.scope.evaluate(at);
+        if matches!(cases.current(), Some(Value::List(_) | Value::Items(_))) {
+            return Err(
+                invalid(at, format!("{what} is a list"), "write a string, or pick one with `Fn::Select`").into()
+            );
+        }
         let Some(text) = cases.known() else { return Err(self.unknown(at, what)) };
         self.chosen_by.extend(cases.parameters());
         Ok(text)
+    }
+
+    /// The same for an expression that gives a string, or a list of them.
+    pub fn choose_several(&mut self, at: &Cursor, what: &str) -> Result<Vec<String>, ResolveError> {
+        let cases = self.trusted.scope.evaluate(at);
+        if at.as_call().is_none() || !matches!(cases.current(), Some(Value::List(_) | Value::Items(_))) {
+            return Ok(vec![self.choose(at, what)?]);
+        }
+        let Some(texts) = cases.known_list() else { return Err(self.unknown(at, what)) };
+        self.chosen_by.extend(cases.parameters());
+        Ok(texts)
     }
 
     pub fn choose_keyword<K: Keyword>(&mut self, at: &Cursor, key: &str) -> Result<K, ResolveError> {

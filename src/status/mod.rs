@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 pub use verdict::State;
 
-use crate::model::Report;
+use crate::model::{Family, Report, Unchecked};
 use crate::pcs::Fleet;
 use crate::store::{S3, Store};
 use action::Lookup;
@@ -82,10 +82,18 @@ pub async fn check(fleet: Fleet, store: &dyn Store, s3: &Rc<S3>, uses: Option<&s
             break;
         }
     }
-    actions.retain(|action| uses.is_none_or(|wanted| action.uses(wanted, &objects)));
 
     let (mut rows, mut report) = (Vec::new(), Report::of(fleet.findings));
     for action in &actions {
+        if let Some(wanted) = uses
+            && !action.uses(wanted, &objects)
+        {
+            if !action.has_recorded_helpers() {
+                let what = format!("whether `{}` fetches {wanted} through another file", action.action.name);
+                report.unchecked.push(Unchecked::new(what, "no manifest lists its helpers", &[Family::Bucket]));
+            }
+            continue;
+        }
         let (state, found) = verdict::judge(action, &objects);
         rows.push(Row::new(action, state));
         report.merge(found);

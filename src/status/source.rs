@@ -1,12 +1,12 @@
 //! The published folders that deployed actions are in, and what their manifests say about a script.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use crate::manifest::{AwsScript, OWN_FOLDER, Published};
-use crate::model::{Content, Finding, Folder, Location, Object, PublishedScript, Rule, Severity, Version};
+use crate::manifest::{AwsScript, OWN_FOLDER, Pinned, Published};
+use crate::model::{Content, Finding, Folder, Location, Object, Rule, Severity, Version};
 use crate::publish::{FolderIndex, progress};
 use crate::store::{Address, KeyVersions, ObjectStore, S3};
 
@@ -16,6 +16,8 @@ pub struct Sources(IndexMap<Folder, Source>);
 pub struct Source {
     pub folder: Folder,
     index: FolderIndex,
+    /// What its manifest and its releases record, by content key.
+    records: HashMap<String, Vec<Pinned>>,
     /// Whether an action is pinned to one of its content keys, so that it must be a source.
     has_pins: bool,
     /// `None` if they were not listed.
@@ -39,7 +41,13 @@ impl Sources {
             let store = ObjectStore::new(s3, address);
             let index = FolderIndex::read(&store).await;
             let versions = if has_pins { store.list_versions(OWN_FOLDER).await.ok() } else { None };
-            (folder.clone(), Source { folder, index, has_pins, versions })
+            let mut records = HashMap::<_, Vec<_>>::new();
+            for manifest in index.manifest.iter().chain(index.releases.values()) {
+                for record in manifest.published.records() {
+                    records.entry(record.content().content_key()).or_default().push(record);
+                }
+            }
+            (folder.clone(), Source { folder, index, records, has_pins, versions })
         });
         Self(progress::all("Reading sources", reads).await.into_iter().collect())
     }
@@ -97,11 +105,9 @@ impl Source {
         }
     }
 
-    /// What is recorded about the script with these bytes and this file name.
-    pub fn script(&self, content: &Content) -> Option<&Rc<PublishedScript>> {
-        let mut manifests = self.index.manifest.iter().chain(self.index.releases.values());
-        let key = content.content_key();
-        manifests.find_map(|manifest| manifest.published.script_at_content_key(&key))
+    /// Each record of the script or body with these bytes and this file name. The latest manifest's come first.
+    pub fn records_of(&self, content: &Content) -> &[Pinned] {
+        self.records.get(&content.content_key()).map_or(&[], Vec::as_slice)
     }
 
     pub fn releases_with(&self, content: &Content) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! How one deployed action stands, going by what was read for it.
 
-use super::action::Lookup;
+use super::action::{Helper, Lookup};
 use super::objects::Objects;
 use crate::limits;
 use crate::model::{
@@ -132,19 +132,27 @@ impl Judge<'_> {
 
     fn check_helpers(&mut self) {
         let what = format!("what `{}` fetches", self.lookup.action.name);
-        if self.lookup.script.is_none() {
+        if !self.lookup.has_recorded_helpers() {
             self.report.unchecked.push(Unchecked::new(&what, "no manifest lists its helpers", &[Family::Bucket]));
         }
-        for (request, helper) in self.lookup.helpers() {
-            match self.objects.get(&request) {
-                Some(Ok(found)) if found.digest != helper.sha256 => {
+        for Helper { content, request, is_certain } in &self.lookup.helpers {
+            match self.objects.get(request) {
+                Some(Ok(found)) if found.digest != content.sha256 => {
                     let message = format!("{what} at {} has changed since the script was published", request.location);
                     let (site, help) =
                         (Span::whole(&request.location.to_string()), "check that the two still work together");
                     self.add(State::Current, Finding::new(Rule::ChangedHelper, site, message, help));
                 }
                 Some(Err(StoreError::TooLarge)) => self.cannot_tell(what.clone(), "it is too large to be read"),
-                Some(Err(error)) => self.add_unread(&what, &request, error),
+                Some(Err(StoreError::Missing)) if !is_certain => {
+                    let (name, location) = (&self.lookup.action.name, request.location.to_string());
+                    let message = format!("{location} has gone, and `{name}` was once published as fetching it");
+                    let help = "put it back, unless this action's arguments make it fetch another file";
+                    let finding = Finding::new(Rule::MissingObject, Span::whole(&location), message, help);
+                    self.add(State::Current, finding.severity(Severity::Warning));
+                    self.cannot_tell(what.clone(), "the same bytes were published with different helpers");
+                }
+                Some(Err(error)) => self.add_unread(&what, request, error),
                 Some(Ok(_)) | None => {}
             }
         }

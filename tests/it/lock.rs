@@ -55,9 +55,10 @@ fn with_a_lock_check_expand_and_diff_need_no_bucket() {
     assert_offline_is_as_online(&site);
 
     site.project.write("new.yaml", site.project.read("t.yaml").replace("1.0.0", "1.1.0"));
-    site.project.run("diff t.yaml t.yaml").exits(0).says("does not drain");
+    site.project.run("diff t.yaml t.yaml").exits(0).says("does not drain").says("as the lock has it");
     site.project.run("diff t.yaml new.yaml").exits(1).says("drains").says("`tune`");
     site.project.edit("t.yaml", "team/tune", "team/tuner").run("check t.yaml").exits(1).says("the locked manifest");
+    site.project.edit("t.yaml", "tuner", "tune:2.0.0").run("check t.yaml").exits(1).says("does not have release 2.0.0");
 }
 
 #[test]
@@ -82,7 +83,9 @@ fn a_lock_that_differs_from_the_bucket_is_a_warning_and_is_not_used_online() {
     assert_eq!(site.run("check t.yaml --online --format json").exits(0).faults(), [""; 0]);
     team.release("7.0.0");
     assert_eq!(site.run("check t.yaml --online --format json").exits(0).faults(), ["stale-lock"]);
-    site.run("expand t.yaml --online").exits(0).says("stale-lock").says(&team.content_key("tune.sh"));
+    let expansion = site.run("expand t.yaml --online").exits(0).says("stale-lock").says(&team.content_key("tune.sh"));
+    assert!(!expansion.stdout.contains("stale-lock"));
+    site.run("diff t.yaml t.yaml --online").exits(0).says("stale-lock");
     site.run("lock").exits(0);
     site.run("check t.yaml --online --fail-on warning").exits(0);
     assert_offline_is_as_online(&site);
@@ -96,10 +99,28 @@ fn the_lock_beats_local_files_that_have_moved_on_from_their_version() {
     site.run("lock t.yaml").exits(0);
     site.project.write("tune.sh", script("edited"));
     assert_offline_is_as_online(&site);
+    site.project.run("check").exits(0).says("unpublished-change").says("raise `version`");
 
     site.project.edit(MANIFEST, "1.0.0", "2.0.0").edit("t.yaml", "1.0.0", "2.0.0");
     site.run("lock t.yaml").exits(0);
     site.project.run("expand t.yaml").exits(0).says(&site.content_key("tune.sh").replace("boot/", ""));
+}
+
+#[test]
+fn edits_that_a_locked_copy_of_the_project_hides_are_a_warning() {
+    let Some((site, copy)) = Site::versioned().zip(Site::versioned()) else { return };
+    site.add_to_manifest("specs: {node: [tune]}");
+    site.run(&format!("publish --to {}", copy.source())).exits(0);
+    site.write_template("t.yaml", "node");
+    site.project.edit("t.yaml", &site.source(), &copy.source());
+    site.run("lock t.yaml").exits(0);
+    site.project.run("check t.yaml --fail-on warning").exits(0);
+
+    site.project.edit(MANIFEST, "node:", "renamed:");
+    let remedy = format!("--source {}", copy.source());
+    site.project.run("check t.yaml").exits(0).says("warning[unpublished-change]").says(&remedy);
+    site.project.run("diff t.yaml t.yaml").exits(0).says("unpublished-change").says(&remedy);
+    site.project.run(&format!("check t.yaml {remedy}")).exits(1).says("unknown-script");
 }
 
 #[test]
@@ -157,6 +178,7 @@ fn a_damaged_lock_is_written_anew_only_on_request_and_a_newer_one_never() {
         site.project.write(LOCK, text);
         site.project.run("check t.yaml").exits(2).says("pcs-lifecycle.lock is damaged").says(cause);
         site.run("lock t.yaml").exits(2).says("--prune");
+        site.run("publish --dry-run").exits(0);
         site.run("lock --prune t.yaml").exits(0);
         assert_eq!(site.project.read(LOCK), whole);
     }

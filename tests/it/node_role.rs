@@ -238,6 +238,15 @@ fn the_scripts_of_aws_need_their_own_permissions() {
     let efs = "{aws/mount-efs: {file-system-id: fs-01234567, mount-point: /shared}}";
     with("").running(efs).fails("lacks elasticfilesystem:ClientMount, which `mount-efs` needs on the file system");
     with("").running("{aws/configure-efs-homes: {efs-id: fs-01234567, options: tls}}").passes();
+    let when_off = "!If [IsOn, !Ref AWS::NoValue, {Effect: Allow, Action: 'elasticfilesystem:*', Resource: '*'}]";
+    for with_iam_when_off in [
+        "{aws/configure-efs-homes: {efs-id: fs-01234567, options: !If [IsOn, tls, 'tls,iam']}}",
+        "{aws/configure-efs-homes: {efs-id: fs-01234567, options: !If [IsOn, tls, !Ref AWS::NoValue]}}",
+    ] {
+        with("").running(with_iam_when_off).fails("lacks elasticfilesystem:ClientMount");
+        with(when_off).running(with_iam_when_off).passes();
+    }
+    with("{Effect: Allow, Action: '*', Resource: 'arn:aws:s3:::a/*'}").running(efs).fails("lacks elasticfilesystem");
     with("{Effect: Allow, Action: 'elasticfilesystem:Client*', Resource: !Ref Other}").running(efs).passes();
     managed("AmazonElasticFileSystemClientReadOnlyAccess").running(efs).fails("lacks elasticfilesystem:ClientWrite");
     managed("AmazonElasticFileSystemClientReadWriteAccess").running(efs).passes();

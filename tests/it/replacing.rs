@@ -26,7 +26,8 @@ fn project(actions: &str, settings: &str) -> Project {
     let project = Project::empty();
     let template = format!(
         "Transform: PcsLifecycle\nMetadata: {{PcsLifecycle: {{Source: 's3://assets/', {settings}}}}}\n\
-         Parameters: {{P: {{Type: String}}, Q: {{Type: String}}, Skip: {{Type: String, Default: b}}}}\n\
+         Parameters: {{P: {{Type: String}}, Q: {{Type: String}}, Skip: {{Type: String, Default: b}},\n  \
+         Many: {{Type: CommaDelimitedList, Default: 'a, b'}}, None: {{Type: CommaDelimitedList, Default: ''}}}}\n\
          Conditions: {{A: !Equals [!Ref P, a], B: !Equals [!Ref Q, b]}}\n\
          Resources: {{G: {{Type: 'AWS::PCS::ComputeNodeGroup', Properties: {{NodeLifecycleActions: [{actions}]}}}}}}\n"
     );
@@ -53,6 +54,9 @@ fn an_action_is_left_out_or_replaced_where_it_stood() {
         ("{base: , Without: b}", "a c"),
         ("{base: , Without: []}", "a b c"),
         ("{base: , Without: [!Ref Skip]}", "a c"),
+        ("{base: , Without: !Ref Many}", "c"),
+        ("{base: , Without: !Ref None}", "a b c"),
+        ("{base: , Without: !Split [' ', a c]}", "b"),
         ("{outer: , Without: [b]}", "x a c"),
         ("{outer: , Without: [base]}", "x"),
         ("{base: , Without: [a]}, a", "b a c"),
@@ -79,6 +83,7 @@ fn conditions_on_either_side_are_kept() {
         ("base, {x: , Replaces: b, If: B}", ["a b c", "a b c", "a x c", "a x c"]),
         ("gated, {x: , Replaces: b}", ["a c", "a x c", "a c", "a x c"]),
         ("gated, {x: , Replaces: b, If: B}", ["a c", "a b c", "a c", "a x c"]),
+        ("gated, {Script: !If [A, x, y], Replaces: b}", ["a c", "a x c", "a c", "a x c"]),
         ("base, {x: , Name: b, Replaces: b, If: B}", ["a b c"; 4]),
         ("base, {x: , Replaces: !If [A, a, !Ref AWS::NoValue]}", ["a b x c", "x b c", "a b x c", "x b c"]),
         ("hooked, {c: , Replaces: b, If: A}", ["a x b y", "a x c y", "a x b y", "a x c y"]),
@@ -102,11 +107,39 @@ fn a_mistake_is_an_error_with_its_remedy() {
         ("base, {x: , Replaces: a, After: b}", "invalid-shorthand", "both `Replaces` and `After`"),
         ("base, {x: , Replaces: a, Stage: NodeReady}", "invalid-shorthand", "remove `Stage`"),
         ("base, {x: , Replaces: [a]}", "invalid-shorthand", "write a string"),
+        ("base, {x: , Replaces: !Ref Many}", "invalid-shorthand", "is a list"),
+        ("{Script: !Ref Many}", "invalid-shorthand", "is a list"),
         ("base, {x: , Replace: a}", "invalid-shorthand", "did you mean `Replaces`?"),
         ("{base: {Without: [a]}}", "invalid-shorthand", "Without"),
     ] {
         project(actions, "").run("check t.yaml --format json").exits(1).says(words).finding(rule);
     }
+}
+
+#[test]
+fn a_replacement_that_runs_in_no_deployment_is_a_warning() {
+    for (actions, never_runs) in [
+        ("{base: , Without: !If [A, [b], []]}, {x: , Replaces: b, If: A}", true),
+        ("!If [A, base, {x: , Replaces: b}]", true),
+        ("{base: , If: NotA}, {x: , Replaces: b, If: A}", true),
+        ("base, {x: , Name: b, Replaces: b, If: A}, {y: , Name: b, Replaces: b}", true),
+        ("base, {y: , Name: b, Replaces: b}, {x: , Name: b, Replaces: b, If: A}", false),
+        ("gated, {Script: !If [A, x, y], Replaces: b}", false),
+        ("patched, {y: , Replaces: x}", false),
+    ] {
+        let project = project(actions, "");
+        project.edit("t.yaml", "Conditions: {", "Conditions: {NotA: !Not [!Condition A], ");
+        let faults = project.run("check t.yaml --format json").exits(0).faults();
+        assert_eq!(faults.contains(&"unused-replacement".into()), never_runs, "{actions}");
+    }
+}
+
+#[test]
+fn a_list_parameter_that_chooses_what_to_leave_out_is_held_at_its_value() {
+    let project = project("{base: , Without: !Ref Many}", "");
+    project.write("expanded.yaml", project.run("expand t.yaml").exits(0).stdout);
+    project.run("check expanded.yaml").exits(0);
+    project.run("check expanded.yaml --parameter Many=c").exits(1).says("pattern-mismatch");
 }
 
 #[test]

@@ -143,6 +143,57 @@ fn the_helpers_of_an_earlier_script_are_fetched_as_they_are_now() {
 }
 
 #[test]
+fn the_helpers_of_a_body_are_followed_to_any_depth() {
+    let Some(site) = Site::versioned() else { return };
+    let (pcs, body) = (Pcs::start(), format!("{{Name: hook, Inline: 'aws s3 cp {}setup.sh /a'}}", site.source()));
+    site.write_template("t.yaml", &body);
+    site.run("publish t.yaml").exits(0);
+    pcs.deploy("ml", "gpu", &site.expand(&body));
+    site.bucket.put("theirs.sh", script("theirs"));
+    pcs.deploy("ml", "other", &[native("theirs", json!({"ScriptLocation": site.bucket.url("theirs.sh")}))]);
+    site.publish();
+    let run = status(&site, &pcs, "--format json --uses helper.sh").exits(0);
+    assert_eq!(states(&run), ["gpu/hook behind"]);
+    run.says("whether `theirs` fetches helper.sh through another file");
+    site.bucket.delete("boot/lib/helper.sh");
+    assert_eq!(states(&status(&site, &pcs, "--format json").exits(1))[0], "gpu/hook broken");
+}
+
+#[test]
+fn a_helper_that_the_same_bytes_were_once_published_with_still_counts() {
+    let Some(site) = Site::versioned() else { return };
+    let pcs = Pcs::start();
+    site.project.write("a.conf", "a").edit(MANIFEST, "key: tune.sh", "key: tune.sh, fetches: [a.conf]");
+    site.add_to_manifest("  - {source: a.conf, key: a.conf}");
+    site.publish();
+    let pinned = site.expand("tune");
+    pcs.deploy("ml", "gpu", &pinned);
+    site.project.edit(MANIFEST, "a.conf", "b.conf").write("b.conf", "b");
+    site.add_to_manifest("obsolete_keys: [a.conf]");
+    site.publish().says("warning[obsolete-key-in-use]");
+    site.publish().says(": 0 changed");
+    assert_eq!(site.expand("tune"), pinned);
+    assert_eq!(states(&status(&site, &pcs, "--format json --uses a.conf").exits(0)), ["gpu/tune current"]);
+
+    site.run("publish --delete-in-use").exits(0);
+    let run = status(&site, &pcs, "--format json").exits(0);
+    assert_eq!((states(&run), run.faults()), (vec!["gpu/tune unknown".into()], vec!["missing-object".into()]));
+}
+
+#[test]
+fn a_helper_is_read_from_the_bucket_that_its_script_names() {
+    let Some((site, copy)) = Site::versioned().zip(Site::versioned()) else { return };
+    let pcs = Pcs::start();
+    site.publish();
+    site.run(&format!("mirror {} {}", site.source(), copy.source())).exits(0).says("from this copy");
+    pcs.deploy("ml", "gpu", &copy.expand("setup"));
+    copy.bucket.delete("boot/lib/helper.sh");
+    status(&site, &pcs, "--fail-on note").exits(0);
+    site.bucket.delete("boot/lib/helper.sh");
+    status(&site, &pcs, "").exits(1).says(&site.bucket.url("boot/lib/helper.sh"));
+}
+
+#[test]
 fn groups_that_other_tools_made_are_judged_by_their_own_pins() {
     let Some(site) = Site::versioned() else { return };
     let (pcs, url) = (Pcs::start(), site.bucket.url("theirs/a.sh"));
@@ -202,6 +253,9 @@ fn uses_finds_a_script_or_a_helper_by_name_key_or_digest() {
         ("faster", &tune[1..]),
         ("helper", &helper),
         ("lib/helper.sh", &helper),
+        ("boot/lib/helper.sh", &helper),
+        (&site.bucket.url("boot/lib/helper.sh"), &helper),
+        ("boot/tune.sh", &tune),
         (&digest("lib/helper.sh"), &helper[..1]),
         ("une", &[]),
     ] {

@@ -1,8 +1,8 @@
 //! What the scripts that AWS maintains do with the node's role, once they run.
 
 use super::policy::members;
-use crate::model::{Action, Target};
-use crate::template::{Condition, Resource, Scope};
+use crate::model::{Action, Gate, Target};
+use crate::template::{Condition, Cursor, Resource, Scope};
 
 pub const EFS_MOUNT: &str = "elasticfilesystem:ClientMount";
 pub const EFS_WRITE: &str = "elasticfilesystem:ClientWrite";
@@ -23,14 +23,8 @@ pub fn need_of(action: &Action, scope: &Scope) -> Option<Need> {
     let flag = |flag: &str| words.iter().position(|(_, word)| word.as_str() == Some(flag));
     match &**name {
         "mount-efs" | "configure-efs-homes" => {
-            // The default options have `iam`. Without it, the node mounts as an anonymous client.
-            let options = flag("--options").and_then(|index| scope.evaluate(&words.get(index + 1)?.1).known());
-            let uses_role = options.is_none_or(|options| options.split(',').any(|option| option == "iam"));
-            uses_role.then_some(Need {
-                permissions: &[EFS_MOUNT, EFS_WRITE],
-                target: "the file system",
-                when: Condition::TRUE,
-            })
+            let when = action.arguments.as_ref().map_or(Condition::TRUE, |at| without_iam(at, scope).negated());
+            (!when.is_false()).then_some(Need { permissions: &[EFS_MOUNT, EFS_WRITE], target: "the file system", when })
         }
         "configure-ldaps" => {
             Some(Need { permissions: &[SECRET], target: "the secret", when: words[flag("--secret-arn")?].0.clone() })
@@ -38,6 +32,25 @@ pub fn need_of(action: &Action, scope: &Scope) -> Option<Need> {
         "configure-cloudwatch-logs" => Some(Need { permissions: LOGS, target: "the log group", when: Condition::TRUE }),
         _ => None,
     }
+}
+
+/// When `--options` certainly leaves out `iam`, which the default has. The node then mounts as an anonymous client.
+fn without_iam(arguments: &Cursor, scope: &Scope) -> Condition {
+    let lacks_iam = |options: &str| options.split(',').all(|option| option != "iam");
+    let mut ways = Vec::new();
+    for (gate, list) in Gate::default().values(arguments) {
+        for pair in list.items().windows(2) {
+            let flags = gate.values(&pair[0]).into_iter().filter(|(_, word)| word.as_str() == Some("--options"));
+            for (gate, _) in flags {
+                for (case, text) in scope.evaluate(&pair[1]).texts() {
+                    if text.known().is_some_and(|options| lacks_iam(&options)) {
+                        ways.push(gate.formula(scope).and(&case.when));
+                    }
+                }
+            }
+        }
+    }
+    Condition::any(ways)
 }
 
 impl Need {

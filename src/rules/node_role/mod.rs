@@ -121,7 +121,10 @@ impl Access<'_> {
             return Some(Refusal::NotAllowed);
         }
         if !self.role.has_unseen_policy() && happens(&verdict.must_allow.negated()) {
-            self.not_checked("a statement has a `Condition`, or parts that are not known");
+            self.not_checked(match object {
+                Some(_) => "a statement has a `Condition`, or parts that are not known",
+                None => "a statement has a `Condition`, or a `Resource` other than `*`",
+            });
         }
         None
     }

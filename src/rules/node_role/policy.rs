@@ -125,7 +125,8 @@ impl Statement {
         }
         let objects = match_element(at, "Resource", scope, arns, |wildcard| match object {
             Some(object) => covers(solver, &arns.comparable(wildcard), &arns.s3_arn(object)),
-            None => (wildcard.as_known() == Some("*")).then_some(true),
+            None if wildcard.as_known() == Some("*") => Some(true),
+            None => is_of_other_service(wildcard, action).then_some(false),
         });
         let is_certain = Condition::Constant(!self.is_doubtful && at.get("Condition").is_none());
         Match {
@@ -133,6 +134,13 @@ impl Statement {
             must: Condition::all([self.when.clone(), actions.must, objects.must, is_certain]),
         }
     }
+}
+
+/// Whether an ARN names another service than the one that has this action.
+fn is_of_other_service(arn: &PartialText, action: &str) -> bool {
+    let arn = arn.filled_with("*");
+    let service = arn.strip_prefix("arn:").and_then(|rest| rest.split(':').nth(1));
+    service.is_some_and(|service| !service.contains(['*', '?']) && !action.starts_with(&format!("{service}:")))
 }
 
 fn actions_of_managed(arn: &PartialText) -> Option<&'static [&'static str]> {

@@ -211,16 +211,16 @@ fn a_processed_template_with_version_ids_is_compared_with_a_local_one() {
 
     project.run("diff stack.json shorthand.yaml").exits(0).says(STAYS).says("S3VersionId is assumed unchanged");
     assert_eq!(online("diff stack.json shorthand.yaml --online").exits(0).stdout, format!("{STAYS}\n"));
-    assert!(!online("diff stack.json shorthand.yaml --online").stderr.contains("your changes"));
+    assert!(!online("diff stack.json shorthand.yaml --online").stderr.contains("unpublished-change"));
     project.edit("publish-manifest.yml", "on_error: TERMINATE", "on_error: STOP_SEQUENCE");
-    online("diff stack.json shorthand.yaml --online").exits(0).says("scripts/mount-openzfs-home.sh: publish, then");
+    online("diff stack.json shorthand.yaml --online").exits(0).says("`mount-openzfs-home` differs from what is");
     project.edit("publish-manifest.yml", "on_error: STOP_SEQUENCE", "on_error: TERMINATE");
     online("diff shorthand.yaml shorthand.yaml --online").exits(0).says("OLD was pinned to what is published now");
     project.edit("scripts/needrestart-guard.sh", "set -", "# Changed.\nset -");
     project.run("diff stack.json shorthand.yaml").exits(1).says("the script's bytes change");
     online("diff stack.json shorthand.yaml --online")
         .exits(0)
-        .says("not your changes to scripts/needrestart-guard.sh:");
+        .says("`needrestart-guard` differs from what is published: its bytes change");
     project.edit("shorthand.yaml", "    Source:", "    Pin: Content\n    Source:");
     project.run("diff stack.json shorthand.yaml").exits(1).says(DRAINS).says("S3VersionId changes");
 }

@@ -16,6 +16,8 @@ entries:
 specs:
   node: [a, b, late, {mount: {id: !Ref Id, path: /home}}]
   unused: [a]
+  inner: [a]
+  outer: [inner]
 ";
 const TEMPLATE: &str = "Transform: PcsLifecycle
 Metadata: {PcsLifecycle: {Source: 's3://assets/'}}
@@ -45,6 +47,7 @@ fn each_change_is_named_and_drains_only_if_an_expansion_changes() {
         (MANIFEST, "[a, b, late,", "[a, late,", "breaks the templates that name `b` in `Before`"),
         (MANIFEST, "path: /home", "path: !Ref Other", "now needs `Other`"),
         (MANIFEST, "  unused: [a]\n", "", "unused: the spec is removed"),
+        (MANIFEST, "outer: [inner]", "outer: [a]", "breaks the templates that name `inner`"),
     ] {
         let project = Project::empty();
         for name in ["a", "b", "late", "lib", "mount", "spare"] {
@@ -68,4 +71,21 @@ fn a_spec_that_does_not_expand_by_itself_gets_no_promise() {
     let plan = project.run("publish --to out --dry-run").exits(0).stdout;
     assert_eq!(plan.matches("now needs `Chosen`").count(), 2, "{plan}");
     assert_eq!(plan.matches("may drain").count(), 2, "{plan}");
+}
+
+#[test]
+fn a_name_that_changes_hands_a_changed_template_and_a_deleted_plain_key_are_named() {
+    let project = Project::empty();
+    let entries = "bucket: assets\nentries:\n  - {source: a.sh, key: a.sh}\n  - {source: a.sh, key: old.sh}\n";
+    let template = TEMPLATE.replace("[node]", "[a]");
+    project.write("a.sh", script("a")).write("t.yaml", &template);
+    project.write(MANIFEST, format!("{entries}  - {{source: t.yaml, key: t.yaml}}\n")).run("publish --to out").exits(0);
+
+    project.write("t.yaml", template.replace("[a]", "[first]"));
+    project.edit(MANIFEST, "key: a.sh}\n  - {source: a.sh, key: old.sh}", "key: a.sh, name: first}");
+    project.edit(MANIFEST, "entries:", "specs: {a: [first]}\nobsolete_keys: [old.sh]\nentries:");
+    let plan = project.run("publish --to out --dry-run").exits(0);
+    let plan =
+        plan.says("a: it is renamed to first\n    leaves its name to another").says("t.yaml: the template changes");
+    plan.says("old.sh: the plain key is deleted\n    breaks at once");
 }

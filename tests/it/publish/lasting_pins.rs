@@ -57,6 +57,53 @@ fn a_helper_is_kept_for_a_body_and_for_a_script_that_has_no_record() {
 }
 
 #[test]
+fn overwriting_a_helper_is_a_warning_for_a_body_and_in_a_mirror_too() {
+    let Some(site) = Site::versioned() else { return };
+    site.release("1.0.0");
+    let mirror = |flags: &str| site.run(&format!("mirror {} {flags}", site.source()));
+    mirror("whole").exits(0);
+    site.project.write("lib/helper.sh", script("newer"));
+    site.release("2.0.0");
+    mirror("whole --fail-on warning").exits(1);
+    mirror("whole").exits(0).says("the published `setup` fetches it, as in 1.0.0");
+    mirror("single --release 2.0.0").exits(0);
+    mirror("single --release 1.0.0").exits(0).says("the published `setup` fetches it, as in 2.0.0");
+
+    let Some(site) = Site::versioned() else { return };
+    site.project.write("setup.sh", script("fetches-nothing"));
+    site.write_template("t.yaml", &format!("{{Name: hook, Inline: 'aws s3 cp {}lib/helper.sh /a'}}", site.source()));
+    site.run("publish t.yaml").exits(0);
+    site.project.write("lib/helper.sh", script("newer"));
+    site.run("publish t.yaml").exits(0).says("the published `inline.sh` fetches it");
+}
+
+#[test]
+fn a_lost_helper_of_a_release_is_a_warning_of_every_publish() {
+    let Some(site) = Site::versioned() else { return };
+    site.release("1.0.0");
+    site.project.write("setup.sh", script("fetches-nothing"));
+    site.project.edit(MANIFEST, "  - {source: lib/helper.sh, key: lib/helper.sh}\n", "");
+    site.release("2.0.0");
+    site.bucket.delete(HELPER);
+    site.verify().exits(1).says("put it back");
+    site.publish().says("has gone, and scripts of release 1.0.0 fetch it");
+    site.bucket.put(HELPER, script("helper"));
+    site.run("publish --fail-on warning").exits(0);
+}
+
+#[test]
+fn an_expanded_template_that_pins_another_folder_than_the_one_written_is_reported() {
+    let Some((site, other)) = Site::versioned().zip(Site::versioned()) else { return };
+    site.write_template("public.yaml", "tune");
+    site.add_to_manifest("  - {source: public.yaml, key: public.yaml, expand: true}");
+    let publish = format!("publish --to {} --fail-on warning", other.source());
+    site.run(&publish).exits(0).says("note[unverified-script]").says("fetch their helpers from this copy");
+    site.project.edit("public.yaml", "!Ref Source", &site.source());
+    site.run(&publish).exits(1).says(&format!("pins its scripts in {}", site.source()));
+    site.run("publish --fail-on warning").exits(0);
+}
+
+#[test]
 fn an_obsolete_script_that_nothing_fetches_goes_and_its_pins_stay() {
     let Some(site) = Site::versioned() else { return };
     site.publish();
