@@ -87,7 +87,11 @@ fn every_pin_that_was_handed_out_keeps_working() {
         tally.pins += history.pins.len();
     }
     println!("{steps} steps: {tally:?}");
-    assert!(tally.pins > 0 && tally.broken_by_force > 0 && tally.kept_helpers > 0 && tally.killed > 0, "{tally:?}");
+    assert!(tally.pins > 0, "{tally:?}");
+    // A history that is repeated by its seed need not reach every case.
+    if env::var_os("SEED").is_none() {
+        assert!(tally.broken_by_force > 0 && tally.kept_helpers > 0 && tally.killed > 0, "{tally:?}");
+    }
 }
 
 impl History {
