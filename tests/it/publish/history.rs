@@ -88,8 +88,9 @@ fn every_pin_that_was_handed_out_keeps_working() {
     }
     println!("{steps} steps: {tally:?}");
     assert!(tally.pins > 0, "{tally:?}");
-    // A history that is repeated by its seed need not reach every case.
-    if env::var_os("SEED").is_none() {
+    // A single history that is repeated by its seed need not reach every case.
+    let repeats_one_history = env::var_os("SEED").is_some() && steps <= STEPS_IN_A_HISTORY;
+    if !repeats_one_history {
         assert!(tally.broken_by_force > 0 && tally.kept_helpers > 0 && tally.killed > 0, "{tally:?}");
     }
 }
