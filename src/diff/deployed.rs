@@ -3,10 +3,11 @@
 //! Values that flow between stacks stay variables, as on the other side, so that the two can be compared. What the
 //! stack tells of them goes in `Side::deployed_values`.
 
-use super::side::{Parent, Side, Stack, children_in_order};
+use super::side::{Parent, Side, Stack};
 use super::unknowns::joint_id;
 use crate::cloudformation::{DeployedParameter, DeployedStack};
 use crate::engine::Template;
+use crate::engine::stack_template::children_in_order;
 use crate::rules::nested::passed_to;
 use crate::template::{
     Cases, Deployment, MASKED, NESTED_STACK, NODE_GROUP, Parameter, Resource, Scope, Text, Unknown, Value,

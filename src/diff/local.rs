@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::children::{self, ChildOrigin, FromBucket};
-use super::side::{Parent, Side, Stack, children_in_order};
+use super::side::{Parent, Side, Stack};
 use super::unread::Unread;
+use crate::engine::stack_template::{self, ChildOrigin, FromBucket, children_in_order};
 use crate::engine::{self, Engine, Template};
 use crate::expand::{PinStyle, transform_entries};
 use crate::model::{Digest, Finding, ManifestOrigin, Report, Route, Rule};
@@ -111,7 +111,7 @@ impl Loader<'_> {
                 "the nested stacks are past the limit of {limit}; run `check`, in case they nest without end"
             ));
         }
-        let child = children::find(self.engine, stack, parent.folder(), self.from_bucket).await?;
+        let child = stack_template::find(self.engine, stack, parent.folder(), self.from_bucket).await?;
         self.bytes += child.size;
         let name = stack.full_name();
         self.side.has_stand_ins |= child.origin != ChildOrigin::Named;

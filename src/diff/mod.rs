@@ -2,7 +2,7 @@
 //!
 //! | Step | Files |
 //! |---|---|
-//! | Each [`Side`] is a tree of expanded stacks, from files or from CloudFormation | `side`, `local`, `children`, `deployed` |
+//! | Each [`Side`] is a tree of expanded stacks, from files or from CloudFormation | `side`, `local`, `deployed` |
 //! | Values of both sides are put in the same variables, and searched together | `unknowns`, `pair`, `inputs` |
 //! | An unknown value is traced to what it comes from, to see whether it changes | `changes`, `dependencies`, `resource`, `replacement`, `writes` |
 //! | Two concrete values are compared | `term`, `difference`, `actions` |
@@ -13,7 +13,6 @@
 mod actions;
 mod block;
 mod changes;
-mod children;
 mod dependencies;
 mod deployed;
 mod difference;
@@ -43,7 +42,6 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 
-pub use children::FromBucket;
 pub use deployed::{deployment_of, notes_on_kept_values};
 pub use side::Side;
 pub use verdict::Comparison;

@@ -13,7 +13,6 @@ use crate::manifest::LocalManifest;
 use crate::model::{Digest, encode_key};
 use crate::template::{
     Case, Cases, Cursor, Deployment, INCLUDE, NODE_GROUP, Node, Parameter, Resource, Scope, SymbolicValue, Text, Value,
-    names,
 };
 
 /// The stacks before the update, or those after it.
@@ -100,31 +99,6 @@ impl Stack {
             given.extend(parent.given_to(parameter).map(|value| (parameter.name.clone(), value)));
         }
         Self { scope, resources, given, unread: Unread::default(), file: None }
-    }
-}
-
-/// The nested stacks that a deployment may create. Each comes after those whose outputs it uses.
-pub fn children_in_order(scope: &Scope) -> Vec<Resource> {
-    let stacks = scope.nested_stacks().filter(|stack| stack.when().known() != Some(false));
-    let mut waiting: IndexMap<_, _> = stacks.map(|stack| (stack.name.clone(), stack)).collect();
-    let (mut ordered, mut started) = (Vec::new(), Vec::<(Resource, Vec<String>)>::new());
-    loop {
-        let next = match started.last_mut() {
-            Some((_, used)) => match used.pop() {
-                Some(name) => waiting.shift_remove(name.as_str()),
-                None => {
-                    ordered.extend(started.pop().map(|(stack, _)| stack));
-                    continue;
-                }
-            },
-            None if waiting.is_empty() => return ordered,
-            None => waiting.shift_remove_index(0).map(|(_, stack)| stack),
-        };
-        if let Some(stack) = next {
-            let mut used = Vec::new();
-            names::each(&stack.at, &mut |name| used.push(name.name));
-            started.push((stack, used));
-        }
     }
 }
 

@@ -10,11 +10,11 @@ mod pins;
 mod provider;
 mod run;
 mod spec;
+pub mod stack_template;
 mod steps;
 mod template;
 
 pub use check::{Checked, check, check_manifest, report_outside_templates};
-pub use children::why_unreadable;
 pub use inputs::{Engine, NetworkMode};
 pub use lock::lock;
 pub use pins::TemplatePin;

@@ -1,14 +1,18 @@
-//! Finds the template of a nested stack in one deployment: a local file, or an object in S3.
+//! The nested stacks of one deployment, and the template of each: a local file, or an object in S3.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::pair::open_names;
-use crate::engine::{Engine, Template, why_unreadable};
+use indexmap::IndexMap;
+
+use super::children::why_unreadable;
+use super::inputs::Engine;
+use super::template::Template;
 use crate::limits;
 use crate::model::{Location, ReadOptions, Request, Route};
 use crate::rules::Linted;
 use crate::rules::nested::Address;
-use crate::template::{Case, Pseudo, Resource, Text, Unknown, Value};
+use crate::template::{Case, Pseudo, Resource, Scope, Text, Unknown, Value, names};
 
 /// When a child is read from its bucket. Offline, none is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +40,31 @@ pub enum ChildOrigin {
     Guessed,
 }
 
+/// The nested stacks that a deployment may create. Each comes after those whose outputs it uses.
+pub fn children_in_order(scope: &Scope) -> Vec<Resource> {
+    let stacks = scope.nested_stacks().filter(|stack| stack.when().known() != Some(false));
+    let mut waiting: IndexMap<_, _> = stacks.map(|stack| (stack.name.clone(), stack)).collect();
+    let (mut ordered, mut started) = (Vec::new(), Vec::<(Resource, Vec<String>)>::new());
+    loop {
+        let next = match started.last_mut() {
+            Some((_, used)) => match used.pop() {
+                Some(name) => waiting.shift_remove(name.as_str()),
+                None => {
+                    ordered.extend(started.pop().map(|(stack, _)| stack));
+                    continue;
+                }
+            },
+            None if waiting.is_empty() => return ordered,
+            None => waiting.shift_remove_index(0).map(|(_, stack)| stack),
+        };
+        if let Some(stack) = next {
+            let mut used = Vec::new();
+            names::each(&stack.at, &mut |name| used.push(name.name));
+            started.push((stack, used));
+        }
+    }
+}
+
 /// The error says why there is no template, and what to do.
 pub async fn find(engine: &Engine, stack: &Resource, folder: &Path, from_bucket: FromBucket) -> Result<Child, String> {
     let location = stack.template_location().ok_or("it does not say where its template is")?;
@@ -48,8 +77,8 @@ pub async fn find(engine: &Engine, stack: &Resource, folder: &Path, from_bucket:
     }
     files.dedup();
     let [file] = &files[..] else {
-        let choices: Vec<_> = cases.iter().map(|case| case.when.given_values()).collect();
-        let open = open_names(&Vec::from_iter(&choices));
+        let variables = cases.iter().flat_map(|case| case.when.given_values().variables());
+        let open = Vec::from_iter(variables.map(|variable| variable.id.clone()).collect::<BTreeSet<_>>()).join(", ");
         return Err(format!("which template it is made from depends on {open}; give that a value"));
     };
 
