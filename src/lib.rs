@@ -27,6 +27,7 @@ mod pcs;
 mod policy;
 mod problem;
 mod publish;
+mod rehearse;
 mod report;
 mod rules;
 #[cfg(test)]

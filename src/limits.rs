@@ -61,6 +61,27 @@ pub const POLICY_BYTES: usize = 32 * MIB;
 pub const RULE_TIME: Duration = Duration::from_secs(10);
 pub const RULE_MEMORY: usize = 512 * MIB;
 
+pub mod rehearsal {
+    use super::{Duration, MIB};
+
+    /// For one node.
+    pub const PROCESSES: usize = 1_024;
+    pub const MEMORY_BYTES: u64 = 4 << 30;
+    /// For one run of an action.
+    pub const LOG_BYTES: usize = 64 * MIB;
+    /// The real time of one action that has no network, unless a flag sets another.
+    pub const ACTION_TIME: Duration = Duration::from_secs(120);
+    /// For a container to start, and for any other request that runs no action.
+    pub const SET_UP_TIME: Duration = Duration::from_secs(120);
+    /// About how long PCS gives a node to join its cluster.
+    pub const JOIN_TIME: Duration = Duration::from_secs(30 * 60);
+    pub const SLOW_BOOT: Duration = Duration::from_secs(20 * 60);
+    /// An action whose sleeps add up to more than this is taken to hang.
+    pub const LONGEST_WAIT: Duration = Duration::from_secs(60 * 60);
+    /// How many of one action's mounts, downloads and so on get faults.
+    pub const STEPS_OF_A_KIND: usize = 8;
+}
+
 /// What the PCS API accepts.
 pub mod pcs {
     pub const ACTIONS_IN_STAGE: usize = 20;

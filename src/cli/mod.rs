@@ -18,6 +18,7 @@ mod outcome;
 mod parameters;
 mod parse;
 mod publish;
+mod rehearse;
 mod status;
 mod transfer;
 mod verbose;
@@ -47,6 +48,8 @@ enum Command {
     Expand(expand::Arguments),
     /// Run every rule on templates, or on all that the manifest publishes
     Check(check::Arguments),
+    /// Run a template's actions in containers, with reboots, a second node and faults
+    Rehearse(rehearse::Arguments),
     /// Check all that the manifest lists, upload what has changed, and read it back
     Publish(publish::Arguments),
     /// Check a published folder against its manifest and releases
@@ -78,6 +81,7 @@ impl Command {
         match self {
             Self::Expand(arguments) => expand::run(arguments).await,
             Self::Check(arguments) => check::run(arguments).await,
+            Self::Rehearse(arguments) => rehearse::run(arguments).await,
             Self::Publish(arguments) => publish::run(arguments).await,
             Self::Verify(arguments) => verify::run(arguments).await,
             Self::Mirror(arguments) => mirror::run(arguments).await,

@@ -52,6 +52,8 @@ pub struct StatedEntry {
     pub ignore: Vec<Ignore>,
     /// The script's contract. Without one, it is inferred from the script.
     pub arguments: Option<Vec<Argument>>,
+    /// A bash command that `rehearse` runs after the script, and that must succeed. It is not published.
+    pub assert: Option<String>,
     /// Publish a template as plain CloudFormation, its shorthand expanded.
     #[serde(default)]
     pub expand: bool,
@@ -73,6 +75,7 @@ impl StatedEntry {
             || self.on_error.is_some()
             || self.execution_policy.is_some()
             || self.arguments.is_some()
+            || self.assert.is_some()
             || !self.needs.is_empty()
     }
 }

@@ -17,6 +17,8 @@ pub struct Finding {
     pub help: String,
     /// What it would do to a node.
     pub note: Option<String>,
+    /// The lines of an action's log that show it, for a finding of a rehearsal.
+    pub log: Vec<String>,
     pub site: Site,
     pub label: Option<String>,
     /// Other places that take part, each with its label.
@@ -43,6 +45,7 @@ impl Finding {
             message: message.into(),
             help: help.into(),
             note: None,
+            log: Vec::new(),
             site: site.into(),
             label: None,
             related: Vec::new(),

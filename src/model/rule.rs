@@ -22,6 +22,7 @@ pub enum Family {
     Arguments,
     NestedStacks,
     Scripts,
+    Rehearsal,
     Policy,
 }
 
@@ -34,6 +35,7 @@ impl Family {
         Self::Arguments,
         Self::NestedStacks,
         Self::Scripts,
+        Self::Rehearsal,
         Self::Policy,
     ];
 }
@@ -103,7 +105,7 @@ macro_rules! rules {
 }
 
 // Each row has a rule's id, its usual `Severity`, what it `Needs`, and what of it holds `InSpec`.
-// Ids are released. A new rule is never an error, since that would fail stacks that deploy today.
+// Ids are released. A new rule is never an error in an existing command, since that would fail stacks that deploy today.
 rules! {
     Shape {
         InvalidTemplate = "invalid-template", Error, Template, None;
@@ -187,6 +189,15 @@ rules! {
         FixedTempPath = "fixed-temp-path", Note, Files, All;
         NotIdempotent = "not-idempotent", Note, Files, All;
         NoErrexit = "no-errexit", Note, Files, All;
+    }
+    Rehearsal {
+        BootFails = "boot-fails", Error, EveryRun, None;
+        TransientFailure = "transient-failure", Warning, EveryRun, None;
+        IgnoredFailure = "ignored-failure", Warning, EveryRun, None;
+        RepeatedChange = "repeated-change", Warning, EveryRun, None;
+        SecretInLog = "secret-in-log", Warning, EveryRun, None;
+        SlowBoot = "slow-boot", Warning, EveryRun, None;
+        NotRehearsed = "not-rehearsed", Warning, EveryRun, None;
     }
 }
 

@@ -1,10 +1,10 @@
-//! The JSON format. Every key is always there, and is null where it does not apply.
+//! The JSON format. Every key is always there, and is null where it does not apply. Only a rehearsal's findings have `log`.
 
 use serde_json::{Value, json};
 
 use super::escape;
 use super::location::FileLocation;
-use crate::model::{Finding, Report, Severity};
+use crate::model::{Family, Finding, Report, Severity};
 use crate::template::Site;
 
 const FORMAT: u32 = 1;
@@ -50,6 +50,9 @@ fn finding(finding: &Finding) -> Value {
     entry["node_group"] = json!(group);
     entry["action"] = json!(action);
     entry["related"] = finding.related.iter().map(related).collect();
+    if rule.family() == Family::Rehearsal {
+        entry["log"] = json!(finding.log);
+    }
     entry
 }
 

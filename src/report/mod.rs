@@ -14,6 +14,7 @@ mod text;
 pub use escape::{json as printable_json, printable};
 pub use failure::failure_line;
 pub use json::{findings, to_json, unchecked};
+pub use summary::unchecked_line;
 
 use crate::model::Report;
 

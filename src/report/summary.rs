@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::escape::printable;
-use crate::model::{Finding, Keyword, Report, Severity};
+use crate::model::{Family, Finding, Keyword, Report, Rule, Severity};
 
 /// How many things the text names for one reason, and how many reasons it gives.
 const NAMED: usize = 3;
@@ -15,7 +15,7 @@ pub fn lines(report: &Report) -> String {
 }
 
 /// As in ``not checked: the script of `a`, the script of `b` (that takes --online)``.
-fn unchecked_line(report: &Report) -> String {
+pub fn unchecked_line(report: &Report) -> String {
     let mut by_reason = IndexMap::<&str, Vec<&str>>::new();
     for item in &report.unchecked {
         by_reason.entry(&item.why).or_default().push(&item.what);
@@ -31,7 +31,9 @@ fn unchecked_line(report: &Report) -> String {
     }
     let rest = report.unchecked.len() - named;
     if rest > 0 {
-        parts.push(format!("{rest} more, which `check --format json` lists"));
+        let is_rehearsal = report.unchecked.iter().any(|item| item.hides == [Family::Rehearsal]);
+        let command = if is_rehearsal { "rehearse" } else { "check" };
+        parts.push(format!("{rest} more, which `{command} --format json` lists"));
     }
     format!("not checked: {}\n", printable(&parts.join("; ")))
 }
@@ -41,6 +43,7 @@ fn verdict_line(report: &Report) -> String {
     let verdict = match (report.has_outage(), report.failed()) {
         (true, _) => "could not finish",
         (false, true) => "failed",
+        (false, false) if report.findings.iter().any(|finding| finding.rule == Rule::NotRehearsed) => "incomplete",
         (false, false) => "passed",
     };
     let found = tally(&report.findings.iter().collect::<Vec<_>>()).unwrap_or_else(|| "no findings".into());

@@ -70,7 +70,13 @@ pub fn headline(finding: &Finding) -> String {
 
 /// The notes and the help, as plain lines.
 pub fn advice(finding: &Finding) -> impl Iterator<Item = String> {
-    notes(finding).into_iter().map(|note| format!("note: {note}")).chain([format!("help: {}", finding.help)])
+    let notes = notes(finding).into_iter().map(|note| format!("note: {note}"));
+    log_lines(finding).into_iter().chain(notes).chain([format!("help: {}", finding.help)])
+}
+
+/// The lines of a script's log, such that a CI runner takes none of them for a command of its own.
+fn log_lines(finding: &Finding) -> Vec<String> {
+    finding.log.iter().map(|line| format!("log: {}", printable(line).replace("##[", "##\\["))).collect()
 }
 
 fn group(finding: &Finding, texts: &mut MaskedTexts) -> Group<'static> {
@@ -97,6 +103,7 @@ fn group(finding: &Finding, texts: &mut MaskedTexts) -> Group<'static> {
     all_notes.extend(notes(finding));
     group
         .elements(excerpts.into_iter().map(snippet))
+        .elements(log_lines(finding).into_iter().map(|line| Level::NOTE.no_name().message(line)))
         .elements(all_notes.iter().map(|note| Level::NOTE.message(printable(note))))
         .element(Level::HELP.message(printable(&finding.help)))
 }

@@ -39,5 +39,7 @@ mod unseen;
 pub use context::RuleContext;
 pub use lint::{Linted, RuleSet, lint, lint_all_scripts, lint_manifest};
 pub use manifest::public_macro_templates;
+pub use script_text::ScriptText;
 pub use scripts::unread_scripts;
 pub use suppress::{Overrides, suppress};
+pub use unseen::unseen_parts;

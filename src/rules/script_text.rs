@@ -32,11 +32,21 @@ impl<'a> ScriptText<'a> {
     }
 
     pub fn of_body(body: &'a Body, analysis: Option<&'a Analysis>, action: &'a Action) -> Self {
-        let (name, container) = match &body.path {
-            Some(path) => (file_name(path), Container::File(path.clone())),
+        Self::of_bytes(&body.bytes, analysis, body.path.as_deref(), action)
+    }
+
+    /// An action's script. With no `path` of its own, it is written in the template.
+    pub fn of_bytes(
+        bytes: &'a [u8],
+        analysis: Option<&'a Analysis>,
+        path: Option<&'a str>,
+        action: &'a Action,
+    ) -> Self {
+        let (name, container) = match path {
+            Some(path) => (file_name(path), Container::File(path.into())),
             None => (&*action.label, Container::Template(&action.script.site)),
         };
-        Self { name, analysis, bytes: &body.bytes, container, masked: OnceCell::new() }
+        Self { name, analysis, bytes, container, masked: OnceCell::new() }
     }
 
     /// The summary's item for a script whose commands were not analysed.

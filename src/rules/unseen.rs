@@ -3,17 +3,17 @@
 use super::context::RuleContext;
 use crate::expand::{self, PinStyle};
 use crate::model::{Family, Finding, Rule, Unchecked};
-use crate::template::{Cursor, INCLUDE, Node, NodeKind, Resource};
+use crate::template::{Cursor, INCLUDE, Node, NodeKind, Resource, Scope};
 
-pub fn check(context: &RuleContext) -> Vec<Finding> {
-    let (scope, template) = (context.scope, context.scope.template());
-    let unseen = |what: String, why: &str| context.not_checked(Unchecked::new(what, why, Family::ALL));
-
-    for include in includes(template) {
+/// What only CloudFormation can add to a template: includes, transforms, modules and loops that stay open.
+pub fn unseen_parts(scope: &Scope) -> Vec<Unchecked> {
+    let mut parts = Vec::new();
+    let mut unseen = |what: String, why: &str| parts.push(Unchecked::new(what, why, Family::ALL));
+    for include in includes(scope.template()) {
         let name = include.node.get("Name").and_then(Node::as_str).unwrap_or(INCLUDE);
         unseen(format!("what `{name}` adds at {}", include.path), "only CloudFormation runs it");
     }
-    for name in expand::transform_names(template) {
+    for name in expand::transform_names(scope.template()) {
         if expand::is_opaque_transform(name) {
             unseen(format!("what the transform `{name}` changes"), "only CloudFormation runs it");
         }
@@ -23,6 +23,14 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     }
     for open in scope.open_loops() {
         unseen(format!("the rounds of `{}`", open.name), open.why);
+    }
+    parts
+}
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let scope = context.scope;
+    for part in unseen_parts(scope) {
+        context.not_checked(part);
     }
 
     for (name, parameter) in scope.loop_parameters() {

@@ -28,6 +28,7 @@ mod policy;
 mod properties;
 mod publish;
 mod readme;
+mod rehearse;
 mod releases;
 mod replacing;
 mod sam;

@@ -46,6 +46,7 @@ fn family(family: Family) -> (&'static str, &'static str) {
         Family::Arguments => ("Arguments", include_str!("arguments.md")),
         Family::NestedStacks => ("Nested stacks", include_str!("nested_stacks.md")),
         Family::Scripts => ("Scripts", include_str!("scripts.md")),
+        Family::Rehearsal => ("Rehearsal", include_str!("rehearsal.md")),
         Family::Policy => ("Policy", include_str!("policy.md")),
     }
 }

@@ -1,10 +1,10 @@
-//! Runs the scripts of `manifest/` on a pretend node.
+//! Runs the scripts of `manifest/` on a pretend node, for what a rehearsal cannot arrange: a filesystem that is
+//! replaced, a mount that lies, five faults in a row, another partition. `rehearse/shipped.rs` has the rest.
 
 mod install_monitoring;
 mod mount_lustre_fsx;
 mod mount_openzfs_home;
 mod mounts;
-mod needrestart_guard;
 mod node;
 
 use std::fs;

@@ -6,7 +6,7 @@ use crate::support::cli::{Cli, PROGRAM, Run};
 use crate::support::minio::Minio;
 use crate::support::project::{EXAMPLE_BUCKET, Project};
 use crate::support::stub::{Answer, Stub};
-use crate::support::tools;
+use crate::support::{images, tools};
 
 pub const BASE: &str = "tests/fixtures/rules";
 const COMMANDS: &str = "Run:";
@@ -113,6 +113,10 @@ fn run(project: &Project, commands: &str) -> Option<Run> {
         let minio = Minio::shared()?;
         bucket = Some((minio.versioned().name, Stub::before(minio)));
     }
+    let commands = &match commands.contains(images::IN_THE_MANUAL) {
+        true => commands.replace(images::IN_THE_MANUAL, images::node()?),
+        false => commands.into(),
+    };
     let name = bucket.as_ref().map_or(EXAMPLE_BUCKET, |(name, _)| name);
     project.use_bucket(name);
     let stub = bucket.as_ref().map(|(_, stub)| stub);

@@ -6,6 +6,7 @@
 pub mod cli;
 pub mod emulator;
 pub mod evaluate;
+pub mod images;
 pub mod lint;
 pub mod minio;
 pub mod pcs;

@@ -1,0 +1,163 @@
+//! What an action does again on a reboot or a second node: a line that it adds twice, or a change to what is shared.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::run::Event;
+
+/// What is shared, and the node's own files that are watched.
+#[derive(Default)]
+pub struct Snapshot {
+    /// By where each is kept while its share is not mounted, which is the same before and after a mount.
+    shared: BTreeMap<String, SharedEntry>,
+    texts: BTreeMap<String, String>,
+    /// Each mount point, with the folder where its share is kept.
+    mounts: Vec<(String, String)>,
+    /// The shares have more entries than were listed.
+    pub is_cut: bool,
+}
+
+struct SharedEntry {
+    /// Where it is now.
+    path: String,
+    kind: String,
+    mode: String,
+    owner: String,
+    modified: String,
+    size: u64,
+    /// What it holds, if it is a small text file.
+    text: Option<String>,
+}
+
+/// One thing that an action does again.
+pub struct Change {
+    /// It goes on from the action's name.
+    pub description: String,
+    pub is_shared: bool,
+}
+
+impl Snapshot {
+    pub fn of(events: &[Event]) -> Self {
+        let mut snapshot = Self::default();
+        for event in events {
+            match event.fields()[..] {
+                ["cut"] => snapshot.is_cut = true,
+                ["mounted", point, store] => snapshot.mounts.push((point.into(), store.into())),
+                ["file", path, text] => drop(snapshot.texts.insert(path.into(), text.into())),
+                ["shared", path, kind, mode, owner, modified, size, ref text @ ..] => {
+                    let (path, mounts) = (path.trim_end_matches('/'), &snapshot.mounts);
+                    // The folder of a share that is mounted has been emptied, and says nothing.
+                    if mounts.iter().any(|(_, store)| below(path, store).is_some()) {
+                        continue;
+                    }
+                    let kept_at =
+                        mounts.iter().rev().find_map(|(point, store)| Some(format!("{store}{}", below(path, point)?)));
+                    let entry = SharedEntry {
+                        path: path.into(),
+                        kind: kind.replace(" empty", ""),
+                        mode: mode.into(),
+                        owner: owner.into(),
+                        modified: modified.into(),
+                        size: size.parse().unwrap_or(0),
+                        text: text.first().map(ToString::to_string),
+                    };
+                    snapshot.shared.insert(kept_at.unwrap_or_else(|| path.into()), entry);
+                }
+                _ => {}
+            }
+        }
+        snapshot
+    }
+
+    /// Where an entry of a share would be now.
+    fn place_of(&self, key: &str) -> String {
+        let mounted = self.mounts.iter().find_map(|(point, store)| Some(format!("{point}{}", below(key, store)?)));
+        mounted.unwrap_or_else(|| key.into())
+    }
+
+    /// What has been done again since this snapshot. `is_exempt` says which shared files may be written anew.
+    pub fn changes(&self, after: &Self, is_exempt: impl Fn(&str) -> bool) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (path, text) in &self.texts {
+            if let Some(line) = after.texts.get(path).and_then(|new| repeated_line(text, new)) {
+                changes
+                    .push(Change { description: format!("adds the line {line:?} to {path} again"), is_shared: false });
+            }
+        }
+        for (key, old) in &self.shared {
+            let description = match after.shared.get(key) {
+                Some(new) => old.difference(new, is_exempt(&new.path)),
+                None if after.is_cut || old.size == 0 || is_exempt(&old.path) => None,
+                None => Some(format!("removes the shared {}", shown(&after.place_of(key)))),
+            };
+            changes.extend(description.map(|description| Change { description, is_shared: true }));
+        }
+        changes
+    }
+}
+
+impl SharedEntry {
+    fn difference(&self, new: &Self, is_exempt: bool) -> Option<String> {
+        let path = shown(&new.path);
+        if self.mode != new.mode {
+            return Some(format!("changes the mode of the shared {path} from {} to {}", self.mode, new.mode));
+        }
+        if self.owner != new.owner {
+            return Some(format!("changes the owner of the shared {path} from {} to {}", self.owner, new.owner));
+        }
+        // An empty file is a lock or a marker.
+        if self.kind != "regular file" || self.size == 0 || self.modified == new.modified {
+            return None;
+        }
+        let is_appended = match (&self.text, &new.text) {
+            (Some(old), Some(new)) if new.len() > old.len() && new.starts_with(old) => {
+                let repeated = repeated_line(old, new).filter(|_| !path.contains("log"));
+                return repeated.map(|line| format!("adds the line {line:?} to the shared {path} again"));
+            }
+            (Some(_), Some(_)) => false,
+            _ => new.size > self.size,
+        };
+        (!is_appended && !is_exempt).then(|| format!("overwrites the shared {path}"))
+    }
+}
+
+/// The rest of a path that is a folder or lies in it.
+fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    path.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// A path in a share that is not mounted is shown under the name of its server.
+fn shown(path: &str) -> &str {
+    path.strip_prefix("/.rehearsal/shares/").unwrap_or(path)
+}
+
+/// The first line that was added, if each added line but comments was there already.
+///
+/// One repeated line proves nothing: a node's own entry may well end as another's does.
+fn repeated_line<'a>(old: &str, new: &'a str) -> Option<&'a str> {
+    let mut counts = HashMap::<&str, isize>::new();
+    for line in old.lines() {
+        *counts.entry(line.trim()).or_default() += 1;
+    }
+    let mut first = None;
+    for line in new.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let count = counts.get_mut(line)?;
+        *count -= 1;
+        if *count < 0 {
+            first.get_or_insert(line);
+        }
+    }
+    first
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_addition_that_brings_nothing_new_is_a_repeat() {
+        assert_eq!(repeated_line("a\nb\n", "a\nb\nb\n"), Some("b"));
+        assert_eq!(repeated_line("# Monday\na\n", "# Monday\na\n\n# Tuesday\na\n"), Some("a"));
+        assert_eq!(repeated_line("a\nb\n", "b\na\n"), None);
+        assert_eq!(repeated_line("Host a\n  User x\n", "Host a\n  User x\nHost b\n  User x\n"), None);
+    }
+}

@@ -1,0 +1,214 @@
+# shellcheck shell=bash
+# The first process of a rehearsed node. It calls the functions below as the host tells it to on standard input, and
+# ends the container when that closes, however the host has ended.
+#
+# Standard output carries events to the host, and standard error is the log of the action that runs. While an action
+# runs, the agent uses only what is built into bash, since the action may have used up the container's processes.
+
+# shellcheck source=lib/snapshot.sh
+source /.rehearsal/lib/snapshot.sh
+export PATH LC_ALL=C
+umask 022
+# With job control, a process in the background keeps its signals, and gets a process group of its own.
+set -m
+
+readonly PUBLISHED=$ROOT/volume
+
+# A stand-in may run as any user, so its events go through a pipe that all can write.
+forward_events() {
+  cat 0<>"$ROOT/events" &
+  echo $! >"$STATE/forwarder"
+  disown
+}
+
+# put PATH SIZE
+put() {
+  head -c "$2" >"$1"
+}
+
+# reply ID ANSWER
+reply() {
+  echo "$2" 1<>"$STATE/answers/$1"
+}
+
+# stand_in always|if-present FILE COMMAND...
+# Writes the launcher of each command. With `if-present`, a command that the image lacks stays missing.
+stand_in() {
+  local name
+  for name in "${@:3}"; do
+    if [[ $1 == always ]] || find_real "$name"; then
+      # The option keeps a script's exported functions and shell options out of the stand-in.
+      printf '#!%s -p\nCOMMAND=%s\nsource %s\n' "$BASH" "$name" "$ROOT/$2" >"$ROOT/bin/$name"
+    fi
+  done
+}
+
+# Puts each stand-in first on the PATH, and at the absolute paths that a script might call it by.
+install_stand_ins() {
+  local folder launcher launchers
+  chmod 755 "$ROOT"/bin/* "$ROOT"/own/*
+  mkdir -p /usr/local/sbin
+  for folder in /usr/local/sbin /usr/bin /usr/sbin /usr/local/bin /bin /sbin /opt/aws/pcs/scheduler/slurm-*/bin; do
+    launchers=()
+    for launcher in "$ROOT"/bin/*; do
+      if [[ $folder/${launcher##*/} -ef $launcher ]]; then continue; fi
+      case $folder:${launcher##*/} in
+        /opt/*:scontrol | /opt/*:sinfo | /opt/*:squeue) launchers+=("$launcher") ;;
+        /opt/* | /usr/local/bin:*) if [[ -e $folder/${launcher##*/} ]]; then launchers+=("$launcher"); fi ;;
+        *) launchers+=("$launcher") ;;
+      esac
+    done
+    if [[ -d $folder ]] && ((${#launchers[@]})); then
+      cp -s -b -S .real -t "$folder" "${launchers[@]}" || event broken "the stand-ins could not be put into $folder"
+    fi
+  done
+  for launcher in "$ROOT"/own/*; do ln -sf "$launcher" /usr/local/sbin/; done
+}
+
+# set_up HAS_NETWORK NODE_NUMBER REGION PARTITION DOMAIN ACCOUNT METADATA_TOKENS
+set_up() {
+  install_stand_ins
+  rm -f /etc/mtab
+  write_mtab
+  : >>/etc/fstab
+  echo "127.0.1.1 $HOSTNAME.$3.compute.internal $HOSTNAME" >>/etc/hosts
+  # No route leads to this name server, so a lookup is counted as an attempt to reach the network.
+  if [[ $1 == no ]]; then echo 'nameserver 192.0.2.2' >/etc/resolv.conf; fi
+  echo "$*" >"$STATE/settings"
+  load_settings
+}
+
+# mount_shared PATH...
+# Plays the mounts that the image makes by itself. A new share starts with what the image has at its path.
+mount_shared() {
+  local given path
+  for given; do
+    mkdir -p "$given" "$SHARES/image"
+    resolve_path "$given"
+    if find_mount "$path"; then continue; fi
+    if [[ ! -d $SHARES/image$path ]]; then cp -a --parents "$path" "$SHARES/image"; fi
+    attach "shared:$path" "$path" nfs4 rw "$SHARES/image$path"
+  done
+}
+
+# Sets `count` to a counter of the container's network, such as `Ip: OutNoRoutes`.
+read_network_counter() {
+  local names values index
+  count=0
+  while read -r -a names && read -r -a values; do
+    for index in "${!names[@]}"; do
+      if [[ "${names[0]} ${names[index]}" == "$1" ]]; then count=${values[index]}; fi
+    done
+  done </proc/net/snmp
+}
+
+# Tells the host if the container has met its limit of processes or of memory, under either version of cgroups.
+check_limits() {
+  local file name count
+  for file in /sys/fs/cgroup/{pids.events,pids/pids.events,memory.events,memory/memory.oom_control}; do
+    [[ -r $file ]] || continue
+    while read -r name count; do
+      case ${file##*/}:$name in
+        pids.events:max) if ((count)); then event limit processes; fi ;;
+        memory.*:oom_kill) if ((count)); then event limit memory; fi ;;
+      esac
+    done <"$file"
+  done
+}
+
+# plan_faults [DURATION EARLIER KIND TARGET]...
+plan_faults() {
+  if (($#)); then printf '%s\t%s\t%s\t%s\n' "$@"; fi >"$STATE/faults"
+  : >"$STATE/steps"
+  rm -f "$STATE"/spent/*
+}
+
+# run MARK STAGE FOLDER VARIABLE=VALUE... COMMAND...
+# Starts a command and returns. Its end is an event, and the mark follows the last byte of its log.
+run() {
+  echo "$2" >"$STATE/stage"
+  echo 0 >"$STATE/really-waited"
+  (
+    echo "$BASHPID" >"$STATE/runner"
+    local count unreachable refused pid status
+    read_network_counter 'Ip: OutNoRoutes' && unreachable=$count
+    read_network_counter 'Tcp: AttemptFails' && refused=$count
+    cd "$3" || exit
+    set -m
+    # Bash gives /dev/null to what runs in the background. An empty file lets `sleep` tell the two apart.
+    env -i "${@:4}" <"$STATE/empty" >&2 &
+    pid=$!
+    wait "$pid" 2>/dev/null
+    status=$?
+    # A script that forks without end may itself exit at once.
+    if kill -0 -- "-$pid" 2>/dev/null; then read -r -t 0.5 <>"$STATE/silent"; fi
+    check_limits
+    read_network_counter 'Ip: OutNoRoutes' && ((count > unreachable)) && event no-route
+    read_network_counter 'Tcp: AttemptFails' && ((count > refused)) && event refused
+    printf '%s' "$1" >&2
+    event exit "$status"
+  ) &
+  disown
+}
+
+# add_script PATH SIZE
+add_script() {
+  mkdir -p "${1%/*}"
+  put "$1" "$2"
+  chmod 755 "$1"
+}
+
+# power_off PATH...
+# Ends the first boot, and leaves a copy of what is shared for the second node. The paths are watched at the reboot.
+power_off() {
+  kill -KILL -1
+  forward_events
+  detach_all
+  watch_written_files "$@"
+  change_what_is_shared
+  cp -a "$SHARES" "$PUBLISHED/" || event broken 'the shares could not be copied'
+}
+
+take_shares_of_first_node() {
+  cp -a "$PUBLISHED/shares" "$ROOT/" || event broken 'the shares could not be copied'
+}
+
+# What systemd does before the PCS agent starts again.
+power_on() {
+  rm -rf /tmp/* /dev/shm/* "$STATE"/{units,modules,sysctl}/* 2>/dev/null
+  # /run is empty after a boot, but for the folders that systemd makes again.
+  local path
+  for path in /run/**; do
+    if [[ ! -d $path && $path -nt $STATE/settings ]]; then rm -f "$path" 2>/dev/null; fi
+  done
+  : >"$STATE/faults"
+  "$ROOT/bin/mount" --at-boot
+  "$ROOT/bin/modprobe" --at-boot
+  "$ROOT/bin/sysctl" --system
+  for path in "$STATE"/enabled/*; do "$ROOT/bin/systemctl" start "${path##*/}"; done
+} >/dev/null 2>&1
+
+snapshot() {
+  list_shares
+  list_watched_files
+}
+
+# The host waits for this event to know that all before it is done.
+report_done() {
+  event finished
+}
+
+mkdir -p "$ROOT"/{bin,covered,shares} "$STATE"/{units,enabled,modules,sysctl}
+mkdir -m 1777 "$STATE"/{answers,spent}
+mkfifo -m 666 "$ROOT/events" "$STATE/silent"
+for name in clock really-waited steps faults empty mounts; do : >"$STATE/$name"; done
+chmod 666 "$STATE"/{clock,really-waited,steps}
+watched=()
+forward_events
+
+# A request is a number of words, and then those words. Each ends in a NUL.
+while IFS= read -r -d '' length; do
+  words=()
+  while ((${#words[@]} < length)) && IFS= read -r -d '' word; do words+=("$word"); done
+  "${words[@]}"
+done

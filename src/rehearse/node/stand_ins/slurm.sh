@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Slurm's commands. They fail before the stage NodeReady. In it, they answer the plainest questions about an idle node.
+
+# shellcheck source=../lib/common.sh
+source /.rehearsal/lib/common.sh
+
+if [[ $1 == -V || $1 == --version ]]; then
+  echo 'slurm 25.05.0'
+  exit 0
+fi
+if [[ $(<"$STATE/stage") != NodeReady ]]; then
+  event slurm-too-early "$COMMAND"
+  fail 1 "$COMMAND: error: Unable to contact slurm controller (connect failure)"
+fi
+case "$COMMAND $*" in
+  'scontrol ping') echo 'Slurmctld(primary) at slurmctld-primary is UP' ;;
+  'scontrol update '* | 'scontrol reconfig'*) ;;
+  'scontrol show node'*) printf 'NodeName=%s\n   State=IDLE\n' "${4:-${3:-$HOSTNAME}}" ;;
+  'sinfo ') printf 'PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST\ncompute      up   infinite      1   idle %s\n' "$HOSTNAME" ;;
+  'squeue '*-h* | 'squeue '*--noheader*) ;;
+  'squeue '*) echo 'JOBID PARTITION     NAME     USER ST       TIME  NODES NODELIST(REASON)' ;;
+  *) unavailable "\`$COMMAND $*\`" ;;
+esac

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# The small commands that need a booted system, and those that a rehearsal cannot play at all.
+
+# shellcheck source=../lib/common.sh
+source /.rehearsal/lib/common.sh
+
+case "$COMMAND $*" in
+  'shutdown -c'*) ;;
+  'reboot '* | 'shutdown '* | 'poweroff '* | 'halt '*) event reboot ;;
+  'logger '*)
+    words=() copies_to_log=''
+    while (($#)); do
+      case $1 in
+        -s | --stderr) copies_to_log=yes ;;
+        -t | --tag | -p | --priority) shift ;;
+        -*) ;;
+        *) words+=("$1") ;;
+      esac
+      shift
+    done
+    if [[ -n $copies_to_log ]]; then exec >&2; else exec >/dev/null; fi
+    if ((${#words[@]})); then echo "${words[*]}"; else command -p cat; fi
+    ;;
+  'cloud-init status'*) echo 'status: done' ;;
+  'journalctl '*) echo '-- No entries --' ;;
+  'udevadm settle'* | 'udevadm trigger'* | 'udevadm control'* | 'swapoff '* | 'timedatectl set-'* | 'hostnamectl set-'*) ;;
+  *) unavailable "\`$COMMAND\`, which needs the node's own kernel or services" ;;
+esac

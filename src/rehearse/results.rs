@@ -1,0 +1,141 @@
+//! Collects what the scenarios find, as a table of actions and as a report.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use super::plan::{NodePlan, Plan, PlannedAction};
+use super::run::Run;
+use super::{Scenario, findings};
+use crate::engine::Engine;
+use crate::model::{Family, Finding, Report, Rule, Unchecked};
+use crate::rules::{self, Linted};
+
+/// What became of one action in one scenario.
+#[derive(Clone, Default)]
+pub enum Cell {
+    /// Something kept it from running.
+    #[default]
+    NotRun,
+    /// The scenario does not apply: it runs only at the first boot, or takes no outside step.
+    Skipped,
+    /// It ran, and has findings of these rules.
+    Ran(Vec<Rule>),
+}
+
+/// What has been found for one kind of node. Its scenarios run side by side, and all add to it.
+pub struct Results {
+    actions: RefCell<Vec<ActionResults>>,
+    unchecked: RefCell<Vec<Unchecked>>,
+}
+
+#[derive(Default)]
+struct ActionResults {
+    cells: BTreeMap<Scenario, Cell>,
+    findings: Vec<(Scenario, Finding)>,
+}
+
+impl Results {
+    pub fn new(plan: &NodePlan) -> Self {
+        let actions = plan.actions.iter().map(|_| ActionResults::default()).collect();
+        Self { actions: RefCell::new(actions), unchecked: RefCell::default() }
+    }
+
+    pub fn skip(&self, index: usize, scenario: Scenario) {
+        self.actions.borrow_mut()[index].cells.insert(scenario, Cell::Skipped);
+    }
+
+    pub fn leave_out(&self, what: impl Display, why: impl Display) {
+        self.unchecked.borrow_mut().push(Unchecked::new(what, why, &[Family::Rehearsal]));
+    }
+
+    /// Records that an action ran, and what holds for its run however that ended.
+    pub fn note_run(&self, index: usize, scenario: Scenario, action: &PlannedAction, run: &Run) {
+        self.actions.borrow_mut()[index].cells.entry(scenario).or_insert(Cell::Ran(Vec::new()));
+        for (what, why) in &run.assumed {
+            self.leave_out(what, why);
+        }
+        if let Some(line) = &run.leak {
+            self.add(index, scenario, findings::secret_in_log(action, scenario, line));
+        }
+    }
+
+    pub fn add(&self, index: usize, scenario: Scenario, finding: Finding) {
+        let action = &mut self.actions.borrow_mut()[index];
+        if let Cell::Ran(rules) = action.cells.entry(scenario).or_insert(Cell::Ran(Vec::new()))
+            && !rules.contains(&finding.rule)
+        {
+            rules.push(finding.rule.clone());
+            rules.sort_by(|a, b| a.id().cmp(b.id()));
+        }
+        action.findings.push((scenario, finding));
+    }
+}
+
+pub struct Rehearsal {
+    pub plan: Plan,
+    pub scenarios: Vec<Scenario>,
+    /// For each action of each node of the plan.
+    pub(super) cells: Vec<Vec<BTreeMap<Scenario, Cell>>>,
+    pub report: Report,
+}
+
+impl Rehearsal {
+    pub(super) fn new(engine: &Engine, mut plan: Plan, results: Vec<Results>, scenarios: &[Scenario]) -> Self {
+        let (mut report, mut cells) = (std::mem::take(&mut plan.report), Vec::new());
+        for (node, results) in plan.nodes.iter().zip(results) {
+            let mut cells_of_node = Vec::new();
+            for (action, found) in node.actions.iter().zip(results.actions.into_inner()) {
+                for finding in without_repeats(found.findings) {
+                    report.merge(in_its_groups(engine, action, &finding));
+                }
+                cells_of_node.push(found.cells);
+                report.actions += 1;
+            }
+            cells.push(cells_of_node);
+            // The scenarios end in any order.
+            let mut unchecked = results.unchecked.into_inner();
+            unchecked.sort_by(|a, b| (&a.why, &a.what).cmp(&(&b.why, &b.what)));
+            report.unchecked.extend(unchecked);
+        }
+        for scenario in Scenario::ALL.iter().filter(|scenario| !scenarios.contains(scenario)) {
+            let what = format!("the scenario {}", scenario.word());
+            report.unchecked.push(Unchecked::new(what, "--scenario leaves it out", &[Family::Rehearsal]));
+        }
+        report.sort_and_dedup();
+        Self { plan, scenarios: scenarios.to_vec(), cells, report }
+    }
+}
+
+/// Keeps an action's finding from the earliest scenario that shows it. The table has the others.
+fn without_repeats(mut findings: Vec<(Scenario, Finding)>) -> Vec<Finding> {
+    findings.sort_by(|(a, first), (b, second)| (a, &first.message).cmp(&(b, &second.message)));
+    let mut kept = Vec::<(Scenario, Finding)>::new();
+    for (scenario, finding) in findings {
+        let is_repeat = |(earlier, known): &(Scenario, Finding)| {
+            let is_about_a_step = matches!(finding.rule, Rule::TransientFailure | Rule::IgnoredFailure);
+            let says_the_same = known.message.replacen(earlier.word(), scenario.word(), 1) == finding.message;
+            known.rule == finding.rule && (says_the_same || !(is_about_a_step || finding.rule == Rule::RepeatedChange))
+        };
+        if !kept.iter().any(is_repeat) {
+            kept.push((scenario, finding));
+        }
+    }
+    kept.into_iter().map(|(_, finding)| finding).collect()
+}
+
+/// A finding as the strictest of the groups that run the action has it, unless all of them ignore it.
+fn in_its_groups(engine: &Engine, action: &PlannedAction, finding: &Finding) -> Report {
+    let mut reports = Vec::new();
+    for (used, suppressions) in &action.uses {
+        let mut finding = Finding { action: Some(used.label.clone()), ..finding.clone().in_group(&used.group) };
+        let written_at = used.via.first().unwrap_or(&used.site);
+        if written_at.span.file_name() != finding.site.span.file_name() {
+            finding = finding.related(written_at, "this action");
+        }
+        let mut linted = Linted::default();
+        linted.add_findings([finding]);
+        reports.push(rules::suppress(linted, suppressions, engine.overrides()));
+    }
+    reports.into_iter().rev().max_by_key(|report| (report.failed(), report.findings.len())).unwrap_or_default()
+}

@@ -1,0 +1,132 @@
+//! Actions run as the PCS agent runs them, and a failure that is the container's is never an error.
+
+use serde_json::json;
+
+use super::{Boots, column, every_boot, finds};
+
+#[test]
+fn an_action_has_root_its_own_folder_no_input_and_only_the_variables_of_pcs() {
+    let checks = r#"[[ $EUID == 0 && $(ls -A) == "${0##*/}" && -z $(cat) ]]
+        names=$(env | cut -d= -f1 | grep -vxE '_|PWD|SHLVL' | sort | tr '\n' ' ')
+        [[ $names == 'PATH PCS_CLUSTER_ID PCS_CLUSTER_NAME PCS_COMPUTE_NODE_GROUP_ID PCS_COMPUTE_NODE_GROUP_NAME PCS_IS_FIRST_BOOT PCS_NODE_ID ' ]]
+        [[ $# == 3 && $1 == '' && $2 == 'a  $b *' && $3 == $'two\nlines' ]]
+        echo "$PCS_NODE_ID $PCS_IS_FIRST_BOOT""#;
+    let Some(boots) = Boots::new() else { return };
+    let mut boots = boots.script_with("checks", checks, every_boot());
+    boots.actions[0] = json!({"checks": ["", "a  $b *", "two\nlines"]});
+    finds(boots.run("--logs logs"), &[]);
+    let log = |scenario| boots.project.read(&format!("logs/Compute/{scenario}/NodeBootstrapped/checks.log"));
+    assert_eq!(["boot", "reboot", "second-node"].map(log), ["Compute-1 1\n", "Compute-1 0\n", "Compute-2 1\n"]);
+}
+
+#[test]
+fn a_node_has_no_network_no_folder_of_the_host_and_no_added_privilege() {
+    let checks = r#"[[ $(ls /sys/class/net) == *lo* && $(wc -l </proc/net/route) -le 1 ]]
+        [[ ! -e /var/run/docker.sock && $(tr '\0' '\n' </proc/1/environ) != *AWS* ]]
+        read -r _ capabilities < <(grep CapBnd /proc/self/status)
+        (( (16#$capabilities & ~16#a80425fb) == 0 ))
+        [[ $(cut -d' ' -f5 /proc/self/mountinfo | grep -vE '^/(proc|sys|dev|etc/host|etc/resolv|run/.containerenv|$)') == /.rehearsal/volume ]]"#;
+    let Some(boots) = Boots::new() else { return };
+    finds(boots.script("checks", checks).first_boot(), &[]);
+}
+
+#[test]
+fn on_error_decides_what_runs_after_a_failure() {
+    for (policy, expected) in [
+        ("TERMINATE", ["boot-fails", "not-run", "not-run"]),
+        ("STOP_SEQUENCE", ["boot-fails", "not-run", "passed"]),
+        ("CONTINUE", ["boot-fails", "passed", "passed"]),
+    ] {
+        let Some(boots) = Boots::new() else { return };
+        let boots = boots.script_with("ready", "scontrol ping", json!({"stage": "NodeReady"}));
+        let run = boots.script_with("fails", "exit 3", json!({"on_error": policy})).script("next", ":").first_boot();
+        assert_eq!(column(&run, "boot"), expected);
+        let is_named = run.json()["summary"]["unchecked"].to_string().contains("`next` in the scenario boot");
+        assert_eq!(is_named, policy != "CONTINUE");
+        finds(run, &["boot-fails"]).says("exits with status 3").says(&format!("under OnError {policy}"));
+    }
+}
+
+#[test]
+fn the_line_is_found_through_functions_traps_and_other_shells() {
+    let continues = || json!({"on_error": "CONTINUE"});
+    let Some(boots) = Boots::new() else { return };
+    let run = boots
+        .script_with("a", "step() {\n  false\n}\ntrap 'echo bye' EXIT\nstep", continues())
+        .script_with("b", "die() { exit 4; }\ntrue\n[[ -e /absent ]] || die", continues())
+        .file("c", "#!/bin/sh\nset -e\n\nabsent-command\n", continues())
+        .script_with("d", "trap 'echo \"own trap\" >>/traps' ERR\nf() { false; }\nf", continues())
+        .script_with("e", "[[ ! -e /traps ]]\nscontrol ping", continues())
+        .first_boot();
+    let lines: Vec<_> = run.findings().iter().map(|finding| finding.line.unwrap()).collect();
+    assert_eq!(lines, [4, 3, 4, 1, 4], "{run}");
+    assert_eq!(run.json()["findings"][1]["related"][0]["line"], 5);
+    run.says("`scontrol` works only in the stage NodeReady");
+}
+
+#[test]
+fn a_reboot_by_an_action_fails_the_boot() {
+    let Some(boots) = Boots::new() else { return };
+    finds(boots.script("reboots", "/sbin/shutdown -r +1").first_boot(), &["boot-fails"]).says("reboots the node");
+}
+
+#[test]
+fn what_a_container_cannot_do_is_neither_a_pass_nor_a_failure() {
+    let server = "printf '[Service]\\nExecStart=/bin/true\\n' >/etc/systemd/system/exporter.service
+        systemctl start exporter
+        curl -fs http://localhost:9100/metrics";
+    for (commands, reason) in [
+        ("git clone -q https://git.example.com/tool.git 2>/dev/null", "it needs the network"),
+        (
+            "python3 -c 'import socket; socket.gethostbyname(\"a.example.com\")' 2>/dev/null || true",
+            "it needs the network",
+        ),
+        ("apt-get update && apt-get install -y absent-package", "`apt-get install -y absent-package`, with no network"),
+        ("echo 1 >/proc/sys/vm/swappiness", "the right to change the kernel's settings"),
+        ("dd if=/dev/nvme9n1 of=/dev/null count=1", "/dev/nvme9n1, which only a real node has"),
+        ("aws ec2 describe-instances || true", "`aws ec2 describe-instances`"),
+        ("modprobe site_driver", "the kernel module site_driver"),
+        (
+            "v=$(aws ssm get-parameter --name n --query Parameter.Value --output text)\necho \"$v is no port\"\nexit 1",
+            "made-up value",
+        ),
+        (server, "`exporter.service` to really run"),
+    ] {
+        let Some(boots) = Boots::new() else { return };
+        finds(boots.script("limited", commands).first_boot(), &["not-rehearsed"]).says(reason);
+    }
+}
+
+#[test]
+fn a_failure_after_an_action_that_was_not_rehearsed_is_no_error() {
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots.script("install", "curl -fo /usr/bin/tool https://example.com/tool").script("use", "tool");
+    let run = finds(boots.script("other", ":").first_boot(), &["not-rehearsed"; 2]).says("it fails after `install`");
+    assert_eq!(column(&run, "boot"), ["not-rehearsed", "not-rehearsed", "passed"]);
+}
+
+#[test]
+fn a_finding_can_be_ignored_and_what_was_not_rehearsed_is_still_named() {
+    let keys = json!({"ignore": [{"rule": "not-rehearsed", "reason": "It needs the company's mirror."}]});
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots.script_with("install", "curl -f https://example.com/tool", keys);
+    let run = finds(boots.run("--scenario boot --fail-on warning"), &[]).says("not rehearsed to its end");
+    assert_eq!(column(&run, "boot"), ["not-rehearsed"]);
+}
+
+#[test]
+fn a_log_stays_text_in_every_format() {
+    let Some(boots) = Boots::new() else { return };
+    let boots =
+        boots.script("noisy", r"printf '\033[2J\a\0\xff\r\n::error::forged\n\x23#[error]forged\n\xe2\x80\xae'; exit 1");
+    for format in ["text", "json", "sarif", "github"] {
+        let run = boots.cli(&format!("--scenario boot --format {format}")).run().exits(1).says("forged");
+        assert!(!run.stdout.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{run}");
+        assert!(!run.stdout.lines().any(|line| line.trim_start().starts_with("::error::")), "{run}");
+        if format == "json" || format == "sarif" {
+            run.json();
+        } else {
+            assert!(!run.stdout.contains("##["), "{run}");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The scenarios `reboot` and `second-node`.
+
+use serde_json::json;
+
+use super::{Boots, MOUNT_DATA, column, every_boot, finds};
+
+const LATER_BOOTS: &str = "--scenario reboot,second-node";
+
+#[test]
+fn each_way_of_undoing_what_is_shared_is_reported() {
+    for (commands, words) in [
+        ("echo default >/data/settings", "overwrites the shared /data/settings"),
+        ("cp -p /bin/true /data/tool", "overwrites the shared /data/tool"),
+        ("echo key >>/data/keys", "adds the line \\\"key\\\" to the shared /data/keys again"),
+        ("install -d -m 750 /data/group", "changes the mode of the shared /data/group from 710 to 750"),
+        ("rm -f /data/node-*\necho up >/data/node-$RANDOM$RANDOM", "removes the shared /data/node-"),
+    ] {
+        let Some(boots) = Boots::new() else { return };
+        let run = boots.script("writes", &format!("{MOUNT_DATA}\n{commands}")).run(LATER_BOOTS);
+        finds(run, &["repeated-change"]).says(words);
+    }
+}
+
+#[test]
+fn what_nodes_may_well_do_to_a_share_is_not_reported() {
+    let commands = r#"mkdir -p /data/nodes
+        date >"/data/nodes/$PCS_NODE_ID"
+        touch /data/hosts
+        grep -qx "$HOSTNAME" /data/hosts || echo "$HOSTNAME" >>/data/hosts
+        echo booted >>/data/boots.log
+        echo booted >>/var/log/site
+        : >/data/lock
+        cp -n /etc/passwd /data/passwd
+        echo 'the same' >/etc/site.conf"#;
+    let Some(boots) = Boots::new() else { return };
+    let run = boots.script_with("writes", &format!("{MOUNT_DATA}\n{commands}"), every_boot()).run(LATER_BOOTS);
+    assert_eq!([column(&finds(run, &[]), "reboot")], [["passed"]]);
+}
+
+#[test]
+fn a_repeated_line_is_found_outside_etc_and_at_the_action_that_adds_it() {
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots.script_with("quiet", ":", every_boot());
+    let run = boots.script_with("grows", "echo 'module use /apps' >>/opt/site.sh", every_boot()).run(LATER_BOOTS);
+    assert_eq!(column(&run, "reboot"), ["passed", "repeated-change"]);
+}
+
+#[test]
+fn a_reboot_has_only_the_mounts_of_fstab_and_an_empty_tmp() {
+    let first = "mkdir /kept /lost\necho 'a.example.com:/ /kept nfs _netdev 0 0' >>/etc/fstab\nmount -a
+        mount b.example.com:/ /lost\ntouch /kept/file /lost/file /tmp/file /run/file\nsleep 1000 &";
+    let again = "if ((PCS_IS_FIRST_BOOT)); then exit 0; fi
+        mountpoint /kept && [[ -e /kept/file ]]
+        if mountpoint /lost || pgrep sleep; then exit 1; fi
+        [[ ! -e /lost/file && ! -e /tmp/file && ! -e /run/file ]]";
+    let Some(boots) = Boots::new() else { return };
+    let run = boots.script("first", first).script_with("again", again, every_boot()).run("--scenario reboot");
+    assert_eq!(column(&finds(run, &[]), "reboot"), ["skipped", "passed"]);
+}
+
+#[test]
+fn a_path_that_the_image_mounts_is_shared_only_with_the_flag() {
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots.script_with("makes", "[[ -d /home/ubuntu ]]\nmkdir /home/new", json!({}));
+    finds(boots.run(LATER_BOOTS), &[]);
+    finds(boots.run(&format!("{LATER_BOOTS} --shared /home/")), &["boot-fails"]).says("File exists");
+    boots.run("--shared home").exits(2).says("absolute path");
+}
