@@ -20,6 +20,7 @@ BASELINE = [str(TOOLS / "python-boto3"), "-m", "awslambdaric", "reads.handler"]
 ACCEPTANCE = ROOT / "tests/fixtures/acceptance"
 DELAY = 0.030
 MOST_DIFF_GROWTH = 12
+MOST_CONTAINER_STARTS = 15
 MOST_BYTES = 200_000_000
 
 
@@ -174,6 +175,20 @@ def comparing(work: Path) -> None:
             raise SystemExit(f"`diff` must take at most {MOST_DIFF_GROWTH} times as long for ten times the groups")
 
 
+def rehearsing() -> None:
+    image = run(ROOT, "scripts/build-test-images").decode().strip()
+    rehearse = [PROGRAM, "rehearse", "examples/cluster.yaml", "--manifest=manifest/publish-manifest.yml"]
+    ours, bare = in_turn(
+        7,
+        lambda: timed(ROOT, *rehearse, "--image", image),
+        lambda: timed(ROOT, "docker", "run", "--rm", "--network=none", image, "true"),
+    )
+    what = "`rehearse` of the example, all scenarios, against one `docker run`"
+    row(what, ours * 1000, bare * 1000, "ms", f"{ours / bare:.1f} times")
+    if ours > MOST_CONTAINER_STARTS * bare:
+        raise SystemExit(f"`rehearse` must take at most {MOST_CONTAINER_STARTS} times as long as one `docker run`")
+
+
 def hostile(work: Path) -> None:
     folder = inputs.project(work / "hostile", 1)
     plain, _ = cost(folder, PROGRAM, "check", inputs.template(folder, [inputs.actions(1)]))
@@ -199,6 +214,7 @@ def main() -> None:
         against_cfn_lint(repository and repository.resolve())
         hostile(Path(work))
         comparing(Path(work))
+    rehearsing()
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ pub async fn run(arguments: Arguments) -> Outcome {
             Format::Json => io::print(plan.to_json())?,
             _ => io::print(plan.to_text())?,
         }
-        return Ok(Status::Passed);
+        return Ok(if plan.report.findings.is_empty() { Status::Passed } else { outcome::show(plan.report) });
     };
     let rehearsal = rehearse(&engine, plan, image, &arguments).await?;
     match arguments.format {

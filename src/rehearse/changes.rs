@@ -127,7 +127,7 @@ fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 
 /// A path in a share that is not mounted is shown under the name of its server.
 fn shown(path: &str) -> &str {
-    path.strip_prefix("/.rehearsal/shares/").unwrap_or(path)
+    path.strip_prefix("/.rehearsal-disk/shares/").unwrap_or(path)
 }
 
 /// The first line that was added, if each added line but comments was there already.

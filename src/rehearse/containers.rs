@@ -135,9 +135,11 @@ impl Containers {
             format!("--memory={MEMORY_BYTES}"),
             format!("--memory-swap={MEMORY_BYTES}"),
         ]);
-        // The engine then removes the container and its volume even if this program is killed.
         if !self.options.keep {
+            // The engine then removes the container and its volume even if this program is killed.
             command.arg("--rm");
+            // The stand-ins start faster from memory, which a container that is kept would lose.
+            command.arg("--tmpfs=/.rehearsal:exec,mode=755");
         }
         match volume {
             Volume::None => &mut command,

@@ -2,16 +2,18 @@
 //! Each trial has a new node.
 
 use futures::future::try_join_all;
+use indexmap::IndexMap;
 
 use super::containers::Volume;
 use super::node::Node;
-use super::plan::NodePlan;
+use super::plan::{NodePlan, PlannedAction};
 use super::results::Results;
 use super::run::{End, NodeState, Run, Step, Verdict};
 use super::scenarios::Boot;
 use super::script::safe_name;
 use super::{Context, Scenario, findings};
 use crate::limits::rehearsal::STEPS_OF_A_KIND;
+use crate::model::Finding;
 use crate::problem::Problem;
 
 pub struct Fault {
@@ -19,6 +21,9 @@ pub struct Fault {
     /// Whether the step fails for good, or only once.
     pub lasts: bool,
 }
+
+/// A step whose fault the action does not handle, with the run that shows it.
+type Mishandled<'a> = Option<(&'a Step, Run)>;
 
 /// The trials of one action.
 struct Trials<'a> {
@@ -62,45 +67,50 @@ impl Trials<'_> {
             }
         }
         let lasting = try_join_all(steps.iter().map(|step| self.fail_for_good(step)));
-        futures::try_join!(self.fail_each_once(&steps), lasting).map(drop)
+        let (transient, ignored) = futures::try_join!(self.fail_each_once(&steps), lasting)?;
+        self.report(transient, findings::transient_failure);
+        self.report(ignored, findings::ignored_failure);
+        Ok(())
     }
 
-    /// An action that overcomes one fault in every step needs only one node to show it.
-    async fn fail_each_once(&self, steps: &[&Step]) -> Result<(), Problem> {
+    /// Adds one finding for each kind of step, about the first such step, since one helper usually takes them all.
+    fn report(&self, outcomes: Vec<Mishandled>, finding: fn(&PlannedAction, &[&Step], &Run) -> Finding) {
+        let mut by_kind = IndexMap::<&str, (Vec<&Step>, Run)>::new();
+        for (step, run) in outcomes.into_iter().flatten() {
+            by_kind.entry(&step.kind).or_insert((Vec::new(), run)).0.push(step);
+        }
+        for (steps, run) in by_kind.values() {
+            self.results.add(self.index, Scenario::Faults, finding(&self.plan.actions[self.index], steps, run));
+        }
+    }
+
+    /// An action that overcomes one fault in every step needs only one node to show it. Each step must have been
+    /// tried again before the next fault, since the retry of a later step may repair what an earlier fault has done.
+    async fn fail_each_once<'s>(&self, steps: &[&'s Step]) -> Result<Vec<Mishandled<'s>>, Problem> {
         let mut open = steps.to_vec();
         if steps.len() > 1
             && let Some((run, Verdict::Passed)) = self.trial(steps, false).await?
         {
-            open.retain(|step| !run.faults.contains(step));
+            open.retain(|step| !run.overcome.contains(step));
         }
-        try_join_all(open.into_iter().map(|step| self.fail_once(step))).await.map(drop)
+        try_join_all(open.into_iter().map(|step| self.fail_once(step))).await
     }
 
-    async fn fail_once(&self, step: &Step) -> Result<(), Problem> {
-        if let Some((run, Verdict::Failed)) = self.trial_of_one(step, false).await? {
-            self.results.add(
-                self.index,
-                Scenario::Faults,
-                findings::transient_failure(&self.plan.actions[self.index], step, &run),
-            );
+    async fn fail_once<'s>(&self, step: &'s Step) -> Result<Mishandled<'s>, Problem> {
+        match self.trial_of_one(step, false).await? {
+            Some((run, Verdict::Failed)) => Ok(Some((step, run))),
+            _ => Ok(None),
         }
-        Ok(())
     }
 
-    async fn fail_for_good(&self, step: &Step) -> Result<(), Problem> {
-        let Some((run, verdict)) = self.trial_of_one(step, true).await? else { return Ok(()) };
+    async fn fail_for_good<'s>(&self, step: &'s Step) -> Result<Mishandled<'s>, Problem> {
+        let Some((run, verdict)) = self.trial_of_one(step, true).await? else { return Ok(None) };
         // A step of the same kind that the first boot did not need, such as a second mirror, has taken its place.
         let is_new =
             |other: &Step| other.kind == step.kind && self.steps.iter().all(|usual| usual.target != other.target);
         let has_fallback = matches!(verdict, Verdict::Passed) && run.steps.iter().any(is_new);
-        if matches!(run.end, End::Succeeded | End::AssertFailed(_)) && !has_fallback {
-            self.results.add(
-                self.index,
-                Scenario::Faults,
-                findings::ignored_failure(&self.plan.actions[self.index], step, &run),
-            );
-        }
-        Ok(())
+        let exits_0 = matches!(run.end, End::Succeeded | End::AssertFailed(_));
+        Ok((exits_0 && !has_fallback).then_some((step, run)))
     }
 
     /// A trial that says something about this step. For any other, it records why not.

@@ -102,8 +102,19 @@ pub fn boot_fails(action: &PlannedAction, scenario: Scenario, run: &Run) -> Find
     about_run(Rule::BootFails, action, in_scenario(scenario, action, &predicate), help, run).note(notes.join("; "))
 }
 
-pub fn transient_failure(action: &PlannedAction, step: &Step, run: &Run) -> Finding {
-    let predicate = format!("{} if {step} fails once", failure(action, run).0);
+/// Names the steps after the first, for which the same holds.
+fn likewise(steps: &[&Step]) -> String {
+    match &steps[1..] {
+        [] => String::new(),
+        [other] => format!(", and likewise for {other}"),
+        others => format!(", and likewise for {} more such steps", others.len()),
+    }
+}
+
+/// `run` is that of the first of the steps.
+pub fn transient_failure(action: &PlannedAction, steps: &[&Step], run: &Run) -> Finding {
+    let step = steps[0];
+    let predicate = format!("{} if {step} fails once{}", failure(action, run).0, likewise(steps));
     let help = match &*step.kind {
         "package-lock" => "pass `-o DPkg::Lock::Timeout=300` to apt-get, or try it again in a loop",
         "metadata" | "download" => "give curl `--fail --retry 5`, or check the answer and try again in a loop",
@@ -118,8 +129,9 @@ pub fn transient_failure(action: &PlannedAction, step: &Step, run: &Run) -> Find
     about_run(Rule::TransientFailure, action, in_scenario(Scenario::Faults, action, &predicate), help, run).note(note)
 }
 
-pub fn ignored_failure(action: &PlannedAction, step: &Step, run: &Run) -> Finding {
-    let message = in_scenario(Scenario::Faults, action, &format!("exits 0 although {step} fails for good"));
+pub fn ignored_failure(action: &PlannedAction, steps: &[&Step], run: &Run) -> Finding {
+    let predicate = format!("exits 0 although {} fails for good{}", steps[0], likewise(steps));
+    let message = in_scenario(Scenario::Faults, action, &predicate);
     let help = "exit non-zero once the attempts run out, and leave it to `OnError` whether the node goes on";
     about_run(Rule::IgnoredFailure, action, message, help, run)
         .note("PCS would see a success, and the node would take jobs")

@@ -6,7 +6,7 @@ use super::script::{BootScript, Unrunnable};
 use super::values::{self, Evaluator, Inventor, MadeUp};
 use crate::engine::stack_template::{self, FromBucket, children_in_order};
 use crate::engine::{self, Engine, Template};
-use crate::expand::{FetchedObjects, PinStyle};
+use crate::expand::{FetchedObjects, PinStyle, object_problem};
 use crate::limits;
 use crate::model::{Action, ExecutionPolicy, Family, Finding, Group, OnError, Report, Rule, Stage, Unchecked};
 use crate::rules::nested::{Nesting, not_followed};
@@ -170,6 +170,9 @@ impl Planner<'_> {
         let mut actions = Vec::new();
         for action in &group.actions {
             if assignment.holds(&action.when) {
+                let mut linted = Linted::default();
+                linted.add_findings(object_problem(action, &group.resource.scope, objects));
+                self.plan.report.merge(rules::suppress(linted, suppressions, self.engine.overrides()));
                 actions.push(self.plan_action(action, group, &assignment, objects, suppressions).await);
             } else if !group.actions.iter().any(|other| other.label == action.label && assignment.holds(&other.when)) {
                 self.leave_out(format!("`{}`", action.label));

@@ -6,6 +6,7 @@ use std::fmt::Display;
 
 use super::plan::{NodePlan, Plan, PlannedAction};
 use super::run::Run;
+use super::script::BootScript;
 use super::{Scenario, findings};
 use crate::engine::Engine;
 use crate::model::{Family, Finding, Report, Rule, Unchecked};
@@ -54,6 +55,9 @@ impl Results {
         self.actions.borrow_mut()[index].cells.entry(scenario).or_insert(Cell::Ran(Vec::new()));
         for (what, why) in &run.assumed {
             self.leave_out(what, why);
+        }
+        if action.script.as_ref().is_ok_and(BootScript::looks_for_hardware) {
+            self.leave_out(format!("what `{}` does with a node's devices", action.name), "a container has none");
         }
         if let Some(line) = &run.leak {
             self.add(index, scenario, findings::secret_in_log(action, scenario, line));

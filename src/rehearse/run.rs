@@ -97,6 +97,8 @@ pub struct Run {
     /// The outside steps that succeeded, and those that a planned fault hit.
     pub steps: Vec<Step>,
     pub faults: Vec<Step>,
+    /// The steps that succeeded after their fault, and before any other fault.
+    pub overcome: Vec<Step>,
     /// What it needed that a rehearsal does not have.
     pub wants: Vec<String>,
     /// What stand-ins took for granted, each with the reason that the summary gives.
@@ -133,7 +135,11 @@ impl Run {
         match event.fields()[..] {
             ["step", kind, target] => {
                 let earlier = self.steps.iter().filter(|step| (&*step.kind, &*step.target) == (kind, target)).count();
-                self.steps.push(Step { kind: kind.into(), target: target.into(), earlier });
+                let step = Step { kind: kind.into(), target: target.into(), earlier };
+                if self.faults.last() == Some(&step) {
+                    self.overcome.push(step.clone());
+                }
+                self.steps.push(step);
             }
             ["fault", kind, target, earlier] => {
                 let step = Step { kind: kind.into(), target: target.into(), earlier: earlier.parse().unwrap_or(0) };

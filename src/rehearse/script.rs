@@ -77,6 +77,15 @@ impl BootScript {
         String::from_utf8_lossy(&self.bytes)
     }
 
+    /// Whether it looks for disks or accelerators, and so may take another path on a node than in a container.
+    pub fn looks_for_hardware(&self) -> bool {
+        const SIGNS: [&str; 8] =
+            ["/dev/nvme", "/dev/nvidia", "/dev/infiniband", "/dev/disk/", "/sys/", "lsblk", "lspci", "nvidia-smi"];
+        let text = self.text();
+        let mut commands = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        commands.any(|line| SIGNS.iter().any(|sign| line.contains(sign)))
+    }
+
     /// Where a line of it is written, or its first line.
     pub fn site(&self, line: Option<usize>, action: &Action) -> Site {
         let range = line.and_then(|line| self.range_of_line(line)).unwrap_or(0..0);

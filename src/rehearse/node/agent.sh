@@ -34,32 +34,44 @@ reply() {
 # stand_in always|if-present FILE COMMAND...
 # Writes the launcher of each command. With `if-present`, a command that the image lacks stays missing.
 stand_in() {
-  local name
+  local name program
   for name in "${@:3}"; do
-    if [[ $1 == always ]] || find_real "$name"; then
-      # The option keeps a script's exported functions and shell options out of the stand-in.
-      printf '#!%s -p\nCOMMAND=%s\nsource %s\n' "$BASH" "$name" "$ROOT/$2" >"$ROOT/bin/$name"
-    fi
+    if find_real "$name"; then replaced+=("$program"); elif [[ $1 != always ]]; then continue; fi
+    # The option keeps a script's exported functions and shell options out of the stand-in.
+    printf '#!%s -p\nCOMMAND=%s\nsource %s\n' "$BASH" "$name" "$ROOT/$2" >"$ROOT/bin/$name"
   done
 }
 
-# Puts each stand-in first on the PATH, and at the absolute paths that a script might call it by.
+# belongs_in FOLDER COMMAND
+# Whether a script may call a command in this folder, even if the image does not have it there.
+belongs_in() {
+  case $1:$2 in
+    # A package from the network may replace a stand-in, so another comes before it on the PATH.
+    /usr/local/sbin:*) [[ $HAS_NETWORK == yes ]] ;;
+    *:halt | *mod | *:modinfo | *:modprobe | *:poweroff | *:reboot | *:service | *:shutdown | *:swap* | *:sysctl)
+      [[ $1 == /usr/sbin ]]
+      ;;
+    /usr/bin:* | /opt/*:scontrol | /opt/*:sinfo | /opt/*:squeue | /usr/local/bin:aws) ;;
+    *) return 1 ;;
+  esac
+}
+
+# Puts each stand-in in the place of the real command. The user's own come first on the PATH.
 install_stand_ins() {
-  local folder launcher launchers
+  local folder launcher launchers path
   chmod 755 "$ROOT"/bin/* "$ROOT"/own/*
+  cp -t "$ROOT/real" "${replaced[@]}"
   mkdir -p /usr/local/sbin
-  for folder in /usr/local/sbin /usr/bin /usr/sbin /usr/local/bin /bin /sbin /opt/aws/pcs/scheduler/slurm-*/bin; do
+  for folder in ${SYSTEM_PATH//:/ } /opt/aws/pcs/scheduler/slurm-*/bin; do
+    # On most systems /bin and /sbin are links into /usr.
+    if [[ -L $folder ]]; then continue; fi
     launchers=()
     for launcher in "$ROOT"/bin/*; do
-      if [[ $folder/${launcher##*/} -ef $launcher ]]; then continue; fi
-      case $folder:${launcher##*/} in
-        /opt/*:scontrol | /opt/*:sinfo | /opt/*:squeue) launchers+=("$launcher") ;;
-        /opt/* | /usr/local/bin:*) if [[ -e $folder/${launcher##*/} ]]; then launchers+=("$launcher"); fi ;;
-        *) launchers+=("$launcher") ;;
-      esac
+      path=$folder/${launcher##*/}
+      if belongs_in "$folder" "${launcher##*/}" || [[ -e $path && ! $path -ef $launcher ]]; then launchers+=("$launcher"); fi
     done
     if [[ -d $folder ]] && ((${#launchers[@]})); then
-      cp -s -b -S .real -t "$folder" "${launchers[@]}" || event broken "the stand-ins could not be put into $folder"
+      cp -s --remove-destination -t "$folder" "${launchers[@]}" || event broken "the stand-ins could not be put into $folder"
     fi
   done
   for launcher in "$ROOT"/own/*; do ln -sf "$launcher" /usr/local/sbin/; done
@@ -67,6 +79,8 @@ install_stand_ins() {
 
 # set_up HAS_NETWORK NODE_NUMBER REGION PARTITION DOMAIN ACCOUNT METADATA_TOKENS
 set_up() {
+  echo "$*" >"$STATE/settings"
+  load_settings
   install_stand_ins
   rm -f /etc/mtab
   write_mtab
@@ -74,8 +88,7 @@ set_up() {
   echo "127.0.1.1 $HOSTNAME.$3.compute.internal $HOSTNAME" >>/etc/hosts
   # No route leads to this name server, so a lookup is counted as an attempt to reach the network.
   if [[ $1 == no ]]; then echo 'nameserver 192.0.2.2' >/etc/resolv.conf; fi
-  echo "$*" >"$STATE/settings"
-  load_settings
+  : >"$STATE/started"
 }
 
 # mount_shared PATH...
@@ -136,7 +149,7 @@ run() {
     cd "$3" || exit
     set -m
     # Bash gives /dev/null to what runs in the background. An empty file lets `sleep` tell the two apart.
-    env -i "${@:4}" <"$STATE/empty" >&2 &
+    env -i "${@:4}" <"$STATE/empty" >&2 9>&- &
     pid=$!
     wait "$pid" 2>/dev/null
     status=$?
@@ -170,7 +183,7 @@ power_off() {
 }
 
 take_shares_of_first_node() {
-  cp -a "$PUBLISHED/shares" "$ROOT/" || event broken 'the shares could not be copied'
+  cp -a "$PUBLISHED/shares" "$DISK/" || event broken 'the shares could not be copied'
 }
 
 # What systemd does before the PCS agent starts again.
@@ -179,7 +192,7 @@ power_on() {
   # /run is empty after a boot, but for the folders that systemd makes again.
   local path
   for path in /run/**; do
-    if [[ ! -d $path && $path -nt $STATE/settings ]]; then rm -f "$path" 2>/dev/null; fi
+    if [[ ! -d $path && $path -nt $STATE/started ]]; then rm -f "$path" 2>/dev/null; fi
   done
   : >"$STATE/faults"
   "$ROOT/bin/mount" --at-boot
@@ -198,12 +211,14 @@ report_done() {
   event finished
 }
 
-mkdir -p "$ROOT"/{bin,covered,shares} "$STATE"/{units,enabled,modules,sysctl}
+mkdir -p "$ROOT"/{bin,real} "$SHARES" "$COVERED" "$STATE"/{units,enabled,modules,sysctl}
 mkdir -m 1777 "$STATE"/{answers,spent}
 mkfifo -m 666 "$ROOT/events" "$STATE/silent"
 for name in clock really-waited steps faults empty mounts; do : >"$STATE/$name"; done
 chmod 666 "$STATE"/{clock,really-waited,steps}
-watched=()
+watched=() replaced=()
+# A pipe that nobody has open loses what is in it, as when an event comes before the forwarder has started.
+exec 9<>"$ROOT/events"
 forward_events
 
 # A request is a number of words, and then those words. Each ends in a NUL.

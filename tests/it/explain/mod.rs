@@ -73,7 +73,7 @@ fn any_guard_rule_is_explained_by_its_family() {
 fn an_unknown_rule_gets_a_suggestion() {
     Cli::new("explain emtpy-argument").run().exits(2).says("did you mean `empty-argument`?");
     Cli::new("explain EmptyArgument").run().exits(2).says("did you mean `empty-argument`?");
-    Cli::new("explain secret").run().exits(2).says("did you mean `secret-argument` or `script-secret`?");
+    Cli::new("explain secret").run().exits(2).says("did you mean `secret-argument` or `script-secret` or");
     Cli::new("explain guard").run().exits(2).says("did you mean `guard:NAME`?");
     Cli::new("explain E3002").run().exits(2).says("`pcs-lifecycle explain` lists them");
 }

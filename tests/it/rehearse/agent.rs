@@ -25,7 +25,7 @@ fn a_node_has_no_network_no_folder_of_the_host_and_no_added_privilege() {
         [[ ! -e /var/run/docker.sock && $(tr '\0' '\n' </proc/1/environ) != *AWS* ]]
         read -r _ capabilities < <(grep CapBnd /proc/self/status)
         (( (16#$capabilities & ~16#a80425fb) == 0 ))
-        [[ $(cut -d' ' -f5 /proc/self/mountinfo | grep -vE '^/(proc|sys|dev|etc/host|etc/resolv|run/.containerenv|$)') == /.rehearsal/volume ]]"#;
+        [[ $(cut -d' ' -f5 /proc/self/mountinfo | grep -vE '^/(proc|sys|dev|etc/host|etc/resolv|run/.containerenv|.rehearsal$|$)') == /.rehearsal/volume ]]"#;
     let Some(boots) = Boots::new() else { return };
     finds(boots.script("checks", checks).first_boot(), &[]);
 }

@@ -148,7 +148,7 @@ fn a_script_that_is_not_local_is_fetched_only_online() {
     let online = || project.cli(&format!("{words} --online")).endpoint(&bucket.endpoint()).run();
 
     assert_eq!(column(&project.run(&words).says("pass --online"), "boot"), ["passed", "not-rehearsed"]);
-    assert_eq!(online().exits(1).faults(), ["missing-object"]);
+    assert_eq!(online().exits(1).faults(), ["missing-object", "not-rehearsed"]);
 
     // Online, it is the published script and helper that run.
     theirs.put("theirs.sh", "#!/bin/bash\nexit 7\n");

@@ -34,13 +34,12 @@ unavailable() {
   fail "${2:-1}" "$COMMAND: a rehearsal cannot play $1"
 }
 
-# Sets `program` to the image's own program of this name, which a stand-in may have moved aside.
+# Sets `program` to the image's own program of this name. The agent keeps a copy of each that a stand-in replaces.
 find_real() {
   local folder
-  for folder in ${SYSTEM_PATH//:/ }; do
-    for program in "$folder/$1" "$folder/$1.real"; do
-      if [[ -x $program && ! $program -ef $ROOT/bin/$1 && ! $program -ef $ROOT/own/$1 ]]; then return 0; fi
-    done
+  for folder in ${SYSTEM_PATH//:/ } "$ROOT/real"; do
+    program=$folder/$1
+    if [[ -x $program && ! $program -ef $ROOT/bin/$1 && ! $program -ef $ROOT/own/$1 ]]; then return 0; fi
   done
   return 1
 }

@@ -11,8 +11,11 @@
 PATH=$SYSTEM_PATH
 shopt -s dotglob nullglob
 
+# $ROOT is in memory, and these may be large.
+readonly DISK=/.rehearsal-disk
 # shellcheck disable=SC2034 # The scripts that include this one read it.
-readonly SHARES=$ROOT/shares
+readonly SHARES=$DISK/shares
+readonly COVERED=$DISK/covered
 readonly MOUNTS=$STATE/mounts
 
 # move_folder FROM TO
@@ -86,7 +89,7 @@ attach() {
     attach_link "$1" "$2" "$3" "$4" "$live"
     return
   fi
-  covered=$(mktemp -d "$ROOT/covered/XXXXXX")
+  covered=$(mktemp -d "$COVERED/XXXXXX")
   (umask 022 && mkdir -p "$store")
   move_folder "$point" "$covered"
   move_folder "$store" "$point"
@@ -96,7 +99,7 @@ attach() {
 # attach_link SOURCE POINT TYPE OPTIONS FOLDER
 attach_link() {
   local point=$2 covered
-  covered=$(mktemp -d "$ROOT/covered/XXXXXX")
+  covered=$(mktemp -d "$COVERED/XXXXXX")
   if [[ ! $point -ef $5 ]]; then
     mv -T "$point" "$covered/entry"
     ln -s "$5" "$point"

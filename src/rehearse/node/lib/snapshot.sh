@@ -23,7 +23,7 @@ watch_written_files() {
   local path
   watched=()
   for path in /etc/** /usr/local/etc/** /var/spool/cron/** /root/* /root/.ssh/* /home/*/* /home/*/.ssh/* "$@"; do
-    if [[ $path -nt $STATE/settings && -f $path && $path != /etc/mtab ]]; then watched+=("$path"); fi
+    if [[ ! $path -ot $STATE/started && -f $path && $path != /etc/mtab ]]; then watched+=("$path"); fi
   done
 }
 

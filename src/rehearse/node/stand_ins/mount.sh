@@ -65,7 +65,7 @@ mount_one() {
   case $type in
     nfs | nfs4 | efs | lustre) mount_share "$source" "$path" "$type" "$options" ;;
     tmpfs | ramfs | hugetlbfs)
-      attach "$source" "$path" "$type" "$options" "$(mktemp -d "$ROOT/covered/XXXXXX")"
+      attach "$source" "$path" "$type" "$options" "$(mktemp -d "$COVERED/XXXXXX")"
       if [[ $options =~ ,mode=([0-7]+) ]]; then chmod "${BASH_REMATCH[1]}" "$path"; else chmod 1777 "$path"; fi
       ;;
     *)
