@@ -4,13 +4,14 @@
 use futures::future::try_join_all;
 use indexmap::IndexMap;
 
+use super::boot::Boot;
 use super::containers::Volume;
 use super::node::Node;
 use super::plan::{NodePlan, PlannedAction};
 use super::results::Results;
-use super::run::{End, NodeState, Run, Step, Verdict};
-use super::scenarios::Boot;
+use super::run::{End, Run, Step};
 use super::script::safe_name;
+use super::verdict::{Gap, NodeState, Verdict};
 use super::{Context, Scenario, findings};
 use crate::limits::rehearsal::STEPS_OF_A_KIND;
 use crate::model::Finding;
@@ -29,19 +30,18 @@ type Mishandled<'a> = Option<(&'a Step, Run)>;
 struct Trials<'a> {
     context: &'a Context<'a>,
     plan: &'a NodePlan,
-    first: &'a Boot,
+    first: &'a Boot<'a>,
     results: &'a Results,
     index: usize,
     /// The steps that it took with no fault.
     steps: &'a [Step],
 }
 
-pub async fn rehearse<'a>(
-    context: &'a Context<'a>,
-    plan: &'a NodePlan,
-    first: &'a Boot,
-    results: &'a Results,
-) -> Result<(), Problem> {
+pub async fn rehearse(first: &Boot<'_>) -> Result<(), Problem> {
+    let Boot { context, plan, results, .. } = *first;
+    if !context.options.scenarios.contains(&Scenario::Faults) {
+        return Ok(());
+    }
     let mut actions = Vec::new();
     for (index, run) in first.runs.iter().enumerate() {
         match run {
@@ -115,25 +115,14 @@ impl Trials<'_> {
 
     /// A trial that says something about this step. For any other, it records why not.
     async fn trial_of_one(&self, step: &Step, lasts: bool) -> Result<Option<(Run, Verdict)>, Problem> {
-        let action = &self.plan.actions[self.index];
-        let finding = match self.trial(&[step], lasts).await? {
-            Some((run, Verdict::Unknown(why))) => {
-                findings::not_rehearsed(action, Scenario::Faults, &format!("{why} once {step} fails"), &run)
-            }
+        const REMEDY: &str = "make the scripts do the same on every node, as by using no random name";
+        let (gap, run) = match self.trial(&[step], lasts).await? {
+            Some((run, Verdict::Unknown(gap))) => (Gap::new(format!("{} once {step} fails", gap.why), gap.remedy), run),
             Some((run, verdict)) if run.faults.contains(step) => return Ok(Some((run, verdict))),
-            Some((run, _)) => findings::not_rehearsed(
-                action,
-                Scenario::Faults,
-                &format!("it does not come to {step} on another node"),
-                &run,
-            ),
-            None => findings::not_rehearsed(
-                action,
-                Scenario::Faults,
-                "an action before it ends differently on another node",
-                &Run::default(),
-            ),
+            Some((run, _)) => (Gap::new(format!("it does not come to {step} on another node"), REMEDY), run),
+            None => (Gap::new("an action before it ends differently on another node", REMEDY), Run::default()),
         };
+        let finding = findings::not_rehearsed(&self.plan.actions[self.index], Scenario::Faults, &gap, &run);
         self.results.add(self.index, Scenario::Faults, finding);
         Ok(None)
     }
@@ -152,7 +141,7 @@ impl Trials<'_> {
                 let run = node.run(index, script, &faults).await?;
                 self.results.note_run(index, Scenario::Faults, action, &run);
                 // It has passed on such a node, so only the fault can make it fail.
-                let verdict = run.verdict(action, &NodeState::default());
+                let verdict = Verdict::of(&run, action, &NodeState::default());
                 outcome = Some((run, verdict));
                 break;
             }

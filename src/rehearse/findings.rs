@@ -6,7 +6,7 @@ use super::Scenario;
 use super::changes::Change;
 use super::plan::PlannedAction;
 use super::run::{End, Run, Step};
-use super::script::Unrunnable;
+use super::verdict::Gap;
 use crate::limits::rehearsal::{JOIN_TIME, LOG_BYTES, PROCESSES};
 use crate::model::{Family, Finding, OnError, Rule, Unchecked};
 
@@ -181,19 +181,12 @@ pub fn slow_boot(action: &PlannedAction, scenario: Scenario, total: Duration, ru
     about_run(Rule::SlowBoot, action, in_scenario(scenario, action, &predicate), help, run).note(note)
 }
 
-pub fn not_rehearsed(action: &PlannedAction, scenario: Scenario, why: &str, run: &Run) -> Finding {
+pub fn not_rehearsed(action: &PlannedAction, scenario: Scenario, Gap { why, remedy }: &Gap, run: &Run) -> Finding {
     let message = in_scenario(scenario, action, &format!("was not rehearsed to its end: {why}"));
-    let help = if why.contains("made-up value") {
-        "give a real value with --parameter, or under secrets/ in --stand-ins"
-    } else if why.starts_with("it fails after") {
-        "rehearse that one first, and then see whether this one still fails"
-    } else {
-        "give it what it needs with --network or --stand-ins, or put that into the image"
-    };
-    left_unchecked(about_run(Rule::NotRehearsed, action, message, help, run), action)
+    left_unchecked(about_run(Rule::NotRehearsed, action, message, *remedy, run), action)
 }
 
-pub fn unrunnable(action: &PlannedAction, Unrunnable { why, remedy }: &Unrunnable) -> Finding {
+pub fn unrunnable(action: &PlannedAction, Gap { why, remedy }: &Gap) -> Finding {
     let message = format!("`{}` was not rehearsed: {why}", action.name);
     left_unchecked(Finding::new(Rule::NotRehearsed, &action.action().site, message, *remedy), action)
 }

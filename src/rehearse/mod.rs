@@ -3,13 +3,14 @@
 //! | Step | Files |
 //! |---|---|
 //! | A [`Plan`] has each kind of node with its actions, scripts and arguments | `plan`, `script`, `values` |
-//! | A node is a container whose first process takes requests, and whose stand-in commands send events | `containers`, `node`, `answers`, and the bash under `node/` |
-//! | The scenarios boot nodes, and judge each run of an action | `scenarios`, `faults`, `run`, `changes` |
+//! | A node is a container that takes requests, and whose stand-ins send events | `containers`, `node`, `answers` |
+//! | The scenarios boot nodes, and judge each run of an action | `scenarios`, `boot`, `faults`, `run`, `verdict`, `changes` |
 //! | The result is a table and findings | `results`, `findings`, `output` |
 //!
 //! Nothing in the Lambda calls this module, so the linker leaves it out.
 
 mod answers;
+mod boot;
 mod changes;
 mod containers;
 mod faults;
@@ -22,6 +23,7 @@ mod run;
 mod scenarios;
 mod script;
 mod values;
+mod verdict;
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use super::script::{BootScript, Unrunnable};
+use super::script::BootScript;
 use super::values::{self, Evaluator, Inventor, MadeUp};
+use super::verdict::Gap;
 use crate::engine::stack_template::{self, FromBucket, children_in_order};
 use crate::engine::{self, Engine, Template};
 use crate::expand::{FetchedObjects, PinStyle, object_problem};
@@ -45,7 +46,7 @@ pub struct PlannedAction {
     pub execution_policy: ExecutionPolicy,
     pub arguments: Vec<String>,
     pub made_up: Vec<MadeUp>,
-    pub script: Result<BootScript, Unrunnable>,
+    pub script: Result<BootScript, Gap>,
     /// The action in each of the groups, with the settings of that group's template.
     pub uses: Vec<(Action, Rc<Suppressions>)>,
 }
@@ -237,7 +238,7 @@ impl Planner<'_> {
         let arguments = evaluator.arguments(action).filter(|words| !words.concat().contains('\0'));
         let script = match arguments {
             Some(_) => BootScript::load(engine, action, objects, &evaluator).await,
-            None => Err(Unrunnable::new("its arguments are no list of texts", "run `pcs-lifecycle check`")),
+            None => Err(Gap::new("its arguments are no list of texts", "run `pcs-lifecycle check`")),
         };
         PlannedAction {
             name: evaluator.known_text(&action.name).unwrap_or_else(|| action.label.to_string()),

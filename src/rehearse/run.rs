@@ -1,30 +1,14 @@
-//! One run of an action: what its stand-ins told, how it ended, and whether that says anything about a real node.
+//! One run of an action: what its stand-ins told, what its log shows, and how it ended.
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
-use super::plan::PlannedAction;
-use super::values::{PARAMETER, SECRET};
+use super::values::SECRET;
+use super::verdict::want_in;
 
 const TAIL_LINES: usize = 8;
 const LINE_CHARS: usize = 200;
-
-/// What programs print when a container, and not the script, is at fault, with what is then lacking.
-const SIGNS_OF_A_CONTAINER: [(&str, &str); 9] = [
-    ("Read-only file system", "the right to change the kernel's settings"),
-    ("Operation not permitted", "a privilege that a container lacks"),
-    ("not been booted with systemd", "a running systemd"),
-    ("Failed to connect to bus", "a running systemd"),
-    ("Could not resolve host", "the network"),
-    ("Temporary failure in name resolution", "the network"),
-    ("Temporary failure resolving", "the network"),
-    ("Network is unreachable", "the network"),
-    ("Unable to locate credentials", "AWS credentials"),
-];
-/// A node has more under these than any image.
-const FOLDERS_OF_A_NODE: [&str; 5] = ["/dev/", "/sys/", "/proc/", "/opt/aws/pcs/", "/etc/aws/pcs/"];
-const SIGNS_OF_ABSENCE: [&str; 4] = ["No such file", "does not exist", "not a block device", "Permission denied"];
 
 /// One line from the node: a kind, and its fields.
 pub struct Event(Vec<String>);
@@ -115,14 +99,8 @@ pub struct Run {
     pub lines: Vec<usize>,
     /// Each exit status that bash has told of, with its lines.
     failures: Vec<(i32, Vec<usize>)>,
-    was_refused: bool,
-}
-
-pub enum Verdict {
-    Passed,
-    Failed,
-    /// It completes "it was not rehearsed, since ...".
-    Unknown(String),
+    /// It tried to connect to a port of the node that nothing listens on.
+    pub was_refused: bool,
 }
 
 impl Run {
@@ -217,68 +195,15 @@ impl Run {
         }
     }
 
-    fn last_messages(&self) -> impl Iterator<Item = &String> {
+    /// The last few lines of the log, but for a trace.
+    pub fn last_messages(&self) -> impl Iterator<Item = &String> {
         self.log_tail.iter().rev().filter(|line| !is_trace(line)).take(3)
     }
-
-    /// `earlier` is the state of the node that the action ran on.
-    pub fn verdict(&self, action: &PlannedAction, earlier: &NodeState) -> Verdict {
-        match self.end {
-            End::WrongChecksum | End::Reboots | End::TooManyProcesses | End::TooMuchOutput => return Verdict::Failed,
-            End::TooMuchMemory => return Verdict::Unknown("it needs more memory than a rehearsal gives".into()),
-            End::ContainerEnded => return Verdict::Unknown("its container ended while it ran".into()),
-            _ => {}
-        }
-        if let Some(want) = self.wants.first() {
-            return Verdict::Unknown(format!("it needs {want}"));
-        }
-        if self.end == End::Succeeded {
-            return Verdict::Passed;
-        }
-        if let Some(doubt) = &earlier.doubt {
-            return Verdict::Unknown(format!("it fails after {doubt}"));
-        }
-        let finds_no_server = self.was_refused
-            || self.last_messages().any(|line| {
-                ["onnection refused", "annot connect", "an't contact"].iter().any(|sign| line.contains(sign))
-            });
-        if finds_no_server && let Some(unit) = self.services.last().or(earlier.services.last()) {
-            return Verdict::Unknown(format!("it needs `{unit}` to really run"));
-        }
-        let loose = action.made_up.iter().filter(|made_up| !made_up.is_constrained).map(|made_up| &*made_up.value);
-        let is_named = |value: &&str| value.len() > 1 && self.last_messages().any(|line| line.contains(value));
-        match loose.chain([SECRET, PARAMETER]).find(is_named) {
-            Some(value) if self.faults.is_empty() => {
-                Verdict::Unknown(format!("it fails on the made-up value {value:?}"))
-            }
-            _ => Verdict::Failed,
-        }
-    }
-}
-
-/// How the actions that have run on a node make it differ from a real one.
-#[derive(Clone, Default)]
-pub struct NodeState {
-    /// The first thing that was left out, as in "`install`, which was not rehearsed".
-    pub doubt: Option<String>,
-    pub services: Vec<String>,
 }
 
 /// Whether `set -x` printed this line.
 fn is_trace(line: &str) -> bool {
     line.starts_with('+')
-}
-
-fn want_in(line: &str) -> Option<String> {
-    if let Some((_, want)) = SIGNS_OF_A_CONTAINER.iter().find(|(sign, _)| line.contains(sign)) {
-        return Some((*want).into());
-    }
-    if !SIGNS_OF_ABSENCE.iter().any(|sign| line.contains(sign)) {
-        return None;
-    }
-    let mut words = line.split(|c: char| c.is_whitespace() || "'\"`:,()".contains(c));
-    let path = words.find(|word| FOLDERS_OF_A_NODE.iter().any(|folder| word.starts_with(folder)))?;
-    Some(format!("{path}, which only a real node has"))
 }
 
 /// The number in a message of the shell about this script, as in `PATH: line 3: ...` or, from dash, `PATH: 3: ...`.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::values::Evaluator;
+use super::verdict::Gap;
 use crate::engine::Engine;
 use crate::expand::FetchedObjects;
 use crate::limits;
@@ -24,26 +25,13 @@ pub struct BootScript {
     analysis: Analysis,
 }
 
-/// Why an action cannot be run here.
-pub struct Unrunnable {
-    /// It completes "it was not rehearsed, since ...".
-    pub why: String,
-    pub remedy: &'static str,
-}
-
-impl Unrunnable {
-    pub fn new(why: impl Into<String>, remedy: &'static str) -> Self {
-        Self { why: why.into(), remedy }
-    }
-}
-
 impl BootScript {
     pub async fn load(
         engine: &Engine,
         action: &Action,
         objects: &FetchedObjects,
         evaluator: &Evaluator<'_>,
-    ) -> Result<Self, Unrunnable> {
+    ) -> Result<Self, Gap> {
         let entry = local_entry(engine, action);
         let (name, origin, bytes) = match (&action.script.target, entry) {
             (Target::Body { body, .. }, _) => (body.content.key.to_string(), body.path.clone(), body.bytes.clone()),
@@ -54,14 +42,14 @@ impl BootScript {
             }
         };
         if bytes.len() > limits::SCRIPT_BYTES {
-            return Err(Unrunnable::new("its script is larger than PCS allows", "run `pcs-lifecycle check`"));
+            return Err(Gap::new("its script is larger than PCS allows", "run `pcs-lifecycle check`"));
         }
         let stated = action.checksum.as_ref().and_then(|at| Digest::parse(&evaluator.known_text(at)?.to_lowercase()));
         let has_wrong_checksum = stated.is_some_and(|stated| stated != Digest::of(&bytes));
         if has_wrong_checksum && action.script.publication().is_some_and(|found| found.origin != ManifestOrigin::Bucket)
         {
             let remedy = "correct the `Checksum`, or pass --online to rehearse what is published";
-            return Err(Unrunnable::new("its `Checksum` is not that of the local file", remedy));
+            return Err(Gap::new("its `Checksum` is not that of the local file", remedy));
         }
         Ok(Self {
             file_name: safe_name(file_name(&name)),
@@ -124,20 +112,20 @@ async fn fetch(
     action: &Action,
     objects: &FetchedObjects,
     evaluator: &Evaluator<'_>,
-) -> Result<(String, Vec<u8>), Unrunnable> {
+) -> Result<(String, Vec<u8>), Gap> {
     let Some(store) = engine.store() else {
-        return Err(Unrunnable::new("its script is not among the local files", "pass --online to fetch it"));
+        return Err(Gap::new("its script is not among the local files", "pass --online to fetch it"));
     };
     let Some((request, checked)) = objects.of_action(action, evaluator.scope) else {
         let remedy = "give --region, and --parameter for what the location depends on";
-        return Err(Unrunnable::new("the location of its script is not known", remedy));
+        return Err(Gap::new("the location of its script is not known", remedy));
     };
     let url = request.location.to_string();
-    let unreadable = |error| Unrunnable::new(format!("{url} {error}"), "try again where it can be read");
+    let unreadable = |error| Gap::new(format!("{url} {error}"), "try again where it can be read");
     let checked = checked.clone().map_err(unreadable)?;
     let fetched = store.get(request, ReadOptions::whole(limits::SCRIPT_BYTES)).await.map_err(unreadable)?;
     if fetched.digest != checked.digest {
-        return Err(Unrunnable::new(format!("{url} changed while it was read"), "run this again"));
+        return Err(Gap::new(format!("{url} changed while it was read"), "run this again"));
     }
     Ok((url, fetched.bytes))
 }

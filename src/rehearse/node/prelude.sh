@@ -20,8 +20,11 @@ exit() {
   {
     local rehearsal_status=${1:-$?}
     if [[ $rehearsal_status != 0 ]]; then rehearsal_report_line "$rehearsal_status"; fi
+    # With no argument, `exit` takes the last status, or in a trap the one from before the trap. So this sets the last
+    # status again, in a way that `set -e` lets pass.
+    if (($# == 0)); then (builtin exit "$rehearsal_status") && :; fi
   } 2>/dev/null
-  builtin exit "$rehearsal_status"
+  builtin exit "$@"
 }
 
 IFS= read -r -d '' rehearsal_script <"$0"

@@ -130,3 +130,16 @@ fn a_log_stays_text_in_every_format() {
         }
     }
 }
+
+#[test]
+fn exit_with_no_status_is_as_in_plain_bash() {
+    let continues = || json!({"on_error": "CONTINUE"});
+    let Some(boots) = Boots::new() else { return };
+    let run = boots
+        .script_with("in-a-trap", "trap 'echo bye; exit' EXIT\nexit 5", continues())
+        .script_with("after-a-failure", "(exit 6) || exit", continues())
+        .script_with("after-a-success", "true && exit\nfalse", continues())
+        .first_boot();
+    assert_eq!(column(&run, "boot"), ["boot-fails", "boot-fails", "passed"]);
+    run.says("exits with status 5").says("exits with status 6");
+}

@@ -66,3 +66,11 @@ fn a_path_that_the_image_mounts_is_shared_only_with_the_flag() {
     finds(boots.run(&format!("{LATER_BOOTS} --shared /home/")), &["boot-fails"]).says("File exists");
     boots.run("--shared home").exits(2).says("absolute path");
 }
+
+#[test]
+fn what_the_first_boot_lacked_does_not_excuse_an_action_that_passed_without_it() {
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots.script("install", "curl -f https://example.com/tool");
+    let run = boots.script("makes", &format!("{MOUNT_DATA}\nmkdir /data/new")).run("--scenario second-node");
+    assert_eq!(column(&run, "second-node"), ["not-rehearsed", "boot-fails"]);
+}
