@@ -33,9 +33,12 @@ impl Plan {
 
     pub fn to_json(&self) -> String {
         let actions = self.nodes.iter().flat_map(|node| node.actions.iter().map(|action| action_json(node, action)));
-        let unchecked = report::unchecked(&self.report);
-        let json = json!({"format": 1, "actions": Value::from_iter(actions), "made_up": self.made_up_json(), "unchecked": unchecked});
-        report::printable_json(&json)
+        report::printable_json(&json!({
+            "format": 1,
+            "actions": Value::from_iter(actions),
+            "made_up": self.made_up_json(),
+            "unchecked": report::unchecked(&self.report),
+        }))
     }
 
     fn made_up_line(&self) -> String {

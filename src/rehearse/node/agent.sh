@@ -68,10 +68,13 @@ install_stand_ins() {
     launchers=()
     for launcher in "$ROOT"/bin/*; do
       path=$folder/${launcher##*/}
-      if belongs_in "$folder" "${launcher##*/}" || [[ -e $path && ! $path -ef $launcher ]]; then launchers+=("$launcher"); fi
+      if belongs_in "$folder" "${launcher##*/}" || [[ -e $path && ! $path -ef $launcher ]]; then
+        launchers+=("$launcher")
+      fi
     done
     if [[ -d $folder ]] && ((${#launchers[@]})); then
-      cp -s --remove-destination -t "$folder" "${launchers[@]}" || event broken "the stand-ins could not be put into $folder"
+      cp -s --remove-destination -t "$folder" "${launchers[@]}" ||
+        event broken "the stand-ins could not be put into $folder"
     fi
   done
   for launcher in "$ROOT"/own/*; do ln -sf "$launcher" /usr/local/sbin/; done

@@ -57,7 +57,8 @@ const STAND_INS: [StandIn; 14] = [
     },
     StandIn {
         file: source!("stand_ins/system.sh"),
-        always: "cloud-init halt hostnamectl journalctl lctl lfs logger poweroff reboot shutdown swapoff swapon systemd-run timedatectl udevadm",
+        always: "cloud-init halt hostnamectl journalctl lctl lfs logger poweroff reboot shutdown \
+                 swapoff swapon systemd-run timedatectl udevadm",
         if_present: "",
     },
     StandIn { file: source!("stand_ins/systemd.sh"), always: "service systemctl", if_present: "" },

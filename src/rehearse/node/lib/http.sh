@@ -62,7 +62,9 @@ read_request() {
   parse_command_line "$@"
   for url in "${urls[@]}"; do
     classify_url "$url"
-    if [[ $kind == metadata ]] && ((${#urls[@]} > 1)); then unavailable "several metadata requests in one call of $COMMAND"; fi
+    if [[ $kind == metadata ]] && ((${#urls[@]} > 1)); then
+      unavailable "several metadata requests in one call of $COMMAND"
+    fi
   done
   if ((${#urls[@]} == 0)) || [[ $kind == local || -n $uses_socket ]]; then exec_real "$COMMAND" "$@"; fi
   note_if_lacking "$COMMAND"
@@ -152,7 +154,7 @@ metadata_value() {
   local instance=i-0123456789abcdef$NODE_NUMBER address=192.0.2.1$NODE_NUMBER mac=02:00:00:00:00:0$NODE_NUMBER
   local zone=${NODE_REGION}a type=c6i.xlarge image=ami-0123456789abcdef0
   case ${1#meta-data/} in
-    '' | /latest | meta-data) body=$'ami-id\nhostname\ninstance-id\ninstance-type\nlocal-ipv4\nmac\nplacement/\nservices/' ;;
+    '' | /latest | meta-data) body=$'ami-id\ninstance-id\ninstance-type\nlocal-ipv4\nmac\nplacement/\nservices/' ;;
     ami-id) body=$image ;;
     ami-launch-index) body=0 ;;
     hostname | local-hostname) body=$HOSTNAME.$NODE_REGION.compute.internal ;;

@@ -124,7 +124,8 @@ detach() {
     if [[ ${fields[5]} == "$covered" ]]; then continue; fi
     kept+=$line$'\n'
     # A bind mount outlives the mount that it was made from.
-    if [[ ${fields[4]} == link && $store != link ]] && target=$(readlink "${fields[1]}") && [[ $target/ == "$point"/* ]]; then
+    if [[ ${fields[4]} != link || $store == link ]]; then continue; fi
+    if target=$(readlink "${fields[1]}") && [[ $target/ == "$point"/* ]]; then
       ln -sfn "$store${target#"$point"}" "${fields[1]}"
     fi
   done <"$MOUNTS"

@@ -11,7 +11,8 @@ declare -A options
 while (($#)); do
   case $1 in
     --*=*) options[${1%%=*}]=${1#*=} ;;
-    --recursive | --quiet | --only-show-errors | --no-* | --with-decryption | --overwrite | --delete | --debug | --version)
+    --recursive | --quiet | --only-show-errors | --no-* | --with-decryption | --overwrite | --delete | \
+      --debug | --version)
       options[$1]=yes
       ;;
     --*)
@@ -57,7 +58,8 @@ read_value() {
 
 read_parameter() {
   if [[ -n ${options[--with-decryption]} ]]; then read_value secret "$1"; else read_value parameter "$1"; fi
-  parameter=$(printf '{\n        "Name": %s,\n        "Value": %s\n    }' "$(json_string "$1")" "$(json_string "$value")")
+  printf -v parameter '{\n        "Name": %s,\n        "Value": %s\n    }' \
+    "$(json_string "$1")" "$(json_string "$value")"
 }
 
 # download URL FILE

@@ -9,7 +9,7 @@ shopt -s nullglob globstar
 # Whether the image has this module, or it is one that images for HPC nodes usually have.
 is_known_module() {
   case $1 in
-    lustre | lnet | ksocklnd | kefalnd | nfs | nfsv3 | nfsv4 | sunrpc | nvidia | nvidia_* | gdrdrv | efa | efa_nv_peermem | \
+    lustre | lnet | ksocklnd | kefalnd | nfs | nfsv3 | nfsv4 | sunrpc | nvidia | nvidia_* | gdrdrv | efa | efa_* | \
       ib_* | rdma_* | overlay | br_netfilter | fuse | loop | squashfs | msr | nvme* | raid0 | dm_* | xfs)
       return 0
       ;;
@@ -85,7 +85,8 @@ apply_file() {
   [[ -f $1 ]] || fail 255 "sysctl: cannot open \"$1\": No such file or directory"
   while read -r line || [[ -n $line ]]; do
     if [[ $line != *=* || $line == [\#\;]* ]]; then continue; fi
-    set_value "$line" || [[ $2 == lenient ]] || unavailable "the kernel setting ${line%%=*}, which this machine lacks" 255
+    set_value "$line" || [[ $2 == lenient ]] ||
+      unavailable "the kernel setting ${line%%=*}, which this machine lacks" 255
   done <"$1"
 }
 
@@ -121,7 +122,8 @@ play_sysctl() {
     elif [[ $word != *=* ]]; then
       print_value "$word"
     else
-      set_value "$word" || [[ $strictness == lenient ]] || unavailable "the kernel setting ${word%%=*}, which this machine lacks" 255
+      set_value "$word" || [[ $strictness == lenient ]] ||
+        unavailable "the kernel setting ${word%%=*}, which this machine lacks" 255
     fi
   done
 }

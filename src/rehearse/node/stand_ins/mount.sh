@@ -31,7 +31,9 @@ mount_share() {
   store_of "$server" "$folder"
   if find_mount "$point" && [[ ${mounted[0]} == "$shown" ]]; then
     # The helpers for NFS and EFS take this for a success.
-    if [[ $type == lustre ]]; then fail 17 "mount.lustre: according to /etc/mtab $shown is already mounted on $point"; fi
+    if [[ $type == lustre ]]; then
+      fail 17 "mount.lustre: according to /etc/mtab $shown is already mounted on $point"
+    fi
     return 0
   fi
   if step_fails mount "$source"; then fail 32 "mount.$type: Connection timed out"; fi
@@ -104,7 +106,9 @@ mount_from_fstab() {
 list_mounts() {
   local source point type options
   while read -r source point type options _; do
-    if [[ -z $1 || ,${1/nfs/nfs4},$1, == *,$type,* ]]; then printf '%b on %b type %s (%s)\n' "$source" "$point" "$type" "$options"; fi
+    if [[ -z $1 || ,${1/nfs/nfs4},$1, == *,$type,* ]]; then
+      printf '%b on %b type %s (%s)\n' "$source" "$point" "$type" "$options"
+    fi
   done </etc/mtab
 }
 

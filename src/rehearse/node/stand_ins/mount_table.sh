@@ -51,7 +51,8 @@ play_df() {
   [[ -s $MOUNTS ]] || exec_real df "$@"
   for word; do
     case $word in
-      --output=*source* | --output=*fstype* | --output=*target* | --output | --type* | --exclude-type* | -[tx]* | -[a-zA-Z][tx])
+      --output=*source* | --output=*fstype* | --output=*target* | --output | \
+        --type* | --exclude-type* | -[tx]* | -[a-zA-Z][tx])
         unavailable "\`df $word\` on a mounted filesystem"
         ;;
       --output=* | -B) exec_real df "$@" ;;

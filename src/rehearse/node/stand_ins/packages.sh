@@ -48,7 +48,9 @@ if step_fails package-lock "$LOCK"; then
   fi
 fi
 
-if [[ $HAS_NETWORK == no && $operation == *up[gd]* ]]; then unavailable "\`$COMMAND $operation\`, with no network" 100; fi
+if [[ $HAS_NETWORK == no && $operation == *up[gd]* ]]; then
+  unavailable "\`$COMMAND $operation\`, with no network" 100
+fi
 real "$COMMAND" "$@"
 status=$?
 if ((status == 0)); then

@@ -16,7 +16,10 @@ case "$COMMAND $*" in
   'scontrol ping') echo 'Slurmctld(primary) at slurmctld-primary is UP' ;;
   'scontrol update '* | 'scontrol reconfig'*) ;;
   'scontrol show node'*) printf 'NodeName=%s\n   State=IDLE\n' "${4:-${3:-$HOSTNAME}}" ;;
-  'sinfo ') printf 'PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST\ncompute      up   infinite      1   idle %s\n' "$HOSTNAME" ;;
+  'sinfo ')
+    echo 'PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST'
+    echo "compute      up   infinite      1   idle $HOSTNAME"
+    ;;
   'squeue '*-h* | 'squeue '*--noheader*) ;;
   'squeue '*) echo 'JOBID PARTITION     NAME     USER ST       TIME  NODES NODELIST(REASON)' ;;
   *) unavailable "\`$COMMAND $*\`" ;;

@@ -23,6 +23,7 @@ case "$COMMAND $*" in
     ;;
   'cloud-init status'*) echo 'status: done' ;;
   'journalctl '*) echo '-- No entries --' ;;
-  'udevadm settle'* | 'udevadm trigger'* | 'udevadm control'* | 'swapoff '* | 'timedatectl set-'* | 'hostnamectl set-'*) ;;
+  'udevadm settle'* | 'udevadm trigger'* | 'udevadm control'*) ;;
+  'swapoff '* | 'timedatectl set-'* | 'hostnamectl set-'*) ;;
   *) unavailable "\`$COMMAND\`, which needs the node's own kernel or services" ;;
 esac

@@ -7,7 +7,7 @@ source /.rehearsal/lib/common.sh
 PATH=$SYSTEM_PATH
 shopt -s nullglob
 
-readonly UNIT_FOLDERS=(/etc/systemd/system /run/systemd/system /usr/local/lib/systemd/system /usr/lib/systemd/system /lib/systemd/system)
+readonly UNIT_FOLDERS=({/etc,/run,/usr/local/lib,/usr/lib,/lib}/systemd/system)
 
 # Whether every PCS node has this unit, even if the image has no file for it.
 is_built_in() {
@@ -132,10 +132,20 @@ act_on() {
       if [[ $unit == *.mount && $state == active ]]; then "$ROOT/bin/umount" "$(point_of "$unit")"; fi
       echo inactive >"$STATE/units/$unit"
       ;;
-    enable | reenable) : >"$STATE/enabled/$unit" && if [[ -n $acts_now ]]; then act_on start "$unit"; fi ;;
-    disable) rm -f "$STATE/enabled/$unit" /etc/systemd/system/*.wants/"$unit" && if [[ -n $acts_now ]]; then act_on stop "$unit"; fi ;;
+    enable | reenable)
+      : >"$STATE/enabled/$unit"
+      if [[ -n $acts_now ]]; then act_on start "$unit"; fi
+      ;;
+    disable)
+      rm -f "$STATE/enabled/$unit" /etc/systemd/system/*.wants/"$unit"
+      if [[ -n $acts_now ]]; then act_on stop "$unit"; fi
+      ;;
     is-enabled)
-      if [[ -f $STATE/enabled/$unit ]] || is_enabled_in_image "$unit"; then echo enabled; else echo disabled && return 1; fi
+      if [[ ! -f $STATE/enabled/$unit ]] && ! is_enabled_in_image "$unit"; then
+        echo disabled
+        return 1
+      fi
+      echo enabled
       ;;
     is-active) echo "$state" && [[ $state == active ]] || return 3 ;;
     is-failed) echo "$state" && [[ $state == failed ]] ;;

@@ -34,7 +34,9 @@ give_up() {
 
 read_request "$@"
 # wget empties the file before it asks for anything.
-if [[ -n $output && $output != - ]]; then { : >"$output"; } 2>/dev/null || give_up 1 "$output: No such file or directory"; fi
+if [[ -n $output && $output != - ]]; then
+  { : >"$output"; } 2>/dev/null || give_up 1 "$output: No such file or directory"
+fi
 has_valid_host || give_up 4 "unable to resolve the host of $step_name"
 
 if step_fails "$kind" "$step_name"; then
