@@ -12,7 +12,7 @@ ARG PACKAGES=
 RUN apt-get update \
   && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
     ca-certificates cron curl gawk gettext-base git gnupg iproute2 jq nfs-common openssh-client procps psmisc \
-    python3 rsync sudo systemd unzip wget xz-utils $PACKAGES \
+    python3 rsync sudo systemd tzdata unzip wget xz-utils $PACKAGES \
   && rm -rf /var/lib/apt/lists/*
 
 RUN (id ubuntu || useradd --create-home --uid 1000 --shell /bin/bash ubuntu) \

@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Join this container network, which lets scripts reach all that it reaches [default: no network]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     network: Option<String>,
-    /// Your own stand-in commands, downloads and secrets
+    /// Your own stand-in commands, downloads, secrets and shared files
     #[arg(long, value_name = "FOLDER")]
     stand_ins: Option<PathBuf>,
     /// A folder that the image mounts from a share; may be repeated
@@ -111,11 +111,12 @@ async fn plan(Arguments { template: path, groups, shared, .. }: &Arguments) -> R
     // A rehearsal of nothing must not pass.
     if plan.nodes.is_empty() {
         let reasons = plan.report.findings.iter().map(|finding| format!("{}; {}", finding.message, finding.help));
-        let left_out = plan.report.unchecked.iter().map(|item| format!("for {}, {}", item.what, item.why));
-        let remedy = reasons
-            .chain(left_out)
-            .next()
-            .unwrap_or_else(|| "give a template whose node groups have `NodeLifecycleActions`".into());
+        // A group is left out after its stack's nested ones, and so the last reason is the nearest.
+        let left_out = plan.report.unchecked.iter().rev().map(|item| format!("for {}, {}", item.what, item.why));
+        let mut remedy = Vec::from_iter(reasons.chain(left_out).take(3)).join("; ");
+        if remedy.is_empty() {
+            remedy = "give a template whose node groups have `NodeLifecycleActions`".into();
+        }
         return Err(CommandError::cannot_run(format!("{} has no action to rehearse", io::name(path)), remedy));
     }
     Ok((engine, plan))

@@ -19,9 +19,12 @@ use crate::{expand, files, limits};
 /// The folders under `--stand-ins`. Every other entry there is a command.
 const DOWNLOADS: &str = "downloads";
 const SECRETS: &str = "secrets";
+const SHARES: &str = "shares";
 
 pub enum Answer {
     Found(Vec<u8>),
+    /// A marked value in place of a secret or a parameter.
+    MadeUp(Vec<u8>),
     /// A node would get a 404.
     Missing,
     /// Only the network could tell.
@@ -34,12 +37,15 @@ pub struct OwnStandIns {
     folder: Option<PathBuf>,
     /// The name and the text of each command.
     pub commands: Vec<(String, Vec<u8>)>,
+    /// What a new share starts with: each file's path on the node, less the first `/`, and its bytes.
+    pub seeds: Vec<(String, Vec<u8>)>,
 }
 
 impl OwnStandIns {
     pub fn read(folder: &Path) -> Result<Self, Problem> {
-        let remedy =
-            format!("give a folder of scripts named as commands, with files under {DOWNLOADS}/ and {SECRETS}/");
+        let remedy = format!(
+            "give a folder of scripts named as commands, with files under {DOWNLOADS}/, {SECRETS}/ and {SHARES}/"
+        );
         let problem =
             |path: &Path, cause: &str| Problem::new(format!("--stand-ins: {} {cause}", path.display()), &remedy);
         let unreadable = |path: &Path, error: io::Error| problem(path, &format!("cannot be read: {error}"));
@@ -47,7 +53,7 @@ impl OwnStandIns {
         for entry in fs::read_dir(folder).map_err(|error| unreadable(folder, error))? {
             let path = entry.map_err(|error| unreadable(folder, error))?.path();
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            if name.starts_with('.') || name.ends_with(".md") || [DOWNLOADS, SECRETS].contains(&&*name) {
+            if name.starts_with('.') || name.ends_with(".md") || [DOWNLOADS, SECRETS, SHARES].contains(&&*name) {
                 continue;
             }
             let bytes = files::read_regular(&path, limits::SCRIPT_BYTES).map_err(|error| unreadable(&path, error))?;
@@ -60,7 +66,13 @@ impl OwnStandIns {
             }
             commands.push((name, bytes));
         }
-        Ok(Self { folder: Some(folder.into()), commands })
+        let mut own = Self { folder: Some(folder.into()), commands, seeds: Vec::new() };
+        for name in own.list(SHARES, "").unwrap_or_default() {
+            let path = folder.join(SHARES).join(&name);
+            let bytes = files::read_regular(&path, limits::FETCHED_BYTES).map_err(|error| unreadable(&path, error))?;
+            own.seeds.push((name, bytes));
+        }
+        Ok(own)
     }
 
     fn path(&self, kind: &str, name: &str) -> Option<PathBuf> {
@@ -72,9 +84,9 @@ impl OwnStandIns {
         files::read_regular(&self.path(kind, name)?, limits::FETCHED_BYTES).ok()
     }
 
-    /// The files at any depth under a folder of downloads, if there is such a folder.
-    fn list(&self, name: &str) -> Option<Vec<String>> {
-        let folder = self.path(DOWNLOADS, name)?;
+    /// The files at any depth under a folder, if there is such a folder.
+    fn list(&self, kind: &str, name: &str) -> Option<Vec<String>> {
+        let folder = self.path(kind, name)?;
         let entries = WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
         Some(entries.filter_map(|entry| Some(entry.path().strip_prefix(&folder).ok()?.to_str()?.into())).collect())
     }
@@ -92,8 +104,10 @@ impl Answers<'_> {
         match kind {
             "url" => self.download(name).await,
             "list" => self.list(name),
-            "secret" => Answer::Found(self.own.file(SECRETS, name).unwrap_or_else(|| self.marked(SECRET))),
-            "parameter" => Answer::Found(self.own.file(SECRETS, name).unwrap_or_else(|| self.marked(PARAMETER))),
+            "secret" => self.own.file(SECRETS, name).map_or_else(|| Answer::MadeUp(self.marked(SECRET)), Answer::Found),
+            "parameter" => {
+                self.own.file(SECRETS, name).map_or_else(|| Answer::MadeUp(self.marked(PARAMETER)), Answer::Found)
+            }
             _ => Answer::Unknown,
         }
     }
@@ -130,7 +144,7 @@ impl Answers<'_> {
     }
 
     fn list(&self, url: &str) -> Answer {
-        let mut keys = self.own.list(&without_scheme(url));
+        let mut keys = self.own.list(DOWNLOADS, &without_scheme(url));
         if let Some(local) = self.engine.local.as_deref()
             && self.project_folders(local).iter().any(|folder| url.starts_with(folder))
         {
@@ -178,21 +192,23 @@ fn without_scheme(url: &str) -> String {
     percent_decode_str(url.split_once("://").map_or(url, |(_, rest)| rest)).decode_utf8_lossy().into_owned()
 }
 
-/// The keys that a script's calls of `jq` and of Python's `json` select, but for those of the AWS CLI's own answer.
+/// The keys that a script may select with `jq` or Python's `json`: each word of a call that selects anything but the
+/// parts of the AWS CLI's own answer. A needless key does no harm.
 fn json_keys(script: &str) -> BTreeSet<&str> {
+    const OF_THE_ANSWER: [&str; 5] = ["SecretString", "Parameter", "Parameters", "Value", "0"];
+    let is_in_word = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
     let mut keys = BTreeSet::new();
     for line in script.lines() {
-        let (rest, openings): (_, &[&str]) = match (line.split_once("jq "), line.split_once("json.load")) {
-            (Some((_, rest)), _) => (rest, &[" .", "'.", "\".", "(.", "[\""]),
-            (_, Some((_, rest))) => (rest, &["['", "[\"", "get('", "get(\""]),
-            _ => continue,
-        };
-        let first = rest.strip_prefix('.');
-        for after in openings.iter().flat_map(|opening| rest.split(opening).skip(1)).chain(first) {
-            keys.extend(after.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next());
+        let Some((_, rest)) = line.split_once("jq ").or_else(|| line.split_once("json.load")) else { continue };
+        let rest = rest.strip_prefix("(sys.stdin)").unwrap_or(rest);
+        let mut selected = rest
+            .split(['.', '['])
+            .skip(1)
+            .filter_map(|after| after.trim_start_matches(['"', '\'', '$']).split(|c| !is_in_word(c)).next());
+        if selected.any(|key| !key.is_empty() && !OF_THE_ANSWER.contains(&key)) {
+            keys.extend(rest.split(|c| !is_in_word(c)).filter(|word| !word.is_empty() && !word.starts_with('-')));
         }
     }
-    keys.retain(|key| !["", "SecretString", "Parameter", "Parameters", "Value"].contains(key));
     keys
 }
 
@@ -201,14 +217,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_keys_of_a_secret_are_those_that_the_script_selects() {
-        let keys = |script| Vec::from_iter(json_keys(script));
-        assert_eq!(
-            keys("user=$(jq -r .user <<<$s)\npass=$(echo $s | jq -r '.password // empty')"),
-            ["password", "user"]
-        );
-        assert_eq!(keys(r#"python3 -c "import json,sys; print(json.load(sys.stdin)['token'])""#), ["token"]);
-        assert_eq!(keys("aws secretsmanager get-secret-value | jq -r .SecretString | jq .key"), ["key"]);
-        assert_eq!(keys("aws ssm get-parameter --name /a.b | jq -r .Parameter.Value"), [""; 0]);
+    fn a_secret_has_the_keys_that_the_script_selects() {
+        for script in [
+            "echo $s | jq -r '.bind_key // empty'",
+            r#"jq -er '.["bind_key"]'"#,
+            r#"jq -er '."bind_key"'"#,
+            "jq -er --arg k bind_key '.[$k]'",
+            "jq -er '.SecretString|fromjson|.bind_key'",
+            r#"python3 -c "import json,sys; print(json.load(sys.stdin)['bind_key'])""#,
+        ] {
+            assert!(json_keys(script).contains("bind_key"), "{script}");
+        }
+        assert!(json_keys(r#"jq '."bind-key"'"#).contains("bind-key"));
+        assert!(json_keys("aws ssm get-parameter --name /a.b | jq -r .Parameter.Value").is_empty());
     }
 }

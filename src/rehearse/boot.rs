@@ -7,7 +7,7 @@ use super::node::Node;
 use super::plan::NodePlan;
 use super::results::Results;
 use super::run::Run;
-use super::verdict::{NodeState, Verdict};
+use super::verdict::{Gap, NodeState, Verdict};
 use super::{Context, Scenario, findings};
 use crate::limits::rehearsal::SLOW_BOOT;
 use crate::model::{ExecutionPolicy, OnError, Stage};
@@ -40,7 +40,7 @@ impl<'a> Boot<'a> {
     ) -> Self {
         let runs = plan.actions.iter().map(|_| None).collect();
         let state =
-            NodeState { doubt: None, services: first.map(|first| first.state.services.clone()).unwrap_or_default() };
+            NodeState { doubt: None, played: first.map(|first| first.state.played.clone()).unwrap_or_default() };
         Self {
             context,
             plan,
@@ -78,6 +78,27 @@ impl<'a> Boot<'a> {
         Ok(())
     }
 
+    /// Judges what happens at a reboot before any action runs. A line of /etc/fstab counts for the action that wrote it.
+    pub fn check_start(&mut self, start: &Run) {
+        if let Some(want) = start.wants.first() {
+            self.state.doubt = Some(format!("a start of the node that lacks {want}"));
+        }
+        let first_runs = self.first.map_or(&[][..], |first| &first.runs);
+        for (line, said) in &start.fstab_failures {
+            let has_line = |run: &Option<(Run, Verdict)>| run.as_ref().is_some_and(|(run, _)| run.fstab.contains(line));
+            let Some(index) = first_runs.iter().position(has_line) else { continue };
+            let action = &self.plan.actions[index];
+            let finding = match start.wants.iter().find(|want| said.contains(*want)) {
+                Some(want) => {
+                    let gap = Gap::new(format!("its line in /etc/fstab needs {want}"), "try that line on a real node");
+                    findings::not_rehearsed(action, self.scenario, &gap, &Run::default())
+                }
+                None => findings::unmountable(action, line, said),
+            };
+            self.results.add(index, self.scenario, finding);
+        }
+    }
+
     async fn run_action(&mut self, node: &mut Node<'_>, index: usize) -> Result<(), Problem> {
         let (action, scenario) = (&self.plan.actions[index], self.scenario);
         let script = match &action.script {
@@ -95,9 +116,11 @@ impl<'a> Boot<'a> {
         let verdict = Verdict::of(&run, action, self.state_for(index));
         self.results.note_run(index, scenario, action, &run);
         match &verdict {
-            Verdict::Passed => {}
+            Verdict::Passed if run.refused_steps.is_empty() => {}
+            Verdict::Passed => self.results.add(index, scenario, findings::ignored_refusal(action, scenario, &run)),
             Verdict::Failed => {
-                self.results.add(index, scenario, findings::boot_fails(action, scenario, &run));
+                let shares = self.state.played.and(&run.played).shares;
+                self.results.add(index, scenario, findings::boot_fails(action, scenario, &run, &shares));
                 match action.on_error {
                     OnError::Terminate => self.ended_by = Some(index),
                     OnError::StopSequence => self.stopped_stage = Some(action.stage),
@@ -114,7 +137,7 @@ impl<'a> Boot<'a> {
         } else {
             self.check_changes(node, index, &run).await?;
         }
-        self.state.services.extend(run.services.iter().cloned());
+        self.state.played = self.state.played.and(&run.played);
         self.runs[index] = Some((run, verdict));
         Ok(())
     }

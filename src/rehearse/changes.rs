@@ -82,6 +82,12 @@ impl Snapshot {
                 changes
                     .push(Change { description: format!("adds the line {line:?} to {path} again"), is_shared: false });
             }
+            if let Some(words) = after.texts.get(path).and_then(|new| repeated_words(text, new)) {
+                changes.push(Change {
+                    description: format!("adds {words:?} to a line of {path} again"),
+                    is_shared: false,
+                });
+            }
         }
         for (key, old) in &self.shared {
             let description = match after.shared.get(key) {
@@ -91,6 +97,8 @@ impl Snapshot {
             };
             changes.extend(description.map(|description| Change { description, is_shared: true }));
         }
+        // A lost file says more than the mode of the folder that was made anew for it.
+        changes.sort_by_key(|change| !change.description.starts_with("removes"));
         changes
     }
 }
@@ -110,7 +118,7 @@ impl SharedEntry {
         }
         let is_appended = match (&self.text, &new.text) {
             (Some(old), Some(new)) if new.len() > old.len() && new.starts_with(old) => {
-                let repeated = repeated_line(old, new).filter(|_| !path.contains("log"));
+                let repeated = repeated_line(old, new).filter(|_| !is_log(path));
                 return repeated.map(|line| format!("adds the line {line:?} to the shared {path} again"));
             }
             (Some(_), Some(_)) => false,
@@ -118,6 +126,22 @@ impl SharedEntry {
         };
         (!is_appended && !is_exempt).then(|| format!("overwrites the shared {path}"))
     }
+}
+
+fn is_log(path: &str) -> bool {
+    path.split(['/', '.', '-', '_']).any(|word| word == "log" || word == "logs")
+}
+
+/// The text that an edit has put into a line which already had it, as `sed` does when it runs again.
+fn repeated_words<'a>(old: &str, new: &'a str) -> Option<&'a str> {
+    if old.lines().count() != new.lines().count() {
+        return None;
+    }
+    let (old, new) = old.lines().zip(new.lines()).find(|(old, new)| old != new)?;
+    let start = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let end = start + new.len().checked_sub(old.len())?;
+    let added = new.get(start..end).filter(|_| new.get(end..) == old.get(start..))?.trim();
+    (added.len() > 3 && old.contains(added)).then_some(added)
 }
 
 /// The rest of a path that is a folder or lies in it.
@@ -152,6 +176,14 @@ fn repeated_line<'a>(old: &str, new: &'a str) -> Option<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_that_grows_by_what_it_has_is_a_repeat() {
+        assert_eq!(repeated_words("A=\"iommu=pt quiet\"\n", "A=\"iommu=pt iommu=pt quiet\"\n"), Some("iommu=pt"));
+        assert_eq!(repeated_words("A=quiet iommu=pt\n", "A=quiet iommu=pt iommu=pt\n"), Some("iommu=pt"));
+        assert_eq!(repeated_words("A=quiet\n", "A=quiet iommu=pt\n"), None);
+        assert_eq!(repeated_words("booted 9999\n", "booted 10000\n"), None);
+    }
 
     #[test]
     fn only_an_addition_that_brings_nothing_new_is_a_repeat() {

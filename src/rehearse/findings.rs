@@ -82,9 +82,16 @@ fn consequence(action: &PlannedAction, run: &Run) -> String {
     }
 }
 
-pub fn boot_fails(action: &PlannedAction, scenario: Scenario, run: &Run) -> Finding {
+/// `shares` are the mount points of the node's shares.
+pub fn boot_fails(action: &PlannedAction, scenario: Scenario, run: &Run, shares: &[String]) -> Finding {
     let (predicate, help) = failure(action, run);
     let mut notes = Vec::from_iter(run.hint.clone());
+    let is_missing_in = |point: &&String| {
+        run.last_messages().any(|line| line.contains("No such file") && line.contains(&format!("{point}/")))
+    };
+    if let Some(point) = shares.iter().find(is_missing_in) {
+        notes.push(format!("the share on {point} starts empty, unless --stand-ins has files under shares{point}"));
+    }
     match scenario {
         Scenario::Reboot => {
             notes.push("the node has booted once, and the modes of shared folders have since been changed".into())
@@ -98,8 +105,30 @@ pub fn boot_fails(action: &PlannedAction, scenario: Scenario, run: &Run) -> Find
         let values: Vec<_> = action.made_up.iter().map(ToString::to_string).collect();
         notes.push(format!("it was given the made-up {}", values.join(" and ")));
     }
-    notes.push(consequence(action, run));
+    if scenario == Scenario::Reboot && action.on_error == OnError::Terminate && !run.end.ends_node() {
+        notes.push("under OnError TERMINATE every reboot would cost the node".into());
+    } else {
+        notes.push(consequence(action, run));
+    }
     about_run(Rule::BootFails, action, in_scenario(scenario, action, &predicate), help, run).note(notes.join("; "))
+}
+
+pub fn unmountable(action: &PlannedAction, line: &str, said: &str) -> Finding {
+    let message = in_scenario(Scenario::Reboot, action, &format!("has left a line in /etc/fstab that fails: {line:?}"));
+    let finding = about_run(Rule::BootFails, action, message, "correct the line that it writes", &Run::default());
+    let note = "after a reboot the node would lack the mount, and without `nofail` it might not start at all";
+    Finding { log: said.lines().map(String::from).collect(), ..finding.note(note) }
+}
+
+/// For a run with no fault in which a step is refused.
+pub fn ignored_refusal(action: &PlannedAction, scenario: Scenario, run: &Run) -> Finding {
+    let predicate = format!("exits 0 although {} is refused", run.refused_steps[0]);
+    let help = match &*run.refused_steps[0].kind {
+        "metadata" => "send a token, which the launch template demands, and give curl `--fail`",
+        _ => "publish the key or correct it, and exit non-zero when a download fails",
+    };
+    about_run(Rule::IgnoredFailure, action, in_scenario(scenario, action, &predicate), help, run)
+        .note("PCS would see a success, and the node would take jobs")
 }
 
 /// Names the steps after the first, for which the same holds.

@@ -43,7 +43,7 @@ impl Results {
     }
 
     pub fn skip(&self, index: usize, scenario: Scenario) {
-        self.actions.borrow_mut()[index].cells.insert(scenario, Cell::Skipped);
+        self.actions.borrow_mut()[index].cells.entry(scenario).or_insert(Cell::Skipped);
     }
 
     pub fn leave_out(&self, what: impl Display, why: impl Display) {
@@ -91,7 +91,7 @@ impl Rehearsal {
             let mut cells_of_node = Vec::new();
             for (action, found) in node.actions.iter().zip(results.actions.into_inner()) {
                 for finding in without_repeats(found.findings) {
-                    report.merge(in_its_groups(engine, action, &finding));
+                    report.merge(in_its_groups(engine, node, action, &finding));
                 }
                 cells_of_node.push(found.cells);
                 report.actions += 1;
@@ -117,9 +117,10 @@ fn without_repeats(mut findings: Vec<(Scenario, Finding)>) -> Vec<Finding> {
     let mut kept = Vec::<(Scenario, Finding)>::new();
     for (scenario, finding) in findings {
         let is_repeat = |(earlier, known): &(Scenario, Finding)| {
-            let is_about_a_step = matches!(finding.rule, Rule::TransientFailure | Rule::IgnoredFailure);
+            let can_differ =
+                [Rule::TransientFailure, Rule::IgnoredFailure, Rule::RepeatedChange].contains(&finding.rule);
             let says_the_same = known.message.replacen(earlier.word(), scenario.word(), 1) == finding.message;
-            known.rule == finding.rule && (says_the_same || !(is_about_a_step || finding.rule == Rule::RepeatedChange))
+            known.rule == finding.rule && (says_the_same || !can_differ)
         };
         if !kept.iter().any(is_repeat) {
             kept.push((scenario, finding));
@@ -129,9 +130,9 @@ fn without_repeats(mut findings: Vec<(Scenario, Finding)>) -> Vec<Finding> {
 }
 
 /// A finding as the strictest of the groups that run the action has it, unless all of them ignore it.
-fn in_its_groups(engine: &Engine, action: &PlannedAction, finding: &Finding) -> Report {
+fn in_its_groups(engine: &Engine, node: &NodePlan, action: &PlannedAction, finding: &Finding) -> Report {
     let mut reports = Vec::new();
-    for (used, suppressions) in &action.uses {
+    for ((used, suppressions), path) in action.uses.iter().zip(&node.groups) {
         let mut finding = Finding { action: Some(used.label.clone()), ..finding.clone().in_group(&used.group) };
         let written_at = used.via.first().unwrap_or(&used.site);
         if written_at.span.file_name() != finding.site.span.file_name() {
@@ -139,7 +140,10 @@ fn in_its_groups(engine: &Engine, action: &PlannedAction, finding: &Finding) -> 
         }
         let mut linted = Linted::default();
         linted.add_findings([finding]);
-        reports.push(rules::suppress(linted, suppressions, engine.overrides()));
+        let mut report = rules::suppress(linted, suppressions, engine.overrides());
+        // `Ignore` knows a group by its logical id, which two nested stacks may share.
+        report.findings.iter_mut().for_each(|finding| finding.group = Some(path.as_str().into()));
+        reports.push(report);
     }
     reports.into_iter().rev().max_by_key(|report| (report.failed(), report.findings.len())).unwrap_or_default()
 }

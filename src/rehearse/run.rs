@@ -5,7 +5,8 @@ use std::fmt;
 use std::time::Duration;
 
 use super::values::SECRET;
-use super::verdict::want_in;
+use super::verdict::{Played, want_in};
+use crate::model::file_name;
 
 const TAIL_LINES: usize = 8;
 const LINE_CHARS: usize = 200;
@@ -83,12 +84,18 @@ pub struct Run {
     pub faults: Vec<Step>,
     /// The steps that succeeded after their fault, and before any other fault.
     pub overcome: Vec<Step>,
+    /// The steps that no node can take, such as the download of a missing key, and that nothing took the place of.
+    pub refused_steps: Vec<Step>,
     /// What it needed that a rehearsal does not have.
     pub wants: Vec<String>,
     /// What stand-ins took for granted, each with the reason that the summary gives.
     pub assumed: BTreeSet<(String, &'static str)>,
-    /// The services that it started, which do not really run.
-    pub services: Vec<String>,
+    pub played: Played,
+    pub has_made_up_secret: bool,
+    /// What /etc/fstab holds after it.
+    pub fstab: String,
+    /// Each line of that file which failed to mount, with what `mount` said.
+    pub fstab_failures: Vec<(String, String)>,
     pub touched: Vec<String>,
     /// What a stand-in has to say about a failure.
     pub hint: Option<String>,
@@ -117,6 +124,11 @@ impl Run {
                 if self.faults.last() == Some(&step) {
                     self.overcome.push(step.clone());
                 }
+                // Another source of the same file will do, and so will a token after a request that had none.
+                let is_replaced = |refused: &Step| {
+                    refused.kind == kind && [file_name(&refused.target), "token"].contains(&file_name(target))
+                };
+                self.refused_steps.retain(|refused| !is_replaced(refused));
                 self.steps.push(step);
             }
             ["fault", kind, target, earlier] => {
@@ -125,6 +137,17 @@ impl Run {
                     self.faults.push(step);
                 }
             }
+            ["refused-step", kind, target] => {
+                self.refused_steps.push(Step { kind: kind.into(), target: target.into(), earlier: 0 });
+            }
+            ["fstab", text] => self.fstab = text.into(),
+            ["fstab-fails", line, said] => self.fstab_failures.push((line.into(), said.into())),
+            ["share", point] => self.played.shares.push(point.into()),
+            ["linked"] => self.played.has_linked_mount = true,
+            ["slurm-on-path", command] => self.assume(
+                format!("whether `{command}` is on a node's PATH"),
+                "PCS keeps it under /opt/aws/pcs/scheduler",
+            ),
             ["sleep", milliseconds] => self.skipped_time += Duration::from_millis(milliseconds.parse().unwrap_or(0)),
             ["line", status, lines] => {
                 let lines = lines.split(' ').filter_map(|line| line.parse().ok()).filter(|line| *line > 0);
@@ -138,14 +161,16 @@ impl Run {
             ["lacks", program] => {
                 self.assume(format!("whether the node has `{program}`"), "the image lacks it, and a stand-in played it")
             }
-            ["module", name] => self.assume(format!("the kernel module `{name}`"), PLAYED),
-            ["aws-call", call] => self.assume(format!("`aws {call}`"), PLAYED),
+            ["played", what] => self.assume(what.into(), PLAYED),
             ["no-token"] => self.assume(
                 "metadata reads with no token".into(),
                 "`HttpTokens` is not known; Ubuntu 24.04 and Amazon Linux 2023 refuse them",
             ),
-            ["service", unit] => {
-                self.services.push(unit.into());
+            ["service", unit, kind] => {
+                self.played.services.push(unit.into());
+                if kind == "oneshot" {
+                    self.played.oneshots.push(unit.into());
+                }
                 self.assume(format!("what `{unit}` does"), PLAYED);
             }
             ["unknown-unit", unit] => {

@@ -25,12 +25,12 @@ pub async fn rehearse<'a>(context: &'a Context<'a>, plan: &'a NodePlan) -> Resul
 async fn later_boots(first: &Boot<'_>, node: &mut Node<'_>) -> Result<(), Problem> {
     let mut wanted = vec![Scenario::Reboot, Scenario::SecondNode];
     wanted.retain(|scenario| first.context.options.scenarios.contains(scenario));
-    if let Some(index) = first.ended_by {
-        let why = format!("the first boot ends at `{}`", first.plan.actions[index].name);
-        for scenario in wanted {
-            first.results.leave_out(format!("the scenario {}", scenario.word()), &why);
-        }
-    } else if !wanted.is_empty() {
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    if first.ended_by.is_some() {
+        first.results.leave_out(format!("the later boots of `{}`", first.plan.groups[0]), "the first does not finish");
+    } else {
         node.power_off(&paths_named_by(first.plan)).await?;
         let container = node.container.clone();
         futures::try_join!(reboot(first, node), second_node(first, &container))?;
@@ -40,9 +40,7 @@ async fn later_boots(first: &Boot<'_>, node: &mut Node<'_>) -> Result<(), Proble
 
 async fn reboot(first: &Boot<'_>, node: &mut Node<'_>) -> Result<(), Problem> {
     let Some(mut boot) = first.followed_by(Scenario::Reboot) else { return Ok(()) };
-    if let Some(want) = node.power_on(Scenario::Reboot.word()).await? {
-        boot.state.doubt = Some(format!("a start of the node that lacks {want}"));
-    }
+    boot.check_start(&node.power_on(Scenario::Reboot.word()).await?);
     boot.run(node).await
 }
 

@@ -69,9 +69,14 @@ impl BootScript {
     pub fn looks_for_hardware(&self) -> bool {
         const SIGNS: [&str; 8] =
             ["/dev/nvme", "/dev/nvidia", "/dev/infiniband", "/dev/disk/", "/sys/", "lsblk", "lspci", "nvidia-smi"];
+        self.mentions(&SIGNS)
+    }
+
+    /// Whether any of these texts stands in it, outside the comments.
+    pub fn mentions(&self, signs: &[&str]) -> bool {
         let text = self.text();
         let mut commands = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-        commands.any(|line| SIGNS.iter().any(|sign| line.contains(sign)))
+        commands.any(|line| signs.iter().any(|sign| line.contains(sign)))
     }
 
     /// Where a line of it is written, or its first line.

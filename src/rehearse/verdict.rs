@@ -5,9 +5,12 @@ use super::run::{End, Run};
 use super::values::{PARAMETER, SECRET};
 
 /// What programs print when a container, and not the script, is at fault, with what is then lacking.
-const SIGNS_OF_A_CONTAINER: [(&str, &str); 9] = [
+const SIGNS_OF_A_CONTAINER: [(&str, &str); 12] = [
     ("Read-only file system", "the right to change the kernel's settings"),
     ("Operation not permitted", "a privilege that a container lacks"),
+    ("Operation not supported", "a filesystem other than a container's"),
+    ("Inappropriate ioctl", "a filesystem other than a container's"),
+    ("Device or resource busy", "to replace a file that the container engine mounts"),
     ("not been booted with systemd", "a running systemd"),
     ("Failed to connect to bus", "a running systemd"),
     ("Could not resolve host", "the network"),
@@ -20,6 +23,7 @@ const SIGNS_OF_A_CONTAINER: [(&str, &str); 9] = [
 const FOLDERS_OF_A_NODE: [&str; 5] = ["/dev/", "/sys/", "/proc/", "/opt/aws/pcs/", "/etc/aws/pcs/"];
 const SIGNS_OF_ABSENCE: [&str; 4] = ["No such file", "does not exist", "not a block device", "Permission denied"];
 
+const SIGNS_OF_A_BUG: [&str; 3] = ["unbound variable", "syntax error", "command not found"];
 const SIGNS_OF_NO_SERVER: [&str; 3] = ["connection refused", "cannot connect", "can't contact"];
 
 pub enum Verdict {
@@ -46,8 +50,29 @@ impl Gap {
 pub struct NodeState {
     /// The first thing that was left out, as in "`install`, which was not rehearsed".
     pub doubt: Option<String>,
-    /// The services that were started, which do not really run.
+    pub played: Played,
+}
+
+/// What stand-ins have done in place of the real thing, which a later command may see through.
+#[derive(Clone, Default)]
+pub struct Played {
+    /// The services that were started, and those of them that would have done their work by now.
     pub services: Vec<String>,
+    pub oneshots: Vec<String>,
+    /// The mount points of the shares.
+    pub shares: Vec<String>,
+    pub has_linked_mount: bool,
+}
+
+impl Played {
+    pub fn and(&self, later: &Self) -> Self {
+        Self {
+            services: [&self.services[..], &later.services].concat(),
+            oneshots: [&self.oneshots[..], &later.oneshots].concat(),
+            shares: [&self.shares[..], &later.shares].concat(),
+            has_linked_mount: self.has_linked_mount || later.has_linked_mount,
+        }
+    }
 }
 
 impl Verdict {
@@ -67,7 +92,8 @@ impl Verdict {
             _ => {}
         }
         if let Some(want) = run.wants.first() {
-            let remedy = "give it what it needs with --network or --stand-ins, or put that into the image";
+            let remedy =
+                "try --network, --stand-ins or a fuller image; only a real node has a node's kernel and devices";
             return unknown(format!("it needs {want}"), remedy);
         }
         if run.end == End::Succeeded {
@@ -76,10 +102,18 @@ impl Verdict {
         if let Some(doubt) = &node.doubt {
             return unknown(format!("it fails after {doubt}"), "rehearse that first, and see whether this still fails");
         }
+        let played = node.played.and(&run.played);
+        let is_certain = run.last_messages().any(|line| SIGNS_OF_A_BUG.iter().any(|sign| line.contains(sign)));
+        if !is_certain
+            && run.faults.is_empty()
+            && let Some(gap) = blind_spot(run, action, &played)
+        {
+            return Self::Unknown(gap);
+        }
         let tells_of_no_server =
             |line: &String| SIGNS_OF_NO_SERVER.iter().any(|sign| line.to_lowercase().contains(sign));
         if (run.was_refused || run.last_messages().any(tells_of_no_server))
-            && let Some(unit) = run.services.last().or(node.services.last())
+            && let Some(unit) = played.services.last()
         {
             return unknown(format!("it needs `{unit}` to really run"), "play the service's client with --stand-ins");
         }
@@ -93,6 +127,27 @@ impl Verdict {
             _ => Self::Failed,
         }
     }
+}
+
+/// What a script that has failed may have looked at, and that no stand-in covers.
+fn blind_spot(run: &Run, action: &PlannedAction, played: &Played) -> Option<Gap> {
+    let uses = |signs: &[&str]| action.script.as_ref().is_ok_and(|script| script.mentions(signs));
+    let (why, remedy) = if !played.shares.is_empty() && uses(&["mountinfo", "ismount", "is_mount", "-c %d", "-c '%d'"])
+    {
+        ("it asks the kernel about a mount that is only played", "check it with `mountpoint` or `findmnt`")
+    } else if played.has_linked_mount {
+        ("a bind mount is played by a symbolic link", "see whether the failing command follows links")
+    } else if uses(&["/proc/sys/"]) {
+        ("it reads the kernel's settings, which `sysctl` does not really change", "read them with `sysctl -n`")
+    } else if uses(&["ip addr", "ip -4", "ip -o", "ip route", "ip link", "ifconfig"]) {
+        ("it looks at the node's network interfaces", "play `ip` with --stand-ins")
+    } else if run.has_made_up_secret && uses(&["base64", "ssh-keygen", "openssl", "gpg", "jq", "json"]) {
+        ("it takes apart a secret that is made up", "give one of the right form under secrets/ in --stand-ins")
+    } else {
+        let unit = played.oneshots.last()?;
+        return Some(Gap::new(format!("it may need what `{unit}` would have done"), "put that into the image"));
+    };
+    Some(Gap::new(format!("it fails, and {why}"), remedy))
 }
 
 /// What a line of a log shows a rehearsal to lack.

@@ -63,6 +63,9 @@ impl Node<'_> {
         }
         self.save_log(action, &log)?;
         run.read_log(&log, &path);
+        if script.bytes.starts_with("\u{feff}".as_bytes()) || script.text().contains("\r\n") {
+            run.hint = Some("the script has Windows line ends or a byte order mark; save it as UTF-8 with LF".into());
+        }
         Ok(run)
     }
 
@@ -109,7 +112,7 @@ impl Node<'_> {
                         ["reboot"] => return Ok(End::Reboots),
                         ["limit", "memory"] => return Ok(End::TooMuchMemory),
                         ["limit", _] => return Ok(End::TooManyProcesses),
-                        ["ask", id, kind, name] => self.answer(action, id, kind, name).await?,
+                        ["ask", id, kind, name] => run.has_made_up_secret |= self.answer(action, id, kind, name).await?,
                         _ => run.record(&event),
                     }
                 }
@@ -136,17 +139,20 @@ impl Node<'_> {
         }
     }
 
-    async fn answer(&mut self, action: &PlannedAction, id: &str, kind: &str, name: &str) -> std::io::Result<()> {
+    /// Replies to a stand-in, and says whether the answer was made up.
+    async fn answer(&mut self, action: &PlannedAction, id: &str, kind: &str, name: &str) -> std::io::Result<bool> {
         let answers = Answers { engine: self.context.engine, own: &self.context.options.stand_ins, action };
-        let word = match answers.answer(kind, name).await {
-            Answer::Found(bytes) => {
-                self.input.write_all(&upload("put", &format!("/.rehearsal/state/answers/{id}.body"), &bytes)).await?;
+        let answer = answers.answer(kind, name).await;
+        let word = match &answer {
+            Answer::Found(bytes) | Answer::MadeUp(bytes) => {
+                self.input.write_all(&upload("put", &format!("/.rehearsal/state/answers/{id}.body"), bytes)).await?;
                 "found"
             }
             Answer::Missing => "missing",
             Answer::Unknown => "unknown",
         };
-        self.input.write_all(&request(["reply", id, word])).await
+        self.input.write_all(&request(["reply", id, word])).await?;
+        Ok(matches!(answer, Answer::MadeUp(_)))
     }
 
     fn save_log(&self, action: &PlannedAction, log: &[u8]) -> Result<(), Problem> {
@@ -163,7 +169,7 @@ impl Node<'_> {
 }
 
 /// A request that is followed by a file's bytes.
-fn upload(function: &str, path: &str, bytes: &[u8]) -> Vec<u8> {
+pub(super) fn upload(function: &str, path: &str, bytes: &[u8]) -> Vec<u8> {
     let bytes = files::with_played_mount_table(bytes);
     [&request([function, path, &bytes.len().to_string()]), &*bytes].concat()
 }

@@ -82,12 +82,15 @@ install_stand_ins() {
 
 # set_up HAS_NETWORK NODE_NUMBER REGION PARTITION DOMAIN ACCOUNT METADATA_TOKENS
 set_up() {
+  local path
   echo "$*" >"$STATE/settings"
   load_settings
   install_stand_ins
   rm -f /etc/mtab
   write_mtab
   : >>/etc/fstab
+  cp /etc/fstab "$STATE/fstab"
+  for path in /run/**; do in_image[$path]=yes; done
   echo "127.0.1.1 $HOSTNAME.$3.compute.internal $HOSTNAME" >>/etc/hosts
   # No route leads to this name server, so a lookup is counted as an attempt to reach the network.
   if [[ $1 == no ]]; then echo 'nameserver 192.0.2.2' >/etc/resolv.conf; fi
@@ -102,7 +105,10 @@ mount_shared() {
     mkdir -p "$given" "$SHARES/image"
     resolve_path "$given"
     if find_mount "$path"; then continue; fi
-    if [[ ! -d $SHARES/image$path ]]; then cp -a --parents "$path" "$SHARES/image"; fi
+    if [[ ! -d $SHARES/image$path ]]; then
+      cp -a --parents "$path" "$SHARES/image"
+      if [[ -d $SEEDS$path ]]; then cp -r "$SEEDS$path/." "$SHARES/image$path"; fi
+    fi
     attach "shared:$path" "$path" nfs4 rw "$SHARES/image$path"
   done
 }
@@ -146,7 +152,7 @@ run() {
   echo 0 >"$STATE/really-waited"
   (
     echo "$BASHPID" >"$STATE/runner"
-    local count unreachable refused pid status
+    local count unreachable refused pid status file fstab
     read_network_counter 'Ip: OutNoRoutes' && unreachable=$count
     read_network_counter 'Tcp: AttemptFails' && refused=$count
     cd "$3" || exit
@@ -156,8 +162,15 @@ run() {
     pid=$!
     wait "$pid" 2>/dev/null
     status=$?
-    # A script that forks without end may itself exit at once.
-    if kill -0 -- "-$pid" 2>/dev/null; then read -r -t 0.5 <>"$STATE/silent"; fi
+    # What it has left behind gets a moment to show itself: a script that forks without end may itself exit at once,
+    # and one that reboots may do so after a short sleep.
+    if kill -0 -- "-$pid" 2>/dev/null; then
+      read -r -t 0.3 <>"$STATE/silent"
+      for file in "$STATE"/sleepers/*; do : >"$file"; done
+      read -r -t 0.4 <>"$STATE/silent"
+    fi
+    IFS= read -r -d '' fstab </etc/fstab
+    event fstab "$fstab"
     check_limits
     read_network_counter 'Ip: OutNoRoutes' && ((count > unreachable)) && event no-route
     read_network_counter 'Tcp: AttemptFails' && ((count > refused)) && event refused
@@ -191,11 +204,13 @@ take_shares_of_first_node() {
 
 # What systemd does before the PCS agent starts again.
 power_on() {
-  rm -rf /tmp/* /dev/shm/* "$STATE"/{units,modules,sysctl}/* 2>/dev/null
-  # /run is empty after a boot, but for the folders that systemd makes again.
+  rm -rf /tmp/* /dev/shm/* "$STATE"/{units,modules,sysctl,sleepers}/* 2>/dev/null
   local path
   for path in /run/**; do
-    if [[ ! -d $path && $path -nt $STATE/started ]]; then rm -f "$path" 2>/dev/null; fi
+    if [[ -z ${in_image[$path]} ]]; then rm -rf "$path"; fi
+  done
+  for path in /etc/tmpfiles.d/*.conf /usr/lib/tmpfiles.d/*.conf; do
+    if [[ ! $path -ot $STATE/started || $HAS_NETWORK == yes ]]; then systemd-tmpfiles --create "$path"; fi
   done
   : >"$STATE/faults"
   "$ROOT/bin/mount" --at-boot
@@ -215,11 +230,12 @@ report_done() {
 }
 
 mkdir -p "$ROOT"/{bin,real} "$SHARES" "$COVERED" "$STATE"/{units,enabled,modules,sysctl}
-mkdir -m 1777 "$STATE"/{answers,spent}
+mkdir -m 1777 "$STATE"/{answers,spent,sleepers}
 mkfifo -m 666 "$ROOT/events" "$STATE/silent"
 for name in clock really-waited steps faults empty mounts; do : >"$STATE/$name"; done
 chmod 666 "$STATE"/{clock,really-waited,steps}
 watched=() replaced=()
+declare -A in_image
 # A pipe that nobody has open loses what is in it, as when an event comes before the forwarder has started.
 exec 9<>"$ROOT/events"
 forward_events

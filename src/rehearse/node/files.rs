@@ -59,10 +59,10 @@ const STAND_INS: [StandIn; 14] = [
         file: source!("stand_ins/system.sh"),
         always: "cloud-init halt hostnamectl journalctl lctl lfs logger poweroff reboot shutdown \
                  swapoff swapon systemd-run timedatectl udevadm",
-        if_present: "",
+        if_present: "hostname",
     },
     StandIn { file: source!("stand_ins/systemd.sh"), always: "service systemctl", if_present: "" },
-    StandIn { file: source!("stand_ins/touch.sh"), always: "touch", if_present: "" },
+    StandIn { file: source!("stand_ins/files.sh"), always: "touch", if_present: "sed" },
     StandIn { file: source!("stand_ins/wget.sh"), always: "wget", if_present: "" },
 ];
 

@@ -67,6 +67,9 @@ impl<'a> Node<'a> {
         if number == 2 {
             bytes.extend(request(["take_shares_of_first_node"]));
         }
+        for (path, seed) in &context.options.stand_ins.seeds {
+            bytes.extend(action::upload("add_script", &format!("/.rehearsal-disk/seeds/{path}"), seed));
+        }
         bytes.extend(node.mount_shared());
         node.call(bytes).await.map_err(|said| cannot_start(context.containers.image(), &said))?;
         Ok(node)
@@ -91,15 +94,15 @@ impl<'a> Node<'a> {
         self.call(request(words)).await.map(drop).map_err(|said| self.broken(&said))
     }
 
-    /// Boots the node again, up to its first action. It gives the first thing in that which could not be played.
-    pub async fn power_on(&mut self, label: &str) -> Result<Option<String>, Problem> {
+    /// Boots the node again, up to its first action. It gives what the stand-ins told meanwhile.
+    pub async fn power_on(&mut self, label: &str) -> Result<Run, Problem> {
         (self.is_first_boot, self.label) = (false, label.into());
         let requests = [self.mount_shared(), request(["power_on"])].concat();
         let mut boot = Run::default();
         for event in self.call(requests).await.map_err(|said| self.broken(&said))? {
             boot.record(&event);
         }
-        Ok(boot.wants.into_iter().next())
+        Ok(boot)
     }
 
     pub async fn snapshot(&mut self) -> Result<Vec<Event>, Problem> {

@@ -68,6 +68,37 @@ fn the_line_is_found_through_functions_traps_and_other_shells() {
 fn a_reboot_by_an_action_fails_the_boot() {
     let Some(boots) = Boots::new() else { return };
     finds(boots.script("reboots", "/sbin/shutdown -r +1").first_boot(), &["boot-fails"]).says("reboots the node");
+    let boots = Boots::new().unwrap().script("later", "nohup sh -c 'sleep 30; reboot' &").script("next", ":");
+    assert_eq!(column(&boots.first_boot(), "boot"), ["boot-fails", "not-run"]);
+}
+
+#[test]
+fn windows_line_ends_are_named_as_the_cause() {
+    let Some(boots) = Boots::new() else { return };
+    finds(boots.file("saved", "#!/bin/bash\r\ntrue\r\n", json!({})).first_boot(), &["boot-fails"])
+        .says("Windows line ends");
+}
+
+#[test]
+fn the_hosts_file_and_the_host_name_can_be_changed() {
+    let commands = r#"echo '10.0.0.5 old' >>/etc/hosts
+        sed -i.bak 's/ old$/ nfs1/' /etc/hosts
+        [[ $(getent hosts nfs1) == 10.0.0.5*nfs1 && $(hostname -I) == '192.0.2.11 ' ]]
+        hostnamectl set-hostname login1
+        [[ $(hostname) == login1 ]]
+        if timedatectl set-timezone Europe/Berln; then exit 1; fi"#;
+    let Some(boots) = Boots::new() else { return };
+    finds(boots.script("names", commands).first_boot(), &[]);
+}
+
+#[test]
+fn slurm_refuses_a_bad_update_and_may_not_be_on_the_path() {
+    let commands =
+        "if scontrol update nodename=a state=resme || scontrol update nodename=a state=drain; then exit 1; fi
+        /opt/aws/pcs/scheduler/slurm-*/bin/scontrol update NodeName=a State=DRAIN Reason=test";
+    let Some(boots) = Boots::new() else { return };
+    let run = boots.script_with("updates", commands, json!({"stage": "NodeReady"})).first_boot();
+    finds(run, &[]).says("whether `scontrol` is on a node's PATH");
 }
 
 #[test]
@@ -90,6 +121,12 @@ fn what_a_container_cannot_do_is_neither_a_pass_nor_a_failure() {
             "v=$(aws ssm get-parameter --name n --query Parameter.Value --output text)\necho \"$v is no port\"\nexit 1",
             "made-up value",
         ),
+        ("cp /etc/hosts /etc/hosts.new\nmv /etc/hosts.new /etc/hosts", "a file that the container engine mounts"),
+        ("mkdir /data\nmount a.example.com:/ /data\ngrep -q ' /data ' /proc/self/mountinfo", "only played"),
+        ("mkdir /a /b\nmount --bind /a /b\ntouch /a/file\nfind /b -name file | grep -q .", "a symbolic link"),
+        ("sysctl -w vm.swappiness=3\n[[ $(</proc/sys/vm/swappiness) == 3 ]]", "does not really change"),
+        ("aws secretsmanager get-secret-value --secret-id k >/key\nssh-keygen -y -f /key", "a secret that is made up"),
+        ("apt-get purge -y absent-package", "with no network"),
         (server, "`exporter.service` to really run"),
     ] {
         let Some(boots) = Boots::new() else { return };

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Boots, column, finds};
+use super::{Boots, MOUNT_DATA, column, finds};
 
 const TOKEN: &str = "-X PUT -H 'X-aws-ec2-metadata-token-ttl-seconds: 60' http://169.254.169.254/latest/api/token";
 
@@ -43,6 +43,7 @@ fn a_metadata_read_needs_both_fail_and_retry() {
 #[test]
 fn a_lookup_fails_like_any_step() {
     with_faults("getent hosts files.example.com", &["transient-failure"], "the lookup of files.example.com");
+    with_faults(&format!("getent hosts files.example.com || sleep 5\n{MOUNT_DATA}"), &[], "");
     with_faults("timeout 300 bash -c 'until getent hosts files.example.com; do sleep 20; done'", &[], "");
 }
 
@@ -68,4 +69,19 @@ fn a_step_that_differs_on_each_node_is_not_called_checked() {
         &["not-rehearsed"],
         "it does not come to the lookup of",
     );
+}
+
+#[test]
+fn a_read_of_a_secret_is_a_step() {
+    let read = "aws secretsmanager get-secret-value --secret-id site/key >/key || true";
+    with_faults(read, &["ignored-failure"], "the download of the secret site/key fails for good");
+}
+
+#[test]
+fn a_step_that_is_refused_with_no_fault_must_not_be_ignored() {
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots
+        .script("key", "aws s3 cp s3://example-hpc-assets/boot/absent.txt / || true")
+        .script("token", "curl -s -H 'X-aws-ec2-metadata-token: stale' http://169.254.169.254/latest/meta-data/mac");
+    finds(boots.first_boot(), &["ignored-failure"; 2]).says("boot/absent.txt is refused");
 }

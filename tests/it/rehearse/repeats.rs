@@ -12,6 +12,7 @@ fn each_way_of_undoing_what_is_shared_is_reported() {
         ("echo default >/data/settings", "overwrites the shared /data/settings"),
         ("cp -p /bin/true /data/tool", "overwrites the shared /data/tool"),
         ("echo key >>/data/keys", "adds the line \\\"key\\\" to the shared /data/keys again"),
+        ("echo 'module load gcc' >>/data/login.sh", "to the shared /data/login.sh again"),
         ("install -d -m 750 /data/group", "changes the mode of the shared /data/group from 710 to 750"),
         ("rm -f /data/node-*\necho up >/data/node-$RANDOM$RANDOM", "removes the shared /data/node-"),
     ] {
@@ -48,11 +49,12 @@ fn a_repeated_line_is_found_outside_etc_and_at_the_action_that_adds_it() {
 #[test]
 fn a_reboot_has_only_the_mounts_of_fstab_and_an_empty_tmp() {
     let first = "mkdir /kept /lost\necho 'a.example.com:/ /kept nfs _netdev 0 0' >>/etc/fstab\nmount -a
-        mount b.example.com:/ /lost\ntouch /kept/file /lost/file /tmp/file /run/file\nsleep 1000 &";
+        mount b.example.com:/ /lost\ntouch /kept/file /lost/file /tmp/file /run/file\nmkdir /run/folder
+        echo 'd /run/made 755' >/etc/tmpfiles.d/site.conf\nsleep 1000 &";
     let again = "if ((PCS_IS_FIRST_BOOT)); then exit 0; fi
         mountpoint /kept && [[ -e /kept/file ]]
         if mountpoint /lost || pgrep sleep; then exit 1; fi
-        [[ ! -e /lost/file && ! -e /tmp/file && ! -e /run/file ]]";
+        [[ ! -e /lost/file && ! -e /tmp/file && ! -e /run/file && ! -e /run/folder && -d /run/made ]]";
     let Some(boots) = Boots::new() else { return };
     let run = boots.script("first", first).script_with("again", again, every_boot()).run("--scenario reboot");
     assert_eq!(column(&finds(run, &[]), "reboot"), ["skipped", "passed"]);
@@ -73,4 +75,28 @@ fn what_the_first_boot_lacked_does_not_excuse_an_action_that_passed_without_it()
     let boots = boots.script("install", "curl -f https://example.com/tool");
     let run = boots.script("makes", &format!("{MOUNT_DATA}\nmkdir /data/new")).run("--scenario second-node");
     assert_eq!(column(&run, "second-node"), ["not-rehearsed", "boot-fails"]);
+}
+
+#[test]
+fn a_line_of_fstab_that_fails_at_the_reboot_counts_for_the_action_that_wrote_it() {
+    for (line, rule, words) in [
+        ("10.0.0.5/x /data nfs defaults 0 0", "boot-fails", "not in 'host:dir' format"),
+        ("10.0.0.5:/x /data nsf defaults 0 0", "boot-fails", "unknown filesystem type 'nsf'"),
+        ("LABEL=scratch /scratch ext4 nofail 0 0", "not-rehearsed", "the mount of LABEL=scratch"),
+    ] {
+        let Some(boots) = Boots::new() else { return };
+        let run =
+            boots.script("quiet", ":").script("writes", &format!("echo '{line}' >>/etc/fstab")).script("last", ":");
+        let run = finds(run.run("--scenario reboot"), &[rule]).says(words);
+        assert_eq!(column(&run, "reboot"), ["skipped", rule, "skipped"]);
+    }
+}
+
+#[test]
+fn a_share_starts_empty_or_with_the_files_that_are_supplied() {
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots.script("uses", &format!("{MOUNT_DATA}\n. /data/apps/env.sh"));
+    finds(boots.first_boot(), &["boot-fails"]).says("under shares/data");
+    boots.project.write("own/shares/data/apps/env.sh", "export APPS=/data/apps\n");
+    finds(boots.run("--stand-ins own"), &[]);
 }

@@ -43,7 +43,7 @@ fn the_aws_cli() {
     let Some(boots) = boots("aws") else { return };
     let boots = boots.helper("files/a.txt", "one\n", json!({})).helper("files/deep/b.txt", "two\n", json!({}));
     boots.project.write("own/secrets/site/port", "389").write("own/nvidia-smi", "#!/bin/bash\necho \"8 GPUs $*\"\n");
-    finds(boots.run("--scenario boot --stand-ins own"), &[]);
+    finds(boots.run("--scenario boot --stand-ins own"), &["ignored-failure"]).says("absent.txt is refused");
 }
 
 #[test]

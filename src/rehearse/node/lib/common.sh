@@ -79,6 +79,12 @@ step_fails() {
   return 1
 }
 
+# step_refused KIND TARGET
+# Tells the host of a step that cannot succeed on any node, such as the download of a key that is not published.
+step_refused() {
+  event refused-step "$1" "$2"
+}
+
 # step_succeeded KIND TARGET
 step_succeeded() {
   printf '%s\t%s\n' "$1" "$2" >>"$STATE/steps"
@@ -134,6 +140,16 @@ is_host_name() {
   case $1 in
     *.fsx.*amazonaws.* | *.efs.*amazonaws.*) [[ $1 =~ \.(fsx|efs)\.[a-z]+(-[a-z]+)+-[0-9]+\.amazonaws\. ]] ;;
   esac
+}
+
+# Whether a name can be looked up. One whose lookup has failed for good fails for every command from then on.
+resolves() {
+  local number=0 duration kind target
+  while IFS=$'\t' read -r duration _ kind target; do
+    ((++number))
+    if [[ "$duration $kind $target" == "always dns $1" && -e $STATE/spent/$number ]]; then return 1; fi
+  done <"$STATE/faults"
+  is_host_name "$1"
 }
 
 # Sets `address` to a made-up address, which is the same for the same name on every node.

@@ -89,7 +89,7 @@ has_valid_host() {
   local host=${url#*://}
   host=${host%%[/?#]*}
   host=${host##*@}
-  [[ $host == '['* ]] || is_host_name "${host%:*}"
+  [[ $host == '['* ]] || resolves "${host%:*}"
 }
 
 # error_page STATUS TITLE
@@ -114,7 +114,10 @@ answer_download() {
   ask url "$url"
   case $answer in
     found) status=200 body_file=$answer_file ;;
-    missing) error_page 404 'Not Found' ;;
+    missing)
+      error_page 404 'Not Found'
+      if [[ $method == GET ]]; then step_refused download "$step_name"; fi
+      ;;
     *) return 1 ;;
   esac
 }
@@ -143,6 +146,7 @@ answer_metadata() {
     fi
   elif [[ -n $token && $token != "$METADATA_TOKEN" ]] || [[ -z $token && $METADATA_TOKENS == required ]]; then
     error_page 401 Unauthorized
+    step_refused metadata "$2"
   else
     if [[ -z $token && $METADATA_TOKENS != optional ]]; then event no-token; fi
     metadata_value "$path" || error_page 404 'Not Found'

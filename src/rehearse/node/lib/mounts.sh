@@ -13,8 +13,9 @@ shopt -s dotglob nullglob
 
 # $ROOT is in memory, and these may be large.
 readonly DISK=/.rehearsal-disk
-# shellcheck disable=SC2034 # The scripts that include this one read it.
-readonly SHARES=$DISK/shares
+# What the user has supplied for new shares, by mount point, and the shares themselves.
+# shellcheck disable=SC2034 # The scripts that include this one read them.
+readonly SEEDS=$DISK/seeds SHARES=$DISK/shares
 readonly COVERED=$DISK/covered
 readonly MOUNTS=$STATE/mounts
 
@@ -104,6 +105,7 @@ attach_link() {
     mv -T "$point" "$covered/entry"
     ln -s "$5" "$point"
   fi
+  event linked
   record_mount "$1" "$2" "$3" "$4" link "$covered"
 }
 

@@ -49,11 +49,21 @@ print_result() {
   unavailable "this --query and --output of \`aws $call\`" 255
 }
 
+# reach STEP
+# Ends the command if a fault keeps it from AWS. The AWS CLI tries again by itself.
+reach() {
+  if step_fails download "$1" && step_fails download "$1"; then
+    fail 1 'fatal error: Could not connect to the endpoint URL'
+  fi
+}
+
 # read_value secret|parameter NAME
 read_value() {
   [[ -n $2 ]] || fail 252 "Parameter validation failed: the name that \`aws $call\` is given is empty"
+  reach "the $1 $2"
   ask "$1" "$2"
   value=$(<"$answer_file")
+  step_succeeded download "the $1 $2"
 }
 
 read_parameter() {
@@ -64,13 +74,13 @@ read_parameter() {
 
 # download URL FILE
 download() {
-  # The AWS CLI tries again by itself.
-  if step_fails download "$1" && step_fails download "$1"; then
-    fail 1 'fatal error: Could not connect to the endpoint URL'
-  fi
+  reach "$1"
   ask url "$1"
   case $answer in
-    missing) fail 1 "fatal error: An error occurred (404) when calling the HeadObject operation: $1 is not published" ;;
+    missing)
+      step_refused download "$1"
+      fail 1 "fatal error: An error occurred (404) when calling the HeadObject operation: $1 is not published"
+      ;;
     unknown) unavailable "the download of $1, which is not in the manifest" ;;
   esac
   if [[ $2 == - ]]; then
@@ -129,6 +139,6 @@ case $call in
     print_result "$(printf '{\n    "Parameters": [%s]\n}' "$parameter")" "$value" 'Parameters[0].Value'
     ;;
   'sts get-caller-identity') print_result "{\"Account\": \"$NODE_ACCOUNT\"}" "$NODE_ACCOUNT" Account ;;
-  'ec2 create-tags' | 'ssm put-parameter' | 'cloudwatch put-metric-data' | 'configure set') event aws-call "$call" ;;
+  'ec2 create-tags' | 'ssm put-parameter' | 'cloudwatch put-metric-data' | 'configure set') event played "\`aws $call\`" ;;
   *) unavailable "\`aws $call\`" 255 ;;
 esac

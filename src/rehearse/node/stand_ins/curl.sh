@@ -75,7 +75,7 @@ respond() {
 }
 
 read_request "$@"
-has_valid_host || give_up 6 "the host of $step_name is no valid name"
+has_valid_host || give_up 6 "the host of $step_name has no address"
 
 while step_fails "$kind" "$step_name"; do
   error_page 503 'Service Unavailable'

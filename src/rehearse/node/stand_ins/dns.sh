@@ -34,7 +34,7 @@ not_found() {
 
 is_host_name "$name" || not_found
 for known in $(</etc/hosts); do
-  if [[ $known == "$name" ]]; then exec_real "$COMMAND" "$@"; fi
+  if [[ $COMMAND == getent && $known == "$name" ]]; then exec_real getent --service files "$@"; fi
 done
 if step_fails dns "$name"; then not_found; fi
 step_succeeded dns "$name"

@@ -25,7 +25,7 @@ is_known_module() {
 load() {
   local module=${1//-/_}
   is_known_module "$module" || unavailable "the kernel module $1, which the image lacks"
-  event module "$module"
+  event played "the kernel module \`$module\`"
   : >"$STATE/modules/$module"
 }
 
@@ -53,7 +53,7 @@ play_depmod() { :; }
 play_modinfo() {
   local module=${!#}
   is_known_module "${module//-/_}" || unavailable "the kernel module $module, which the image lacks"
-  event module "$module"
+  event played "the kernel module \`$module\`"
   echo "name: $module"
 }
 
@@ -63,17 +63,31 @@ play_lsmod() {
   for file in "$STATE"/modules/*; do printf '%-20s 65536  0\n' "${file##*/}"; done
 }
 
-# A container sees few of the network's settings, and none of a module's.
+# A container does not see the settings that all networks share, nor those of a module.
 is_known_setting() {
-  [[ -e /proc/sys/${1//.//} || $1 == net.* || $1 == sunrpc.* || $1 == lnet.* ]]
+  case $1 in
+    net.core.[rw]mem_max | net.core.[rw]mem_default | net.core.netdev_max_backlog | net.core.netdev_budget* | \
+      net.core.optmem_max | net.core.busy_poll | net.core.busy_read | net.core.default_qdisc | net.core.bpf_jit_* | \
+      net.ipv4.tcp_mem | net.ipv4.udp_mem | net.ipv4.tcp_low_latency | net.ipv4.tcp_max_orphans | \
+      net.ipv[46].neigh.default.* | net.ipv4.route.* | net.bridge.* | net.netfilter.* | sunrpc.* | lnet.*) ;;
+    *) [[ -e /proc/sys/${1//.//} ]] ;;
+  esac
 }
 
 # set_value KEY=VALUE
+# Fails for a key that is not known. A value that the kernel would refuse sets `status`.
 set_value() {
-  local key value
+  local key value current
   read -r key <<<"${1%%=*}"
   read -r value <<<"${1#*=}"
   key=${key//\//.}
+  { read -r current <"/proc/sys/${key//.//}"; } 2>/dev/null
+  if [[ $current =~ ^-?[0-9]+$ && ! $value =~ ^\"?-?[0-9] ]]; then
+    echo "sysctl: setting key \"$key\": Invalid argument" >&2
+    status=255
+    return 0
+  fi
+  event played 'the values that sysctl sets'
   echo "$value" >"$STATE/sysctl/${key#-}"
   echo "$key = $value"
   [[ $key == -* ]] || is_known_setting "$key"
@@ -98,7 +112,7 @@ print_value() {
 }
 
 play_sysctl() {
-  local word words=() omits_name='' loads_files='' strictness=strict file
+  local word words=() omits_name='' loads_files='' strictness=strict file status=0
   for word; do
     case $word in
       --system) for file in /etc/sysctl.d/*.conf /etc/sysctl.con[f]; do apply_file "$file" lenient; done ;;
@@ -126,6 +140,7 @@ play_sysctl() {
         unavailable "the kernel setting ${word%%=*}, which this machine lacks" 255
     fi
   done
+  exit "$status"
 }
 
 "play_$COMMAND" "$@"

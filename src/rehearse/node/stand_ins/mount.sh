@@ -4,6 +4,8 @@
 # shellcheck source=../lib/mounts.sh
 source /.rehearsal/lib/mounts.sh
 
+readonly OTHER_TYPES='^(fuse.*|ceph|glusterfs|wekafs|panfs|s3files|quobyte|pvfs2)$'
+
 # Sets `store` to where a share's files are kept. EFS and FSx have several names for one filesystem, so its id counts.
 store_of() {
   local server=$1
@@ -26,7 +28,7 @@ mount_share() {
   elif [[ $source != ?*:* ]]; then
     fail 32 "mount.$type: remote share not in 'host:dir' format"
   fi
-  is_host_name "$server" || fail 32 "mount.$type: Failed to resolve server $server, which is no valid name"
+  resolves "$server" || fail 32 "mount.$type: Failed to resolve server $server"
   note_if_lacking "mount.$type"
   store_of "$server" "$folder"
   if find_mount "$point" && [[ ${mounted[0]} == "$shown" ]]; then
@@ -37,6 +39,8 @@ mount_share() {
     return 0
   fi
   if step_fails mount "$source"; then fail 32 "mount.$type: Connection timed out"; fi
+  if [[ ! -d $store && -d $SEEDS$point ]]; then mkdir -p "$store" && cp -a "$SEEDS$point/." "$store"; fi
+  event share "$point"
   attach "$shown" "$point" "$shown_type" "$4" "$store"
   step_succeeded mount "$source"
 }
@@ -72,22 +76,31 @@ mount_one() {
       ;;
     *)
       [[ -n $source ]] || fail 32 "mount: $path: special device does not exist."
+      if [[ $source == ?*:/* && ! $type =~ $OTHER_TYPES ]] && ! find_real "mount.$type"; then
+        fail 32 "mount: $path: unknown filesystem type '$type'."
+      fi
       unavailable "the mount of $source (type $type)" 32
       ;;
   esac
 }
 
-# Mounts each line of fstab that is not mounted yet, if it has one of these types.
+# Mounts each line of fstab that is not mounted yet, if it has one of these types. It tells the host of each line
+# that fails.
 mount_all() {
-  local source point type options status=0 mounted
-  while read -r source point type options _ || [[ -n $source ]]; do
+  local line source point type options status=0 mounted said
+  while IFS= read -r line || [[ -n $line ]]; do
+    read -r source point type options _ <<<"$line"
     point=${point%/}
-    if [[ $source == '#'* || $point != /* || $type == swap || ,$options, == *,noauto,* ]]; then continue; fi
+    # The image's own lines are for disks that a node has mounted long before.
+    if [[ $source == '#'* || $point != /* || $type == swap || $(<"$STATE/fstab") == *"$line"* ]]; then continue; fi
+    if [[ ,$options, == *,noauto,* && (-z $is_boot || $options != *x-systemd.automount*) ]]; then continue; fi
     if [[ -n $1 && ,$1, != *,$type,* ]] || find_mount "$point"; then continue; fi
-    # These are the image's own disks and the kernel's filesystems, which a node has mounted long before.
-    case $point/ in /boot/* | /dev/* | /proc/* | /sys/*) continue ;; esac
     if [[ -n $is_boot ]]; then mkdir -p "$point"; fi
-    (mount_one "$source" "$point" "$type" "$options") || status=32
+    if ! said=$(mount_one "$source" "$point" "$type" "$options" 2>&1); then
+      status=32
+      echo "$said" >&2
+      event fstab-fails "$line" "$said"
+    fi
   done </etc/fstab
   exit "$status"
 }

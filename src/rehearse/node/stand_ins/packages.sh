@@ -55,7 +55,7 @@ real "$COMMAND" "$@"
 status=$?
 if ((status == 0)); then
   step_succeeded package-lock "$LOCK"
-elif [[ $HAS_NETWORK == no && $operation == *install ]]; then
+elif [[ $HAS_NETWORK == no ]]; then
   event unavailable "\`$COMMAND $*\`, with no network"
 fi
 exit "$status"

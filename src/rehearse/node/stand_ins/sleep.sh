@@ -6,6 +6,7 @@ source /.rehearsal/lib/common.sh
 
 # How long one action really waits, in all, for the processes that it has put in the background.
 readonly GRACE_MILLISECONDS=3000
+readonly SHORT_MILLISECONDS=120000
 
 wait_really() {
   local seconds
@@ -43,6 +44,22 @@ look_at_processes() {
   if [[ $ancestors == *" $runner "* && -z $is_busy && -z $has_others ]]; then is_awaited=yes; fi
 }
 
+# Ends once real and skipped time add up to the total, or when the agent empties this sleeper's file at the end of the
+# action. It does that only to a short sleep.
+sleep_in_background() {
+  local file=$STATE/sleepers/$$ waited=0 start
+  read_clock
+  start=$skipped
+  echo asleep >"$file"
+  while ((waited + skipped - start < total)) && [[ -s $file || $total -gt $SHORT_MILLISECONDS ]]; do
+    wait_really 50
+    ((waited += 50))
+    read_clock
+  done
+  command -p rm -f "$file"
+  exit 0
+}
+
 total=0
 for duration; do
   parse_duration "$duration" || exec_real sleep "$@"
@@ -55,7 +72,7 @@ if [[ /proc/$$/fd/0 -ef /dev/null ]]; then
   for _ in 1 2; do
     wait_really 20
     look_at_processes
-    if [[ -z $is_awaited ]]; then exec_real sleep "$@"; fi
+    if [[ -z $is_awaited ]]; then sleep_in_background; fi
   done
 else
   look_at_processes
@@ -77,3 +94,8 @@ if [[ -n $deadline ]] && ((skipped + total >= deadline)) && kill -0 "$timer" 2>/
   exec_real sleep 1
 fi
 skip_time "$total"
+
+# A sleeper in the background gets a moment to see the new time, and to act on it.
+for file in "$STATE"/sleepers/*; do
+  if [[ -d /proc/${file##*/} && -f $file ]]; then exec_real sleep 0.15; fi
+done

@@ -24,6 +24,19 @@ case "$COMMAND $*" in
   'cloud-init status'*) echo 'status: done' ;;
   'journalctl '*) echo '-- No entries --' ;;
   'udevadm settle'* | 'udevadm trigger'* | 'udevadm control'*) ;;
-  'swapoff '* | 'timedatectl set-'* | 'hostnamectl set-'*) ;;
+  'hostname -I' | 'hostname -i' | 'hostname --all-ip-addresses') echo "192.0.2.1$NODE_NUMBER " ;;
+  'hostname ' | 'hostname -s') command -p cat "$STATE/hostname" 2>/dev/null || echo "$HOSTNAME" ;;
+  'hostname -'*) exec_real hostname "$@" ;;
+  'hostname '* | 'hostnamectl set-hostname '*)
+    for word; do
+      if [[ $word != -* ]]; then echo "$word" >"$STATE/hostname"; fi
+    done
+    ;;
+  'timedatectl set-timezone '*)
+    [[ ! -d /usr/share/zoneinfo/Europe || -f /usr/share/zoneinfo/$2 ]] ||
+      fail 1 "Failed to set time zone: Invalid or not installed time zone '$2'"
+    event played 'what timedatectl sets'
+    ;;
+  'swapoff '* | 'timedatectl set-'* | 'hostnamectl set-'*) event played "what $COMMAND sets" ;;
   *) unavailable "\`$COMMAND\`, which needs the node's own kernel or services" ;;
 esac

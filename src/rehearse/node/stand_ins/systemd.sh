@@ -73,6 +73,9 @@ start_mount() {
   local point
   point=$(point_of "$1")
   find_unit "${1%.*}.mount" || return
+  if [[ -n $file && $(realpath -m -s "$(setting Where)") != "$point" ]]; then
+    fail 1 "Failed to start $1: its Where= setting does not match the unit's name."
+  fi
   mkdir -p "$point"
   if "$ROOT/bin/mountpoint" -q "$point"; then return 0; fi
   if [[ -z $file ]]; then
@@ -83,7 +86,7 @@ start_mount() {
 }
 
 start() {
-  local program type
+  local program type folder
   case $1 in
     *.mount | *.automount) start_mount "$1" || fail 1 "Job for $1 failed." ;;
     remote-fs.target | local-fs.target) "$ROOT/bin/mount" --at-boot || fail 1 "A dependency job for $1 failed." ;;
@@ -91,16 +94,17 @@ start() {
     systemd-modules-load.service) "$ROOT/bin/modprobe" --at-boot ;;
     *)
       if [[ $file -ef /dev/null ]]; then fail 1 "Failed to start $1: Unit $1 is masked."; fi
+      for folder in $(setting RuntimeDirectory); do mkdir -p "/run/$folder"; done
+      for folder in $(setting StateDirectory); do mkdir -p "/var/lib/$folder"; done
+      type=$(setting Type)
       read -r program _ <<<"$(setting ExecStart)"
       if [[ $program == /* && $program != *[%\$]* && ! -x $program ]]; then
         echo failed >"$STATE/units/$1"
-        type=$(setting Type)
         # systemd does not wait to see a simple service fail.
         [[ ${type:-simple} == simple ]] || fail 1 "Job for $1 failed: $program is not an executable file."
-        event service "$1"
         return
       fi
-      event service "$1"
+      event service "$1" "${type:-simple}"
       ;;
   esac
   echo active >"$STATE/units/$1"

@@ -18,4 +18,4 @@ expect 0 "$token" wget -qO- --method PUT --header 'X-aws-ec2-metadata-token-ttl-
 expect 0 '192.0.2.* fs-1.efs.cn-north-1.amazonaws.com.cn' getent hosts fs-1.efs.cn-north-1.amazonaws.com.cn
 expect 2 '' getent hosts fs-1.efs.amazonaws.com
 expect 2 '' getent ahostsv4 '<html>.example.com'
-expect 6 '*no valid name' curl https://bucket.s3..amazonaws.com/key
+expect 6 '*has no address' curl https://bucket.s3..amazonaws.com/key

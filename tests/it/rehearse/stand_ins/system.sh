@@ -21,12 +21,18 @@ expect 1 '*is masked.' systemctl start other
 printf '[Mount]\nWhat=files.example.com:/data\nWhere=/mnt/data\nType=nfs\n' >/etc/systemd/system/mnt-data.mount
 expect 0 '' systemctl start mnt-data.mount
 expect 0 '' mountpoint -q /mnt/data
+cp /etc/systemd/system/mnt-data.mount /etc/systemd/system/data.mount
+expect 1 '*does not match*' systemctl start data.mount
+echo 'files.example.com:/apps /apps nfs noauto,x-systemd.automount 0 0' >>/etc/fstab
+expect 0 '' systemctl restart remote-fs.target
+expect 0 '' mountpoint -q /apps
 
 expect 0 '' modprobe nvidia-uvm
 expect 0 '*nvidia_uvm*' lsmod
 expect 0 '' rmmod nvidia_uvm
 expect 0 'Module*Used by' lsmod
 expect 0 'vm.swappiness = 7' sysctl -w vm.swappiness=7
+expect 255 '*Invalid argument' sysctl -w vm.swappiness=lots
 expect 0 7 sysctl -n vm.swappiness
 echo 'net.core.rmem_max = 9' >/etc/sysctl.d/99-site.conf
 expect 0 'net.core.rmem_max = 9' sysctl --system

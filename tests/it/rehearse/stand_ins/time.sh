@@ -11,7 +11,12 @@ expect 1 '*invalid time interval*' sleep soon
 bash -c 'sleep 150' </dev/null
 
 # A watchdog does not get ahead of the script, and a process in the background gets a moment to start.
-(command sleep 100 && kill $$) &
+(command sleep 1000 && kill $$) &
 (read -r -t 1 <> <(:) || : >/started) &
 sleep 30
 expect 0 '' test -e /started
+
+# A sleep in the background follows the skipped time.
+(command sleep 8 && : >/slept) &
+for _ in $(seq 30); do [[ -e /slept ]] || sleep 1; done
+expect 0 '' test -e /slept
