@@ -16,6 +16,8 @@ pub struct Report {
     pub actions: usize,
     pub objects: usize,
     pub bucket_checked: bool,
+    /// A rehearsal has left some action out, so that it is no pass even if nothing fails.
+    pub is_incomplete: bool,
 }
 
 impl Report {
@@ -31,6 +33,7 @@ impl Report {
         self.actions += other.actions;
         self.objects += other.objects;
         self.bucket_checked |= other.bucket_checked;
+        self.is_incomplete |= other.is_incomplete;
     }
 
     /// Orders the findings by place and drops repeats, keeping one that fails over one that does not.

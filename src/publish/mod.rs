@@ -25,7 +25,7 @@ mod step;
 mod template_pins;
 mod verify;
 
-pub use bundle::Bundle;
+pub use bundle::{Bundle, companion_bytes};
 pub use index::FolderIndex;
 pub use plan::Plan;
 pub use step::Change;

@@ -10,9 +10,10 @@ use walkdir::WalkDir;
 use super::plan::PlannedAction;
 use super::values::{PARAMETER, SECRET};
 use crate::engine::Engine;
-use crate::manifest::{KeyStatus, LocalManifest};
+use crate::manifest::{KeyStatus, LocalManifest, OWN_FOLDER, Role};
 use crate::model::{Location, ReadOptions};
 use crate::problem::Problem;
+use crate::publish::companion_bytes;
 use crate::template::PartialText;
 use crate::{expand, files, limits};
 
@@ -37,7 +38,7 @@ pub struct OwnStandIns {
     folder: Option<PathBuf>,
     /// The name and the text of each command.
     pub commands: Vec<(String, Vec<u8>)>,
-    /// What a new share starts with: each file's path on the node, less the first `/`, and its bytes.
+    /// What a new share starts with: each file's path under `shares`, and its bytes.
     pub seeds: Vec<(String, Vec<u8>)>,
 }
 
@@ -84,6 +85,13 @@ impl OwnStandIns {
         files::read_regular(&self.path(kind, name)?, limits::FETCHED_BYTES).ok()
     }
 
+    /// A secret or a parameter by its name or its ARN. A secret's ARN may end in six characters that AWS has added.
+    fn secret(&self, id: &str) -> Option<Vec<u8>> {
+        let name = id.split_once(":secret:").or(id.split_once(":parameter")).map_or(id, |(_, name)| name);
+        let shortened = name.rsplit_once('-').filter(|(_, end)| name != id && end.len() == 6);
+        self.file(SECRETS, name).or_else(|| self.file(SECRETS, shortened?.0))
+    }
+
     /// The files at any depth under a folder, if there is such a folder.
     fn list(&self, kind: &str, name: &str) -> Option<Vec<String>> {
         let folder = self.path(kind, name)?;
@@ -104,10 +112,8 @@ impl Answers<'_> {
         match kind {
             "url" => self.download(name).await,
             "list" => self.list(name),
-            "secret" => self.own.file(SECRETS, name).map_or_else(|| Answer::MadeUp(self.marked(SECRET)), Answer::Found),
-            "parameter" => {
-                self.own.file(SECRETS, name).map_or_else(|| Answer::MadeUp(self.marked(PARAMETER)), Answer::Found)
-            }
+            "secret" => self.own.secret(name).map_or_else(|| Answer::MadeUp(self.marked(SECRET)), Answer::Found),
+            "parameter" => self.own.secret(name).map_or_else(|| Answer::MadeUp(self.marked(PARAMETER)), Answer::Found),
             _ => Answer::Unknown,
         }
     }
@@ -133,6 +139,13 @@ impl Answers<'_> {
         if let Some((_, path)) = self.published(local).into_iter().find(|(published, _)| *published == url) {
             return files::read_regular(path, limits::FETCHED_BYTES).map_or(Answer::Unknown, Answer::Found);
         }
+        if let Some(companion) = self.companion(local, &url) {
+            return Answer::Found(companion);
+        }
+        // What `publish` writes there depends on what the bucket already holds.
+        if url.contains(OWN_FOLDER) {
+            return Answer::Unknown;
+        }
         let mut partial = PartialText::default();
         partial.push_known(&url);
         match local.inventory.status_of(&partial) {
@@ -141,6 +154,14 @@ impl Answers<'_> {
             _ if self.project_folders(local).iter().any(|folder| url.starts_with(folder)) => Answer::Missing,
             _ => Answer::Unknown,
         }
+    }
+
+    /// The `.sha256` file that `publish` puts beside each script.
+    fn companion(&self, local: &LocalManifest, url: &str) -> Option<Vec<u8>> {
+        let script = url.strip_suffix(".sha256")?;
+        let (_, path) = self.published(local).into_iter().find(|(published, _)| published == script)?;
+        let entry = local.entry_for_file(path).filter(|entry| entry.role == Role::Script)?;
+        Some(companion_bytes(script, entry.known_digest()?))
     }
 
     fn list(&self, url: &str) -> Answer {

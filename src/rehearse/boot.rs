@@ -26,7 +26,7 @@ pub struct Boot<'a> {
     /// The action after which the node was terminated or could run nothing more.
     pub ended_by: Option<usize>,
     stopped_stage: Option<Stage>,
-    /// What a later boot has found on the node after its latest action.
+    /// What was on the node after its latest action. The first boot looks only if files have been supplied.
     snapshot: Option<Snapshot>,
 }
 
@@ -74,6 +74,9 @@ impl<'a> Boot<'a> {
             }
         }
         self.check_duration();
+        if self.first.is_none() {
+            self.note_unused_files();
+        }
         self.context.progress.inc(1);
         Ok(())
     }
@@ -135,6 +138,7 @@ impl<'a> Boot<'a> {
         if run.end.ends_node() {
             self.ended_by = Some(index);
         } else {
+            self.check_supplied_files(node, index).await?;
             self.check_changes(node, index, &run).await?;
         }
         self.state.played = self.state.played.and(&run.played);
@@ -158,9 +162,38 @@ impl<'a> Boot<'a> {
         }
     }
 
+    /// In the first boot, reports what an action does to the files that `--stand-ins` has put on a share.
+    async fn check_supplied_files(&mut self, node: &mut Node<'_>, index: usize) -> Result<(), Problem> {
+        let seeds = &self.context.options.stand_ins.seeds;
+        if self.first.is_some() || seeds.is_empty() {
+            return Ok(());
+        }
+        let after = Snapshot::of(&node.snapshot().await?);
+        let mut changes = Vec::new();
+        for (name, bytes) in seeds {
+            let was_whole = self.snapshot.as_ref().is_none_or(|before| before.harm_to(name, bytes).is_none());
+            changes.extend(after.harm_to(name, bytes).filter(|_| was_whole));
+        }
+        if let Some(finding) = findings::repeated_change(&self.plan.actions[index], self.scenario, &changes) {
+            self.results.add(index, self.scenario, finding);
+        }
+        self.snapshot = Some(after);
+        Ok(())
+    }
+
+    /// Names the supplied files that this boot has not put on any share.
+    fn note_unused_files(&self) {
+        let is_unused = |name: &str| self.snapshot.as_ref().is_none_or(|last| last.key_of_supplied(name).is_none());
+        let seeds = &self.context.options.stand_ins.seeds;
+        if let Some((name, _)) = seeds.iter().find(|(name, _)| is_unused(name)) {
+            let what = format!("shares/{name} in `{}`", self.plan.groups[0]);
+            self.results.leave_out(what, "no share has that server or mount point");
+        }
+    }
+
     /// In a later boot, reports what an action has done again.
     async fn check_changes(&mut self, node: &mut Node<'_>, index: usize, run: &Run) -> Result<(), Problem> {
-        let Some(before) = self.snapshot.take() else { return Ok(()) };
+        let Some(before) = self.snapshot.take_if(|_| self.first.is_some()) else { return Ok(()) };
         let after = Snapshot::of(&node.snapshot().await?);
         let own_names = node.own_names();
         let is_exempt = |path: &str| {

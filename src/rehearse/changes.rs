@@ -12,6 +12,8 @@ pub struct Snapshot {
     texts: BTreeMap<String, String>,
     /// Each mount point, with the folder where its share is kept.
     mounts: Vec<(String, String)>,
+    /// Each folder of supplied files, with the folder where the share that got them is kept.
+    seeded: Vec<(String, String)>,
     /// The shares have more entries than were listed.
     pub is_cut: bool,
 }
@@ -42,6 +44,7 @@ impl Snapshot {
             match event.fields()[..] {
                 ["cut"] => snapshot.is_cut = true,
                 ["mounted", point, store] => snapshot.mounts.push((point.into(), store.into())),
+                ["seeded", folder, store] => snapshot.seeded.push((folder.into(), store.into())),
                 ["file", path, text] => drop(snapshot.texts.insert(path.into(), text.into())),
                 ["shared", path, kind, mode, owner, modified, size, ref text @ ..] => {
                     let (path, mounts) = (path.trim_end_matches('/'), &snapshot.mounts);
@@ -72,6 +75,28 @@ impl Snapshot {
     fn place_of(&self, key: &str) -> String {
         let mounted = self.mounts.iter().find_map(|(point, store)| Some(format!("{point}{}", below(key, store)?)));
         mounted.unwrap_or_else(|| key.into())
+    }
+
+    /// Where a file that the user has supplied is kept, once a share has got it.
+    pub fn key_of_supplied(&self, name: &str) -> Option<String> {
+        let name = format!("/{name}");
+        self.seeded.iter().find_map(|(folder, store)| Some(format!("{store}{}", below(&name, folder)?)))
+    }
+
+    /// What has been done to a file that the user has supplied, unless it is as it was or has only grown.
+    pub fn harm_to(&self, name: &str, bytes: &[u8]) -> Option<Change> {
+        let key = self.key_of_supplied(name)?;
+        let keeps_text = |text: &String| text.starts_with(&*String::from_utf8_lossy(bytes));
+        let verb = match self.shared.get(&key) {
+            None if self.is_cut => return None,
+            None => "removes",
+            Some(file) if file.size < bytes.len() as u64 || !file.text.as_ref().is_none_or(keeps_text) => "overwrites",
+            Some(file) if file.owner != "0:0" => "changes the owner of",
+            Some(file) if file.mode != "755" => "changes the mode of",
+            Some(_) => return None,
+        };
+        let description = format!("{verb} the supplied {}", shown(&self.place_of(&key)));
+        Some(Change { description, is_shared: true })
     }
 
     /// What has been done again since this snapshot. `is_exempt` says which shared files may be written anew.
@@ -111,6 +136,9 @@ impl SharedEntry {
         }
         if self.owner != new.owner {
             return Some(format!("changes the owner of the shared {path} from {} to {}", self.owner, new.owner));
+        }
+        if self.kind == "symbolic link" && self.text != new.text && !is_exempt {
+            return Some(format!("points the shared link {path} somewhere else"));
         }
         // An empty file is a lock or a marker.
         if self.kind != "regular file" || self.size == 0 || self.modified == new.modified {

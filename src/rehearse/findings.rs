@@ -46,6 +46,10 @@ fn failure(action: &PlannedAction, run: &Run) -> (String, &'static str) {
             "is refused, since its script does not have the stated `Checksum`".into(),
             "correct the `Checksum`, or publish the script that has it",
         ),
+        End::RemovesMountPoint => (
+            "removes or moves a mount point, which fails on a node, and `rm -r` empties the share first".into(),
+            "unmount it first",
+        ),
         End::Reboots => ("reboots the node, which PCS does not allow".into(), "put what needs a reboot into the AMI"),
         End::TimedOut(limit) => (
             format!("hangs: it has not ended after {} seconds", limit.as_secs()),
@@ -174,7 +178,9 @@ pub fn repeated_change(action: &PlannedAction, scenario: Scenario, changes: &[Ch
         predicate +=
             &format!(", and makes {} more such change{}", changes.len() - 1, if changes.len() > 2 { "s" } else { "" });
     }
-    let (help, note) = if first.is_shared {
+    let (help, note) = if scenario == Scenario::Boot {
+        ("leave alone what a share already has", "the first node to boot would do this to your users' files")
+    } else if first.is_shared {
         (
             "change what is shared only when it is new, as a marker file can tell",
             "each node that boots would undo what users and other nodes have done there",

@@ -59,6 +59,9 @@ impl Results {
         if action.script.as_ref().is_ok_and(BootScript::looks_for_hardware) {
             self.leave_out(format!("what `{}` does with a node's devices", action.name), "a container has none");
         }
+        if run.leaves_processes {
+            self.leave_out(format!("what `{}` leaves running", action.name), "a rehearsal does not wait for it");
+        }
         if let Some(line) = &run.leak {
             self.add(index, scenario, findings::secret_in_log(action, scenario, line));
         }
@@ -106,8 +109,19 @@ impl Rehearsal {
             let what = format!("the scenario {}", scenario.word());
             report.unchecked.push(Unchecked::new(what, "--scenario leaves it out", &[Family::Rehearsal]));
         }
+        // A finding that is ignored does not make what it stopped any more rehearsed.
+        report.is_incomplete = report.findings.iter().any(|finding| finding.rule == Rule::NotRehearsed)
+            || cells.iter().flatten().any(|row| scenarios.iter().any(|scenario| is_gap(row.get(scenario))));
         report.sort_and_dedup();
         Self { plan, scenarios: scenarios.to_vec(), cells, report }
+    }
+}
+
+fn is_gap(cell: Option<&Cell>) -> bool {
+    match cell {
+        None | Some(Cell::NotRun) => true,
+        Some(Cell::Skipped) => false,
+        Some(Cell::Ran(rules)) => rules.contains(&Rule::NotRehearsed),
     }
 }
 

@@ -57,6 +57,8 @@ pub enum End {
     AssertFailed(i32),
     WrongChecksum,
     Reboots,
+    /// It has removed or moved a mount point that is in use, which no kernel allows.
+    RemovesMountPoint,
     /// It was stopped after this long in real time.
     TimedOut(Duration),
     /// It was stopped since its sleeps add up to more than any node waits.
@@ -92,6 +94,9 @@ pub struct Run {
     pub assumed: BTreeSet<(String, &'static str)>,
     pub played: Played,
     pub has_made_up_secret: bool,
+    /// A sleep was skipped while something ran in the background.
+    pub was_hurried: bool,
+    pub leaves_processes: bool,
     /// What /etc/fstab holds after it.
     pub fstab: String,
     /// Each line of that file which failed to mount, with what `mount` said.
@@ -143,6 +148,8 @@ impl Run {
             ["fstab", text] => self.fstab = text.into(),
             ["fstab-fails", line, said] => self.fstab_failures.push((line.into(), said.into())),
             ["share", point] => self.played.shares.push(point.into()),
+            ["hurried"] => self.was_hurried = true,
+            ["background"] => self.leaves_processes = true,
             ["linked"] => self.played.has_linked_mount = true,
             ["slurm-on-path", command] => self.assume(
                 format!("whether `{command}` is on a node's PATH"),

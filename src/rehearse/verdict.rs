@@ -5,12 +5,13 @@ use super::run::{End, Run};
 use super::values::{PARAMETER, SECRET};
 
 /// What programs print when a container, and not the script, is at fault, with what is then lacking.
-const SIGNS_OF_A_CONTAINER: [(&str, &str); 12] = [
+const SIGNS_OF_A_CONTAINER: [(&str, &str); 13] = [
     ("Read-only file system", "the right to change the kernel's settings"),
     ("Operation not permitted", "a privilege that a container lacks"),
     ("Operation not supported", "a filesystem other than a container's"),
     ("Inappropriate ioctl", "a filesystem other than a container's"),
     ("Device or resource busy", "to replace a file that the container engine mounts"),
+    ("getcwd", "a working folder that a played mount has moved"),
     ("not been booted with systemd", "a running systemd"),
     ("Failed to connect to bus", "a running systemd"),
     ("Could not resolve host", "the network"),
@@ -79,7 +80,9 @@ impl Verdict {
     pub fn of(run: &Run, action: &PlannedAction, node: &NodeState) -> Self {
         let unknown = |why: String, remedy| Self::Unknown(Gap::new(why, remedy));
         match run.end {
-            End::WrongChecksum | End::Reboots | End::TooManyProcesses | End::TooMuchOutput => return Self::Failed,
+            End::WrongChecksum | End::Reboots | End::RemovesMountPoint | End::TooManyProcesses | End::TooMuchOutput => {
+                return Self::Failed;
+            }
             End::TooMuchMemory => {
                 return unknown(
                     "it needs more memory than a rehearsal gives".into(),
@@ -103,7 +106,9 @@ impl Verdict {
             return unknown(format!("it fails after {doubt}"), "rehearse that first, and see whether this still fails");
         }
         let played = node.played.and(&run.played);
-        let is_certain = run.last_messages().any(|line| SIGNS_OF_A_BUG.iter().any(|sign| line.contains(sign)));
+        // A stand-in has named the cause, or the shell has.
+        let is_certain =
+            run.hint.is_some() || run.last_messages().any(|line| SIGNS_OF_A_BUG.iter().any(|sign| line.contains(sign)));
         if !is_certain
             && run.faults.is_empty()
             && let Some(gap) = blind_spot(run, action, &played)
@@ -119,8 +124,9 @@ impl Verdict {
         }
         let loose = action.made_up.iter().filter(|made_up| !made_up.is_constrained).map(|made_up| &*made_up.value);
         let is_named = |value: &&str| value.len() > 1 && run.last_messages().any(|line| line.contains(value));
+        let may_refuse_it = !is_certain && run.faults.is_empty() && matches!(run.end, End::Exited(_));
         match loose.chain([SECRET, PARAMETER]).find(is_named) {
-            Some(value) if run.faults.is_empty() => {
+            Some(value) if may_refuse_it => {
                 let remedy = "give a real value with --parameter, or under secrets/ in --stand-ins";
                 unknown(format!("it fails on the made-up value {value:?}"), remedy)
             }
@@ -132,16 +138,22 @@ impl Verdict {
 /// What a script that has failed may have looked at, and that no stand-in covers.
 fn blind_spot(run: &Run, action: &PlannedAction, played: &Played) -> Option<Gap> {
     let uses = |signs: &[&str]| action.script.as_ref().is_ok_and(|script| script.mentions(signs));
+    let lacks_a_file = run.last_messages().any(|line| line.contains("No such file"));
     let (why, remedy) = if !played.shares.is_empty() && uses(&["mountinfo", "ismount", "is_mount", "-c %d", "-c '%d'"])
     {
         ("it asks the kernel about a mount that is only played", "check it with `mountpoint` or `findmnt`")
     } else if played.has_linked_mount {
         ("a bind mount is played by a symbolic link", "see whether the failing command follows links")
-    } else if uses(&["/proc/sys/"]) {
+    } else if run.was_hurried {
+        ("its sleeps were skipped while something ran in the background", "use `wait`, and no loop that polls")
+    } else if !played.services.is_empty() && uses(&["pgrep", "pidof", "ps -", "ps a"]) {
+        ("it looks for the process of a service that is only played", "check it with `systemctl is-active`")
+    } else if uses(&["/proc/sys/"]) && uses(&["sysctl"]) {
         ("it reads the kernel's settings, which `sysctl` does not really change", "read them with `sysctl -n`")
     } else if uses(&["ip addr", "ip -4", "ip -o", "ip route", "ip link", "ifconfig"]) {
         ("it looks at the node's network interfaces", "play `ip` with --stand-ins")
-    } else if run.has_made_up_secret && uses(&["base64", "ssh-keygen", "openssl", "gpg", "jq", "json"]) {
+    } else if run.has_made_up_secret && !lacks_a_file && uses(&["base64", "ssh-keygen", "openssl", "gpg", "jq", "json"])
+    {
         ("it takes apart a secret that is made up", "give one of the right form under secrets/ in --stand-ins")
     } else {
         let unit = played.oneshots.last()?;
@@ -152,6 +164,11 @@ fn blind_spot(run: &Run, action: &PlannedAction, played: &Played) -> Option<Gap>
 
 /// What a line of a log shows a rehearsal to lack.
 pub fn want_in(line: &str) -> Option<String> {
+    // Root may do these in a container too, so it was another user who was refused.
+    if ["chmod: ", "chown: ", "chgrp: "].iter().any(|command| line.starts_with(command)) && !line.contains("Read-only")
+    {
+        return None;
+    }
     if let Some((_, want)) = SIGNS_OF_A_CONTAINER.iter().find(|(sign, _)| line.contains(sign)) {
         return Some((*want).into());
     }
@@ -160,5 +177,5 @@ pub fn want_in(line: &str) -> Option<String> {
     }
     let mut words = line.split(|c: char| c.is_whitespace() || "'\"`:,()".contains(c));
     let path = words.find(|word| FOLDERS_OF_A_NODE.iter().any(|folder| word.starts_with(folder)))?;
-    Some(format!("{path}, which only a real node has"))
+    (!path.starts_with("/dev/shm/")).then(|| format!("{path}, which only a real node has"))
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::escape::printable;
-use crate::model::{Family, Finding, Keyword, Report, Rule, Severity};
+use crate::model::{Family, Finding, Keyword, Report, Severity};
 
 /// How many things the text names for one reason, and how many reasons it gives.
 const NAMED: usize = 3;
@@ -43,7 +43,7 @@ fn verdict_line(report: &Report) -> String {
     let verdict = match (report.has_outage(), report.failed()) {
         (true, _) => "could not finish",
         (false, true) => "failed",
-        (false, false) if report.findings.iter().any(|finding| finding.rule == Rule::NotRehearsed) => "incomplete",
+        (false, false) if report.is_incomplete => "incomplete",
         (false, false) => "passed",
     };
     let found = tally(&report.findings.iter().collect::<Vec<_>>()).unwrap_or_else(|| "no findings".into());

@@ -109,6 +109,10 @@ impl Node<'_> {
                     let event = Event::parse(&line);
                     match event.fields()[..] {
                         ["exit", code] => status = Some(code.parse().unwrap_or(1)),
+                        ["lost-mount", point] => {
+                            run.hint = Some(format!("{point} is still mounted"));
+                            return Ok(End::RemovesMountPoint);
+                        }
                         ["reboot"] => return Ok(End::Reboots),
                         ["limit", "memory"] => return Ok(End::TooMuchMemory),
                         ["limit", _] => return Ok(End::TooManyProcesses),

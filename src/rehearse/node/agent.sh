@@ -61,7 +61,7 @@ install_stand_ins() {
   local folder launcher launchers path
   chmod 755 "$ROOT"/bin/* "$ROOT"/own/*
   cp -t "$ROOT/real" "${replaced[@]}"
-  mkdir -p /usr/local/sbin
+  mkdir -p /usr/local/{sbin,bin}
   for folder in ${SYSTEM_PATH//:/ } /opt/aws/pcs/scheduler/slurm-*/bin; do
     # On most systems /bin and /sbin are links into /usr.
     if [[ -L $folder ]]; then continue; fi
@@ -77,7 +77,11 @@ install_stand_ins() {
         event broken "the stand-ins could not be put into $folder"
     fi
   done
-  for launcher in "$ROOT"/own/*; do ln -sf "$launcher" /usr/local/sbin/; done
+  for launcher in "$ROOT"/own/*; do
+    ln -sf "$launcher" /usr/local/sbin/
+    # The PATH of any other user has no sbin.
+    ln -sf "$launcher" /usr/local/bin/
+  done
 }
 
 # set_up HAS_NETWORK NODE_NUMBER REGION PARTITION DOMAIN ACCOUNT METADATA_TOKENS
@@ -105,10 +109,8 @@ mount_shared() {
     mkdir -p "$given" "$SHARES/image"
     resolve_path "$given"
     if find_mount "$path"; then continue; fi
-    if [[ ! -d $SHARES/image$path ]]; then
-      cp -a --parents "$path" "$SHARES/image"
-      if [[ -d $SEEDS$path ]]; then cp -r "$SEEDS$path/." "$SHARES/image$path"; fi
-    fi
+    if [[ ! -d $SHARES/image$path ]]; then cp -a --parents "$path" "$SHARES/image"; fi
+    seed "$SHARES/image$path" "$path"
     attach "shared:$path" "$path" nfs4 rw "$SHARES/image$path"
   done
 }
@@ -152,7 +154,7 @@ run() {
   echo 0 >"$STATE/really-waited"
   (
     echo "$BASHPID" >"$STATE/runner"
-    local count unreachable refused pid status file fstab
+    local count unreachable refused pid status file fstab point
     read_network_counter 'Ip: OutNoRoutes' && unreachable=$count
     read_network_counter 'Tcp: AttemptFails' && refused=$count
     cd "$3" || exit
@@ -168,7 +170,11 @@ run() {
       read -r -t 0.3 <>"$STATE/silent"
       for file in "$STATE"/sleepers/*; do : >"$file"; done
       read -r -t 0.4 <>"$STATE/silent"
+      if kill -0 -- "-$pid" 2>/dev/null; then event background; fi
     fi
+    while IFS=$'\t' read -r _ point _; do
+      if [[ ! -e $point ]]; then event lost-mount "$point"; fi
+    done <"$MOUNTS"
     IFS= read -r -d '' fstab </etc/fstab
     event fstab "$fstab"
     check_limits
@@ -233,6 +239,7 @@ mkdir -p "$ROOT"/{bin,real} "$SHARES" "$COVERED" "$STATE"/{units,enabled,modules
 mkdir -m 1777 "$STATE"/{answers,spent,sleepers}
 mkfifo -m 666 "$ROOT/events" "$STATE/silent"
 for name in clock really-waited steps faults empty mounts; do : >"$STATE/$name"; done
+: >"$SHARES/.seeded"
 chmod 666 "$STATE"/{clock,really-waited,steps}
 watched=() replaced=()
 declare -A in_image

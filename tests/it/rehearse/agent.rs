@@ -127,6 +127,9 @@ fn what_a_container_cannot_do_is_neither_a_pass_nor_a_failure() {
         ("sysctl -w vm.swappiness=3\n[[ $(</proc/sys/vm/swappiness) == 3 ]]", "does not really change"),
         ("aws secretsmanager get-secret-value --secret-id k >/key\nssh-keygen -y -f /key", "a secret that is made up"),
         ("apt-get purge -y absent-package", "with no network"),
+        ("(python3 -c 'import time; time.sleep(60)'; touch /ok) &\nsleep 100\n[[ -e /ok ]]", "its sleeps were skipped"),
+        ("systemctl restart cron\npgrep -x cron", "the process of a service"),
+        ("aws s3 cp s3://example-hpc-assets/boot/limited.sh / --recusrive", "the option --recusrive"),
         (server, "`exporter.service` to really run"),
     ] {
         let Some(boots) = Boots::new() else { return };
@@ -179,4 +182,39 @@ fn exit_with_no_status_is_as_in_plain_bash() {
         .first_boot();
     assert_eq!(column(&run, "boot"), ["boot-fails", "boot-fails", "passed"]);
     run.says("exits with status 5").says("exits with status 6");
+}
+
+#[test]
+fn what_fails_on_a_node_too_is_not_excused() {
+    let mount = "mkdir /data\nmount a.example.com:/ /data";
+    let cases = [
+        (format!("{mount}\nrm -rf /data"), "removes or moves a mount point"),
+        (format!("{mount}\ncd /data\numount /data"), "target is busy"),
+        ("su ubuntu -c 'chmod 777 /etc/passwd'".into(), "Operation not permitted"),
+        ("sudo -u ubuntu sysctl -w vm.swappiness=1".into(), "only root may"),
+        ("touch /dev/shm/absent/file".into(), "No such file"),
+        ("cat /proc/sys/kernel/osrelease\nsysctl vm.swappiness\nsystemctl restart sssdd".into(), "no unit"),
+        ("apt-get install --no-install-recomends jq".into(), "not understood"),
+        ("curl --retry-delay 3s https://example.com/tool".into(), "--retry-delay"),
+    ];
+    for (commands, words) in cases {
+        let Some(boots) = Boots::new() else { return };
+        finds(boots.script("fails", &commands).run(""), &["boot-fails"]).says(words);
+    }
+}
+
+#[test]
+fn an_ignored_failure_that_stops_the_boot_is_no_pass() {
+    let keys = json!({"ignore": [{"rule": "boot-fails", "reason": "It needs a licence."}]});
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots.script_with("fails", "exit 1", keys).script("next", ":");
+    boots.cli("--scenario boot").run().exits(0).says("\nincomplete: no findings");
+}
+
+#[test]
+fn a_process_that_outlives_its_action_is_named_and_own_commands_reach_every_user() {
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots.script("starts", "su - ubuntu -c site-tool\nnohup sh -c 'sleep 1h; reboot' &");
+    boots.project.write("own/site-tool", "#!/bin/sh\n");
+    finds(boots.run("--scenario boot --stand-ins own"), &[]).says("what `starts` leaves running");
 }

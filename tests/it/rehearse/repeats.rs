@@ -13,6 +13,7 @@ fn each_way_of_undoing_what_is_shared_is_reported() {
         ("cp -p /bin/true /data/tool", "overwrites the shared /data/tool"),
         ("echo key >>/data/keys", "adds the line \\\"key\\\" to the shared /data/keys again"),
         ("echo 'module load gcc' >>/data/login.sh", "to the shared /data/login.sh again"),
+        ("ln -sfn /opt/$PCS_NODE_ID /data/current", "points the shared link /data/current somewhere else"),
         ("install -d -m 750 /data/group", "changes the mode of the shared /data/group from 710 to 750"),
         ("rm -f /data/node-*\necho up >/data/node-$RANDOM$RANDOM", "removes the shared /data/node-"),
     ] {
@@ -42,7 +43,9 @@ fn what_nodes_may_well_do_to_a_share_is_not_reported() {
 fn a_repeated_line_is_found_outside_etc_and_at_the_action_that_adds_it() {
     let Some(boots) = Boots::new() else { return };
     let boots = boots.script_with("quiet", ":", every_boot());
-    let run = boots.script_with("grows", "echo 'module use /apps' >>/opt/site.sh", every_boot()).run(LATER_BOOTS);
+    let run = boots
+        .script_with("grows", "d=/opt/site\nmkdir -p $d\necho 'module use /apps' >>$d/env.sh", every_boot())
+        .run(LATER_BOOTS);
     assert_eq!(column(&run, "reboot"), ["passed", "repeated-change"]);
 }
 
@@ -99,4 +102,30 @@ fn a_share_starts_empty_or_with_the_files_that_are_supplied() {
     finds(boots.first_boot(), &["boot-fails"]).says("under shares/data");
     boots.project.write("own/shares/data/apps/env.sh", "export APPS=/data/apps\n");
     finds(boots.run("--stand-ins own"), &[]);
+}
+
+#[test]
+fn harm_to_supplied_files_shows_at_the_first_boot_and_under_any_mount_point() {
+    let mount = "t=$(mktemp -d)\nmount fs-12345678.efs.us-east-1.amazonaws.com:/ $t";
+    for (commands, words) in [
+        ("rsync -a --delete /home/ $t/", "removes the supplied /tmp/tmp."),
+        ("echo new >$t/alice/thesis", "overwrites the supplied"),
+        ("chown -R ubuntu $t", "changes the owner of the supplied"),
+    ] {
+        let Some(boots) = Boots::new() else { return };
+        let boots = boots.script("harms", &format!("{mount}\n{commands}")).script("next", ":");
+        boots.project.write("own/shares/fs-12345678/alice/thesis", "a draft\n").write("own/shares/typo/file", "");
+        let run = finds(boots.run("--scenario boot --stand-ins own"), &["repeated-change"]).says(words);
+        assert_eq!(column(&run.says("shares/typo/file in `Compute`"), "boot"), ["repeated-change", "passed"]);
+    }
+}
+
+#[test]
+fn a_reboot_mounts_fstab_in_the_order_of_its_paths() {
+    let first = "mkdir /data /bound\nmount a.example.com:/ /data\nmkdir /data/home /data/sub
+        mount b.example.com:/ /data/sub\ntouch /data/sub/file
+        printf '%s\\n' '/data/home /bound none bind' 'b.example.com:/ /data/sub nfs' 'a.example.com:/ /data nfs' >>/etc/fstab";
+    let Some(boots) = Boots::new() else { return };
+    let boots = boots.script("first", first).script_with("again", "[[ -e /data/sub/file ]]", every_boot());
+    assert_eq!(column(&finds(boots.run("--scenario reboot"), &[]), "reboot"), ["skipped", "passed"]);
 }

@@ -42,6 +42,7 @@ fn time() {
 fn the_aws_cli() {
     let Some(boots) = boots("aws") else { return };
     let boots = boots.helper("files/a.txt", "one\n", json!({})).helper("files/deep/b.txt", "two\n", json!({}));
+    let boots = boots.helper("tool.sh", "#!/bin/bash\n", json!({}));
     boots.project.write("own/secrets/site/port", "389").write("own/nvidia-smi", "#!/bin/bash\necho \"8 GPUs $*\"\n");
     finds(boots.run("--scenario boot --stand-ins own"), &["ignored-failure"]).says("absent.txt is refused");
 }

@@ -34,6 +34,10 @@ unavailable() {
   fail "${2:-1}" "$COMMAND: a rehearsal cannot play $1"
 }
 
+require_root() {
+  ((EUID == 0)) || fail 1 "$COMMAND: permission denied: only root may do this"
+}
+
 # Sets `program` to the image's own program of this name. The agent keeps a copy of each that a stand-in replaces.
 find_real() {
   local folder
@@ -53,6 +57,16 @@ exec_real() {
 
 # real NAME ARGUMENT...
 real() (exec_real "$@")
+
+# Lets the image's own program refuse an option that it does not know. With --version, it does nothing else.
+# That is given twice, since a last option that lacks its value would take the first.
+check_options() {
+  local program said status
+  find_real "$COMMAND" || return 0
+  said=$(exec_real "$COMMAND" "$@" --version --version 2>&1 </dev/null)
+  status=$?
+  ((status == 0)) || fail "$status" "$said"
+}
 
 # Tells the host if the image lacks a program, since the node may lack it too.
 note_if_lacking() {

@@ -68,6 +68,7 @@ read_request() {
   done
   if ((${#urls[@]} == 0)) || [[ $kind == local || -n $uses_socket ]]; then exec_real "$COMMAND" "$@"; fi
   note_if_lacking "$COMMAND"
+  if [[ " $* " != *' -- '* ]]; then check_options "$@"; fi
 }
 
 # download_really STATUSES ARGUMENT...

@@ -13,8 +13,7 @@ shopt -s dotglob nullglob
 
 # $ROOT is in memory, and these may be large.
 readonly DISK=/.rehearsal-disk
-# What the user has supplied for new shares, by mount point, and the shares themselves.
-# shellcheck disable=SC2034 # The scripts that include this one read them.
+# What the user has supplied for new shares, and the shares themselves.
 readonly SEEDS=$DISK/seeds SHARES=$DISK/shares
 readonly COVERED=$DISK/covered
 readonly MOUNTS=$STATE/mounts
@@ -74,6 +73,25 @@ find_live_folder() {
     fi
   done <"$MOUNTS"
   return 1
+}
+
+# seed STORE POINT
+# Gives a share the files that the user has supplied for it, under its server's name or under its mount point.
+seed() {
+  local name
+  for name in "${1#"$SHARES"}" "$2"; do
+    if [[ ! -d $SEEDS$name || $(<"$SHARES/.seeded") == *"$name"$'\t'"$1"* ]]; then continue; fi
+    mkdir -p "$1"
+    cp -r -n "$SEEDS$name/." "$1"
+    printf '%s\t%s\n' "$name" "$1" >>"$SHARES/.seeded"
+  done
+}
+
+# Whether a process has its working folder or an open file in a mount.
+is_busy() {
+  local used
+  used=$(readlink /proc/[0-9]*/cwd /proc/[0-9]*/fd/* 2>/dev/null)
+  [[ $'\n'$used$'\n' == *$'\n'"$1"[/$'\n']* ]]
 }
 
 record_mount() {

@@ -18,11 +18,18 @@ read_text() {
 }
 
 # watch_written_files PATH...
-# Remembers which files have been written since the node started: in the usual places for settings, and at these paths.
+# Remembers which files have been written since the node started: in the usual places for settings, and at or in these
+# paths.
 watch_written_files() {
-  local path
+  local path named=()
+  for path; do
+    case ${path%/}/ in
+      / | /usr/ | /usr/*bin/ | /usr/lib*/ | /*bin/ | /lib*/) ;;
+      *) named+=("$path" "$path"/*) ;;
+    esac
+  done
   watched=()
-  for path in /etc/** /usr/local/etc/** /var/spool/cron/** /root/* /root/.ssh/* /home/*/* /home/*/.ssh/* "$@"; do
+  for path in /etc/** /usr/local/etc/** /var/spool/cron/** /root/{,.ssh/}* /home/*/{,.ssh/}* "${named[@]}"; do
     if [[ ! $path -ot $STATE/started && -f $path && $path != /etc/mtab ]]; then watched+=("$path"); fi
   done
 }
@@ -42,10 +49,11 @@ list_shares() {
       paths+=("$point"/**)
     fi
   done <"$MOUNTS"
+  while IFS=$'\t' read -r path store; do event seeded "$path" "$store"; done <"$SHARES/.seeded"
   if ((${#paths[@]} > MOST_SHARED_ENTRIES)); then event cut; fi
   for ((start = 0; start < ${#paths[@]} && start < MOST_SHARED_ENTRIES; start += 1000)); do
     while IFS=$'\t' read -r -d '' type mode owner modified size path; do
-      if ((texts < MOST_TEXTS)) && read_text "$path"; then
+      if ((texts < MOST_TEXTS)) && { read_text "$path" || { [[ -L $path ]] && text=$(readlink "$path"); }; }; then
         ((++texts))
         event shared "$path" "$type" "$mode" "$owner" "$modified" "$size" "$text"
       else

@@ -6,13 +6,18 @@
 source /.rehearsal/lib/common.sh
 PATH=$SYSTEM_PATH
 
+readonly KNOWN_OPTIONS=' bucket cli-connect-timeout cli-read-timeout debug delete description dimensions exact-timestamps
+  exclude include key key-id metric-data metric-name name names namespace no-cli-pager no-paginate no-progress
+  no-sign-request only-show-errors output overwrite query quiet recursive region resources secret-id size-only tags
+  tier type unit value version version-id version-stage with-decryption no-with-decryption '
+
 words=()
 declare -A options
 while (($#)); do
   case $1 in
     --*=*) options[${1%%=*}]=${1#*=} ;;
     --recursive | --quiet | --only-show-errors | --no-* | --with-decryption | --overwrite | --delete | \
-      --debug | --version)
+      --exact-timestamps | --size-only | --debug | --version)
       options[$1]=yes
       ;;
     --*)
@@ -114,6 +119,9 @@ copy_from_s3() {
 }
 
 note_if_lacking aws
+for option in "${!options[@]}"; do
+  [[ $KNOWN_OPTIONS == *[[:space:]]"${option#--}"[[:space:]]* ]] || unavailable "the option $option of \`aws $call\`" 252
+done
 if [[ -n ${options[--region]+given} && ! ${options[--region]} =~ ^[a-z]+(-[a-z]+)+-[0-9]+$ ]]; then
   fail 255 "Provided region_name '${options[--region]}' doesn't match a supported format."
 fi

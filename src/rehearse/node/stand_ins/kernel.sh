@@ -24,6 +24,7 @@ is_known_module() {
 
 load() {
   local module=${1//-/_}
+  require_root
   is_known_module "$module" || unavailable "the kernel module $1, which the image lacks"
   event played "the kernel module \`$module\`"
   : >"$STATE/modules/$module"
@@ -78,6 +79,7 @@ is_known_setting() {
 # Fails for a key that is not known. A value that the kernel would refuse sets `status`.
 set_value() {
   local key value current
+  require_root
   read -r key <<<"${1%%=*}"
   read -r value <<<"${1#*=}"
   key=${key//\//.}

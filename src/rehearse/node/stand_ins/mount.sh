@@ -39,7 +39,7 @@ mount_share() {
     return 0
   fi
   if step_fails mount "$source"; then fail 32 "mount.$type: Connection timed out"; fi
-  if [[ ! -d $store && -d $SEEDS$point ]]; then mkdir -p "$store" && cp -a "$SEEDS$point/." "$store"; fi
+  seed "$store" "$point"
   event share "$point"
   attach "$shown" "$point" "$shown_type" "$4" "$store"
   step_succeeded mount "$source"
@@ -84,6 +84,16 @@ mount_one() {
   esac
 }
 
+# systemd mounts a folder before those within it, and a share before a bind mount of it. `mount -a` goes by the file.
+fstab_in_order() {
+  local line binds=()
+  if [[ -z $is_boot ]]; then exec cat /etc/fstab; fi
+  while IFS= read -r line; do
+    if [[ $line =~ [[:space:],]r?bind([[:space:],]|$) ]]; then binds+=("$line"); else printf '%s\n' "$line"; fi
+  done < <(LC_ALL=C sort -s -b -k 2,2 /etc/fstab)
+  printf '%s\n' "${binds[@]}"
+}
+
 # Mounts each line of fstab that is not mounted yet, if it has one of these types. It tells the host of each line
 # that fails.
 mount_all() {
@@ -101,7 +111,7 @@ mount_all() {
       echo "$said" >&2
       event fstab-fails "$line" "$said"
     fi
-  done </etc/fstab
+  done < <(fstab_in_order)
   exit "$status"
 }
 
@@ -159,14 +169,18 @@ play_mount() {
 }
 
 play_umount() {
-  local word path status=0
+  local word path status=0 is_lazy='' mounted
   for word; do
     case $word in
-      -l | -f | -lf | -fl | -v | -R | --lazy | --force | --recursive | --) continue ;;
+      -l | -lf | -fl | --lazy) is_lazy=yes && continue ;;
+      -f | -v | -R | --force | --recursive | --) continue ;;
       -*) unavailable "\`umount $word\`" ;;
     esac
     resolve_path "$word"
-    if ! detach "$path"; then
+    if [[ -z $is_lazy ]] && find_mount "$path" && is_busy "$path"; then
+      echo "umount: $word: target is busy." >&2
+      status=32
+    elif ! detach "$path"; then
       echo "umount: $word: not mounted." >&2
       status=32
     fi

@@ -42,6 +42,7 @@ case $COMMAND:$operation in
     ;;
 esac
 
+if [[ $COMMAND == apt* && " $* " != *' -- '* ]]; then check_options "$@"; fi
 if step_fails package-lock "$LOCK"; then
   if ! waits_for_lock "$@" || step_fails package-lock "$LOCK"; then
     fail 100 'E: Could not get lock /var/lib/dpkg/lock-frontend. It is held by process 999 (unattended-upgr)'

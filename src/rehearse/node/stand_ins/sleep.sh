@@ -83,6 +83,7 @@ else
     wait_really "$share"
     ((total -= share))
   fi
+  if [[ -n $has_background ]] && ((total > 0)); then event hurried; fi
 fi
 
 # `timeout` has left its deadline here. It takes the signal ALRM to mean that the time is up.

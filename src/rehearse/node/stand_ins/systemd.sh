@@ -115,6 +115,10 @@ act_on() {
   local verb=$1 unit=$2 file state
   [[ $unit =~ \.(service|socket|timer|path|target|mount|automount|slice)$ ]] || unit+=.service
   case $verb in
+    is-* | list-* | status | cat | show) ;;
+    *) require_root ;;
+  esac
+  case $verb in
     mask) ln -sf /dev/null "/etc/systemd/system/$unit" && return ;;
     unmask) if [[ /etc/systemd/system/$unit -ef /dev/null ]]; then rm "/etc/systemd/system/$unit"; fi && return ;;
   esac
@@ -168,6 +172,9 @@ while (($#)); do
     -q | --quiet) exec >/dev/null ;;
     --version) echo 'systemd 255 (a stand-in)' && exit ;;
     -t | --type | -p | --property | -n | --lines | --state | -s | --signal) shift ;;
+    --type=* | --property=* | --lines=* | --state=* | --signal=* | --no-pager | --no-block | --no-legend | \
+      --no-reload | --no-ask-password | --all | --full | --plain | --force | --runtime | --system | --wait | --value) ;;
+    --*) unavailable "the option $1 of systemctl" ;;
     -*) ;;
     *) words+=("$1") ;;
   esac
