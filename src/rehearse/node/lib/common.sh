@@ -62,7 +62,8 @@ real() (exec_real "$@")
 # That is given twice, since a last option that lacks its value would take the first.
 check_options() {
   local program said status
-  find_real "$COMMAND" || return 0
+  # A run with faults makes the calls that the first boot has made.
+  if [[ -s $STATE/faults ]] || ! find_real "$COMMAND"; then return 0; fi
   said=$(exec_real "$COMMAND" "$@" --version --version 2>&1 </dev/null)
   status=$?
   ((status == 0)) || fail "$status" "$said"
