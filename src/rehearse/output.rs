@@ -82,14 +82,20 @@ impl Cell {
     }
 }
 
+/// An action with its node, and its cell for each scenario that was asked for.
+struct Row<'a> {
+    node: &'a NodePlan,
+    action: &'a PlannedAction,
+    cells: Vec<(Scenario, Cell)>,
+}
+
 impl Rehearsal {
-    /// Each action with its node, and its cell for each scenario that was asked for.
-    fn rows(&self) -> Vec<(&NodePlan, &PlannedAction, Vec<(Scenario, Cell)>)> {
+    fn rows(&self) -> Vec<Row<'_>> {
         let mut rows = Vec::new();
         for (node, cells) in self.plan.nodes.iter().zip(&self.cells) {
             for (action, cells) in node.actions.iter().zip(cells) {
                 let cell = |scenario: &Scenario| (*scenario, cells.get(scenario).cloned().unwrap_or_default());
-                rows.push((node, action, self.scenarios.iter().map(cell).collect()));
+                rows.push(Row { node, action, cells: self.scenarios.iter().map(cell).collect() });
             }
         }
         rows
@@ -99,7 +105,7 @@ impl Rehearsal {
     pub fn to_table(&self) -> String {
         let headings = self.scenarios.iter().map(|scenario| scenario.word().to_uppercase());
         let mut lines = vec![Vec::from_iter(["GROUP".into(), "ACTION".into()].into_iter().chain(headings))];
-        for (node, action, cells) in self.rows() {
+        for Row { node, action, cells } in self.rows() {
             let groups = match &node.groups[..] {
                 [first, rest @ ..] if rest.len() > 2 => format!("{first} and {} more", rest.len()),
                 few => few.join(", "),
@@ -118,7 +124,7 @@ impl Rehearsal {
     /// The JSON report, with `actions` and `made_up` added.
     pub fn to_json(&self) -> String {
         let mut actions = Vec::new();
-        for (node, action, cells) in self.rows() {
+        for Row { node, action, cells } in self.rows() {
             let mut entry = action_json(node, action);
             let cells = cells.iter().map(|(scenario, cell)| (scenario.word().into(), json!(cell.words())));
             entry["scenarios"] = Map::from_iter(cells).into();
