@@ -1,20 +1,20 @@
 //! Where the AWS clients get their Region, endpoint, credentials and retry settings.
 
-use std::panic::AssertUnwindSafe;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use aws_config::SdkConfig;
 use aws_credential_types::credential_feature::AwsCredentialFeature;
 use aws_credential_types::provider::error::CredentialsError;
-use aws_sdk_s3::config::retry::{RetryConfig, RetryPartition, TokenBucket};
+use aws_sdk_s3::config::retry::{RetryConfig, RetryMode, RetryPartition, TokenBucket};
 use aws_sdk_s3::config::timeout::TimeoutConfig;
 use aws_sdk_s3::config::{
     BehaviorVersion, Builder, Credentials, IdentityCache, ProvideCredentials, Region, RequestChecksumCalculation,
     ResponseChecksumValidation, SharedCredentialsProvider, StalledStreamProtectionConfig,
 };
 use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
+use aws_types::os_shim_internal::{Env, Fs};
 use aws_types::service_config::ServiceConfigKey;
-use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use tracing::debug;
 
@@ -169,7 +169,7 @@ pub async fn regional_sdk_config(service: &str, region: Option<&str>) -> Result<
     }
     working_credentials(&config).await.map_err(unusable)?;
     let timeouts = TimeoutConfig::builder().operation_attempt_timeout(ATTEMPT_TIME).build();
-    Ok(config.to_builder().retry_config(retry_config(&config)).timeout_config(timeouts).build())
+    Ok(config.to_builder().timeout_config(timeouts).build())
 }
 
 /// The usual AWS settings. A Region given here overrides theirs.
@@ -181,35 +181,46 @@ async fn load_sdk_config(region: Option<&str>) -> Result<SdkConfig, StoreError> 
     if let Some(client) = tls::client_for_ca_bundle().await? {
         loader = loader.http_client(client);
     }
-    // The SDK panics at a retry setting that it does not know, such as the AWS CLI's mode `legacy`.
-    AssertUnwindSafe(loader.load()).catch_unwind().await.map_err(|_| {
-        let remedy = "set AWS_RETRY_MODE to `standard` or `adaptive`, and AWS_MAX_ATTEMPTS to 1 or more";
-        StoreError::Unreachable(format!("the AWS SDK refuses its settings; {remedy}"))
-    })
+    Ok(loader.retry_config(user_retry_config().await?).load().await)
 }
 
-/// The user's retry settings, or else more attempts than the SDK makes by default.
-fn retry_config(config: &SdkConfig) -> RetryConfig {
-    let retry = config.retry_config().cloned().unwrap_or_else(RetryConfig::standard);
-    if is_set(config, "AWS_MAX_ATTEMPTS", "max_attempts") {
-        retry
-    } else {
-        retry.with_max_attempts(DEFAULT_MAX_ATTEMPTS)
+/// A setting from the environment, or else from the profile.
+pub(super) async fn user_setting(variable_name: &str, profile_key: &str) -> Option<String> {
+    if let Some(value) = variable(variable_name) {
+        return Some(value);
     }
+    let profiles = aws_config::profile::load(&Fs::real(), &Env::real(), &Default::default(), None).await.ok()?;
+    profiles.get(profile_key).map(String::from)
+}
+
+/// The SDK would read these settings itself, but it panics at one that it does not know, such as the AWS CLI's `legacy`.
+async fn user_retry_config() -> Result<RetryConfig, StoreError> {
+    let mode = match user_setting("AWS_RETRY_MODE", "retry_mode").await.as_deref() {
+        None | Some("legacy") => RetryMode::Standard,
+        Some(mode) => mode.parse().map_err(|_| {
+            let remedy = "set AWS_RETRY_MODE, or the profile's `retry_mode`, to `standard` or `adaptive`";
+            StoreError::Unreachable(format!("there is no retry mode `{mode}`; {remedy}"))
+        })?,
+    };
+    let attempts = match user_setting("AWS_MAX_ATTEMPTS", "max_attempts").await {
+        None => DEFAULT_MAX_ATTEMPTS,
+        Some(attempts) => attempts.parse().map(NonZeroU32::get).map_err(|_| {
+            let remedy = "set AWS_MAX_ATTEMPTS, or the profile's `max_attempts`, to 1 or more";
+            StoreError::Unreachable(format!("a request cannot be made `{attempts}` times; {remedy}"))
+        })?,
+    };
+    Ok(RetryConfig::standard().with_retry_mode(mode).with_max_attempts(attempts))
+}
+
+fn retry_config(config: &SdkConfig) -> RetryConfig {
+    config.retry_config().cloned().unwrap_or_else(RetryConfig::standard)
 }
 
 /// Whether the settings name an endpoint, for all services or for S3 alone.
 fn has_custom_endpoint(config: &SdkConfig) -> bool {
-    config.endpoint_url().is_some() || is_set(config, "AWS_ENDPOINT_URL", "endpoint_url")
-}
-
-/// Whether the environment or the profile has a setting, for all services or for S3 alone.
-fn is_set(config: &SdkConfig, variable: &str, profile_key: &str) -> bool {
-    let key = ServiceConfigKey::builder().service_id("S3").env(variable).profile(profile_key).build();
-    match (config.service_config(), key) {
-        (Some(services), Ok(key)) => services.load_config(key).is_some(),
-        _ => false,
-    }
+    let key = ServiceConfigKey::builder().service_id("S3").env("AWS_ENDPOINT_URL").profile("endpoint_url").build();
+    let for_s3 = config.service_config().zip(key.ok()).and_then(|(services, key)| services.load_config(key));
+    config.endpoint_url().is_some() || for_s3.is_some()
 }
 
 /// Loads the credentials once, so that having none is not mistaken for a failure of the network.

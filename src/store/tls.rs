@@ -6,16 +6,15 @@ use aws_sdk_s3::config::SharedHttpClient;
 use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore, rustls_provider::CryptoMode};
 use aws_smithy_http_client::{Builder, Connector};
-use aws_types::os_shim_internal::{Env, Fs};
 use rustls::RootCertStore;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 
-use super::settings::variable;
+use super::settings::user_setting;
 use crate::model::StoreError;
 
 /// A client that trusts the user's bundle in place of the system's certificates, if a bundle is set.
 pub async fn client_for_ca_bundle() -> Result<Option<SharedHttpClient>, StoreError> {
-    let Some(path) = bundle_path().await else { return Ok(None) };
+    let Some(path) = user_setting("AWS_CA_BUNDLE", "ca_bundle").await else { return Ok(None) };
     tracing::debug!("trusting the certificates in {path}");
     let context = read_bundle(&path).map_err(|error| {
         let remedy = "set AWS_CA_BUNDLE, or the profile's `ca_bundle`, to a file of PEM certificates";
@@ -28,14 +27,6 @@ pub async fn client_for_ca_bundle() -> Result<Option<SharedHttpClient>, StoreErr
         connector.set_sleep_impl(components.and_then(|components| components.sleep_impl()));
         connector.tls_provider(Provider::Rustls(CryptoMode::AwsLc)).tls_context(context.clone()).build()
     })))
-}
-
-async fn bundle_path() -> Option<String> {
-    if let Some(path) = variable("AWS_CA_BUNDLE") {
-        return Some(path);
-    }
-    let profiles = aws_config::profile::load(&Fs::real(), &Env::real(), &Default::default(), None).await.ok()?;
-    profiles.get("ca_bundle").map(String::from)
 }
 
 fn read_bundle(path: &str) -> Result<TlsContext, Box<dyn Error>> {

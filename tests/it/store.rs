@@ -84,13 +84,15 @@ fn verify_with(stub: &Stub, variable: &str, value: &str) -> Run {
 #[test]
 fn the_aws_settings_give_the_number_of_attempts() {
     let project = Project::empty();
-    project.write("config", "[default]\nmax_attempts = 3\n");
+    project.write("config", "[default]\nmax_attempts = 3\nretry_mode = legacy\n");
     let config = project.path("config").display().to_string();
     for (variable, value, expected) in [
         ("AWS_MAX_ATTEMPTS", "1", 1),
         ("AWS_MAX_ATTEMPTS", "6", 6),
         ("AWS_CONFIG_FILE", &config, 3),
         ("AWS_RETRY_MODE", "adaptive", 5),
+        ("AWS_RETRY_MODE", "legacy", 5),
+        ("AWS_RETRY_MODE", "", 5),
     ] {
         for answer in [Answer::error(500, "InternalError"), Answer::CutShort] {
             let stub = published();
@@ -118,9 +120,11 @@ fn a_single_attempt_still_follows_a_redirect() {
 }
 
 #[test]
-fn a_retry_setting_that_the_sdk_refuses_gets_a_remedy() {
-    for (variable, value) in [("AWS_RETRY_MODE", "legacy"), ("AWS_MAX_ATTEMPTS", "0")] {
-        verify_with(&published(), variable, value).exits(2).says("set AWS_RETRY_MODE to `standard` or `adaptive`");
+fn a_retry_setting_that_makes_no_sense_gets_a_remedy() {
+    for (variable, value) in [("AWS_RETRY_MODE", "eager"), ("AWS_MAX_ATTEMPTS", "0"), ("AWS_MAX_ATTEMPTS", "many")] {
+        let run = verify_with(&published(), variable, value).exits(2);
+        let run = run.says(&format!("`{value}`")).says(&format!("set {variable}, or the profile's"));
+        assert!(!run.stderr.contains("panicked"), "{}", run.stderr);
     }
 }
 
