@@ -3,7 +3,7 @@
 //! A change to one must be made to the other. A test compares them.
 
 use super::violation::Violation;
-use crate::model::{Keyword, OnError, Stage};
+use crate::model::{Keyword, OnError, Rule, Stage};
 use crate::native::{LOCATION, ON_ERROR, PROPERTY, SCRIPT_SOURCE, STAGES};
 use crate::template::Node;
 
@@ -11,6 +11,10 @@ const MOUNT_BEFORE_READY: &str = "it mounts a file system in NodeReady, when job
     Fix: run it in the stage NodeBootstrapped";
 const LOGS_BEFORE_TERMINATE: &str = "its failure terminates the node, and nothing before it ships the logs that would \
     say why. Fix: run aws/configure-cloudwatch-logs:1.0.0 first, with OnError CONTINUE";
+
+pub fn is_baseline_rule(rule: &Rule) -> bool {
+    matches!(rule.id(), "guard:mount_before_ready" | "guard:logs_before_terminate")
+}
 
 /// An action whose location is text. The rules pass over any other.
 struct LocatedAction<'a> {

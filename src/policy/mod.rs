@@ -13,6 +13,7 @@ mod violation;
 
 use tokio::sync::OnceCell;
 
+pub use baseline::is_baseline_rule;
 pub use files::RuleLocation;
 pub use sandbox::serve_if_asked;
 pub use unseen::unchecked;

@@ -3,7 +3,8 @@
 //! A family's file has a section `## id` for each rule: a paragraph of one sentence, more on what it
 //! means, a paragraph that opens with [`REMEDY`], and after [`EXAMPLE`] an example that runs as a test.
 
-use crate::model::{Family, Rule};
+use crate::model::{Family, Rule, Severity};
+use crate::policy;
 
 /// Stands for every Guard rule.
 pub const ANY_GUARD_RULE: &str = "guard:NAME";
@@ -58,7 +59,8 @@ fn unwrapped(prose: &str) -> String {
 /// The rule's whole text, in Markdown.
 pub fn page(rule: &Rule) -> String {
     let text = Text::of(rule).0.replace(EXAMPLE, &format!("{EXAMPLE} Lines marked `-` fail; those marked `+` pass."));
-    format!("# {} ({})\n\n{text}\n", super::printable(rule.id()), rule.severity())
+    let severity = if policy::is_baseline_rule(rule) { Severity::Note } else { rule.severity() };
+    format!("# {} ({severity})\n\n{text}\n", super::printable(rule.id()))
 }
 
 /// A line for each rule, under the titles of the families.

@@ -65,6 +65,15 @@ fn each_example_fails_and_passes_as_it_says() {
 }
 
 #[test]
+fn a_built_in_guard_rule_is_explained_with_its_own_severity() {
+    for (name, severity) in
+        [("mount_before_ready", "note"), ("logs_before_terminate", "note"), ("script_has_checksum", "error")]
+    {
+        assert!(page(&format!("guard:{name}")).starts_with(&format!("# guard:{name} ({severity})\n")), "{name}");
+    }
+}
+
+#[test]
 fn any_guard_rule_is_explained_by_its_family() {
     assert_eq!(page("guard:pinned").replacen("guard:pinned", "guard:NAME", 1), page("guard:NAME"));
 }
