@@ -2,11 +2,14 @@
 //!
 //! It is `reads.py` on the macro's own runtime and S3 client, set up as cheaply as they allow.
 
+#[path = "../../src/store/crypto.rs"]
+mod crypto;
+
 use std::env;
 
 use aws_sdk_s3::Client;
 use aws_sdk_s3::config::{BehaviorVersion, Credentials, IdentityCache, Region, ResponseChecksumValidation};
-use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
+use aws_smithy_http_client::tls::Provider;
 use futures::future::try_join_all;
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::Deserialize;
@@ -35,7 +38,8 @@ struct Helper {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
     let (id, secret) = (env::var("AWS_ACCESS_KEY_ID")?, env::var("AWS_SECRET_ACCESS_KEY")?);
-    let http = aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(CryptoMode::AwsLc)).build_https();
+    let http =
+        aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(crypto::crypto_mode())).build_https();
     let config = aws_sdk_s3::Config::builder()
         .behavior_version(BehaviorVersion::latest())
         .region(Region::new(env::var("AWS_REGION")?))

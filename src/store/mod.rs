@@ -5,6 +5,7 @@
 
 mod attempts;
 mod bucket;
+mod crypto;
 mod disk;
 mod expiry;
 mod object;

@@ -12,12 +12,13 @@ use aws_sdk_s3::config::{
     BehaviorVersion, Builder, Credentials, IdentityCache, ProvideCredentials, Region, RequestChecksumCalculation,
     ResponseChecksumValidation, SharedCredentialsProvider, StalledStreamProtectionConfig,
 };
-use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
+use aws_smithy_http_client::tls::Provider;
 use aws_types::os_shim_internal::{Env, Fs};
 use aws_types::service_config::ServiceConfigKey;
 use futures::future::LocalBoxFuture;
 use tracing::debug;
 
+use super::crypto::crypto_mode;
 use super::retry::{DEFAULT_MAX_ATTEMPTS, MAX_SILENCE, root_cause};
 use super::s3_error::ExtraRetries;
 use super::tls;
@@ -126,7 +127,7 @@ pub fn lambda_sdk_config(service: &str) -> SdkConfig {
     let http = aws_smithy_http_client::Builder::new();
     let http = match &endpoint {
         Some(url) if url.starts_with("http://") => http.build_http(),
-        _ => http.tls_provider(Provider::Rustls(CryptoMode::AwsLc)).build_https(),
+        _ => http.tls_provider(Provider::Rustls(crypto_mode())).build_https(),
     };
     let is_on = |name| variable(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
     let mut config = SdkConfig::builder()

@@ -42,6 +42,7 @@ mod soak;
 mod status;
 mod store;
 mod support;
+mod tls;
 mod transform;
 mod unchecked;
 mod user_data;

@@ -1,18 +1,14 @@
-//! How reads fare when S3 or a web server redirects, refuses, throttles, stalls or cuts a body short.
+//! How reads fare when S3 redirects, refuses, throttles, stalls or cuts a body short.
 
-use std::io::{self, BufRead, BufReader, Write};
-use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
-use std::thread;
 use std::time::Duration;
 
 use crate::support::cli::{Cli, Run};
 use crate::support::emulator::Emulator;
 use crate::support::pcs::Pcs;
-use crate::support::process::{self, LOOPBACK, Server};
 use crate::support::project::Project;
 use crate::support::publisher::sha256;
+use crate::support::repository;
 use crate::support::stub::{Answer, Stub};
-use crate::support::{repository, tools};
 
 const OBJECT: &str = "group.yaml";
 
@@ -200,7 +196,7 @@ fn the_version_id_null_is_never_pinned() {
 }
 
 /// A template with one node group that runs these actions.
-fn group(actions: &str) -> String {
+pub fn group(actions: &str) -> String {
     let settings = "Transform: PcsLifecycle\nMetadata: {PcsLifecycle: {Source: 's3://assets/site/'}}";
     let group = format!("{{Type: 'AWS::PCS::ComputeNodeGroup', Properties: {{NodeLifecycleActions: [{actions}]}}}}");
     format!("{settings}\nResources:\n  Group: {group}\n")
@@ -237,79 +233,6 @@ fn forty_reads_that_fail_together_are_all_retried() {
     }
     project.cli("expand - --online").stdin(template).endpoint(&stub.endpoint()).run().exits(0);
     assert_eq!(stub.requests().len(), 1 + 40 * 4);
-}
-
-/// Starts an HTTPS proxy that connects every client to `server`, and gives its URL.
-///
-/// PCS refuses the host `localhost`, and with a proxy a longer name is never looked up.
-fn proxy_to(server: SocketAddr) -> String {
-    let listener = TcpListener::bind((LOOPBACK, 0)).unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    thread::spawn(move || {
-        for mut client in listener.incoming().flatten() {
-            // The CONNECT request ends with an empty line.
-            BufReader::new(&client).lines().map_while(Result::ok).find(String::is_empty);
-            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
-            let upstream = TcpStream::connect(server).unwrap();
-            for (from, to) in [(&client, &upstream), (&upstream, &client)] {
-                let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
-                thread::spawn(move || {
-                    let _ = io::copy(&mut from, &mut to);
-                    let _ = to.shutdown(Shutdown::Write);
-                });
-            }
-        }
-    });
-    url
-}
-
-/// Starts `openssl s_server` in a folder, as `web.localhost`. Its certificate is `cert.pem` there.
-fn tls_server(site: &Project, mode: &str) -> Option<(Server, SocketAddr)> {
-    let (openssl, [address]) = (tools::find("openssl")?, process::free_addresses(LOOPBACK));
-    let certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
-                   -subj /CN=web.localhost -addext subjectAltName=DNS:web.localhost \
-                   -addext basicConstraints=CA:FALSE";
-    Cli::program(&openssl, certify).folder(site.path("")).run().exits(0);
-    let server = Server::start(|command| {
-        let serve = ["s_server", "-quiet", mode, "-cert", "cert.pem", "-key", "key.pem", "-accept"];
-        command.arg(openssl).args(serve).arg(address.to_string()).current_dir(site.path(""));
-    });
-    server.wait_until(|| TcpStream::connect(address).is_ok());
-    Some((server, address))
-}
-
-#[test]
-fn a_script_on_the_web_is_read_over_https_within_limits() {
-    let site = Project::empty();
-    let Some((_server, address)) = tls_server(&site, "-HTTP") else { return };
-    let script = "#!/bin/sh\n";
-    let answer =
-        |status: &str, body: &str| format!("HTTP/1.0 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
-    for (name, answer) in [
-        ("good", answer("200 OK", script)),
-        ("other", answer("200 OK", "other")),
-        ("gone", answer("404 Not Found", "")),
-        ("moved", answer("302 Found\r\nLocation: /good.sh", "")),
-        ("plain", answer(&format!("302 Found\r\nLocation: http://{address}/good.sh"), "")),
-        ("huge", "HTTP/1.0 200 OK\r\nContent-Length: 9999999\r\n\r\n".into()),
-    ] {
-        site.write(&format!("{name}.sh"), answer)
-            .write(&format!("{name}.sh.sha256"), "HTTP/1.0 404 No\r\nContent-Length: 0\r\n\r\n");
-    }
-    let proxy = proxy_to(address);
-    let check = |name: &str| {
-        let action =
-            format!("{{Script: 'https://web.localhost:{}/{name}.sh', Checksum: {}}}", address.port(), sha256(script));
-        site.cli("check - --online --format json").env("HTTPS_PROXY", &proxy).stdin(group(&action))
-    };
-    let trusting = |name: &str| check(name).env("SSL_CERT_FILE", site.path("cert.pem")).run();
-    trusting("good").exits(0);
-    trusting("moved").exits(0);
-    trusting("other").exits(1).finding("wrong-pin");
-    trusting("gone").exits(1).finding("missing-object");
-    trusting("huge").exits(1).finding("script-size");
-    trusting("plain").says("scheme");
-    check("good").run().says("certificate");
 }
 
 #[test]
@@ -355,28 +278,6 @@ fn the_credentials_of_aws_login_sign_the_requests() {
     let verify = verify.env("AWS_CONFIG_FILE", home.path("config"));
     verify.without("AWS_ACCESS_KEY_ID").without("AWS_SECRET_ACCESS_KEY").run().exits(0);
     assert!(stub.requests()[0].header("authorization").unwrap().contains("Credential=from-login/"));
-}
-
-/// The server answers every request with a page of its own, so a damaged manifest shows that it was trusted.
-#[test]
-fn a_ca_bundle_is_trusted_through_a_proxy_too() {
-    let site = Project::empty();
-    let Some((_server, address)) = tls_server(&site, "-www") else { return };
-    let endpoint = format!("https://web.localhost:{}", address.port());
-    let verify = || {
-        let verify = site.cli("verify s3://assets/site/").endpoint(&endpoint);
-        verify.env("HTTPS_PROXY", proxy_to(address)).env("AWS_MAX_ATTEMPTS", "1")
-    };
-    site.write("config", "[default]\nca_bundle = cert.pem\n");
-    site.write("broken.pem", "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n");
-    verify().run().exits(2).says("certificate");
-    verify().env("AWS_CA_BUNDLE", "cert.pem").run().exits(1).says("manifest.json is damaged");
-    verify().env("AWS_CONFIG_FILE", site.path("config")).run().exits(1).says("manifest.json is damaged");
-    for unfit in ["absent.pem", "key.pem", "broken.pem"] {
-        let run =
-            verify().env("AWS_CA_BUNDLE", unfit).run().exits(2).says(&format!("the CA bundle {unfit} cannot be used"));
-        assert!(!run.stderr.contains("panicked"), "{run}");
-    }
 }
 
 /// The SDK refuses FIPS together with another endpoint, which shows that the setting reaches it and sends nothing.
