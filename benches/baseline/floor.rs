@@ -37,6 +37,7 @@ struct Helper {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
+    crypto::prepare_tls();
     let (id, secret) = (env::var("AWS_ACCESS_KEY_ID")?, env::var("AWS_SECRET_ACCESS_KEY")?);
     let http =
         aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(crypto::crypto_mode())).build_https();

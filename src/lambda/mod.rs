@@ -19,7 +19,7 @@ pub use event::Request;
 pub use kind::{EventKind, UnknownEvent};
 pub use transform::{Reply, respond};
 
-use crate::{limits, policy};
+use crate::{limits, policy, store};
 use setup::{Setup, WATCH};
 use watch::Watched;
 
@@ -45,6 +45,7 @@ pub fn run_lambda() -> ExitCode {
         return ExitCode::from(2);
     }
     log::hide_panic_messages();
+    store::prepare_tls();
     let served =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
             let setup = Setup::from_environment();

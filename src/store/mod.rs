@@ -22,6 +22,7 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
+pub use crypto::prepare_tls;
 pub use expiry::ExpiryRule;
 pub use object::{Encryption, Payload, Precondition, PutOutcome, Upload, WriteOptions};
 pub use object_store::{Address, ObjectStore};

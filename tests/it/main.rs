@@ -5,6 +5,7 @@ mod agreement;
 mod arguments;
 mod boot_scripts;
 mod brevity;
+mod build_settings;
 mod cases;
 mod deployment;
 mod diff;
