@@ -4,13 +4,15 @@
 
 #[path = "../../src/store/crypto.rs"]
 mod crypto;
+#[path = "../../src/store/pace.rs"]
+mod pace;
 
 use std::env;
 
 use aws_sdk_s3::Client;
 use aws_sdk_s3::config::{BehaviorVersion, Credentials, IdentityCache, Region, ResponseChecksumValidation};
 use aws_smithy_http_client::tls::Provider;
-use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt};
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -74,7 +76,8 @@ async fn handle(s3: &Client, mut event: Value) -> Result<Value, Error> {
             keys.extend(helpers.into_iter().map(|helper| helper.key));
         }
     }
-    for body in try_join_all(keys.iter().map(|key| read(key))).await? {
+    let reads = pace::paced(&keys).map(|key| read(key)).buffer_unordered(keys.len());
+    for body in reads.try_collect::<Vec<_>>().await? {
         std::hint::black_box(Sha256::digest(body));
     }
     Ok(json!({"requestId": event["requestId"].take(), "status": "success", "fragment": event["fragment"].take()}))

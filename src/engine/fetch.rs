@@ -13,7 +13,7 @@ use crate::limits;
 use crate::manifest::Catalog;
 use crate::model::{Location, Reader};
 use crate::problem::Problem;
-use crate::store::{ReadOptions, Request, Store, StoreError};
+use crate::store::{ReadOptions, Request, Store, StoreError, paced};
 
 /// Enough for one round trip with every script and helper of a large cluster.
 const AT_ONCE: usize = 128;
@@ -70,8 +70,8 @@ impl FetchCache {
             return Err(format!("the template needs {count} objects, and the limit is {}", limits::OBJECTS));
         }
         let new: Vec<_> = wanted.iter().filter(|(request, _)| !self.objects.borrow().contains_key(*request)).collect();
-        let mut reads =
-            iter(new).map(|(request, is_helper)| fetch_object(store, request, *is_helper)).buffer_unordered(AT_ONCE);
+        let reads = paced(new).map(|(request, is_helper)| fetch_object(store, request, *is_helper));
+        let mut reads = Box::pin(reads.buffer_unordered(AT_ONCE));
         let mut total = 0;
         while let Some((request, answer)) = reads.next().await {
             total += match &answer {
