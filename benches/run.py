@@ -1,6 +1,7 @@
 """Prints each figure beside its baseline from the same run. `scripts/benchmark` builds what it needs."""
 
 import argparse
+import platform
 import re
 import shutil
 import subprocess
@@ -16,10 +17,10 @@ from tempfile import TemporaryDirectory
 import inputs
 from servers import NO_S3, ROOT, S3, TOOLS, Delay, environment, function, minio
 
-RELEASE = ROOT / "target/release"
-PROGRAM = str(RELEASE / "pcs-lifecycle")
-MACRO = [str(RELEASE / "pcs-lifecycle-macro")]
-FLOOR = [str(RELEASE / "examples/floor")]
+PROGRAM = str(ROOT / "target/release/pcs-lifecycle")
+FOR_LAMBDA = ROOT / f"target/{platform.machine()}-unknown-linux-gnu/release"
+MACRO = [str(FOR_LAMBDA / "pcs-lifecycle-macro")]
+FLOOR = [str(FOR_LAMBDA / "examples/floor")]
 PYTHON = [str(TOOLS / "python-boto3"), "-m", "awslambdaric", "reads.handler"]
 # cloudformation-validate's package is a library, with no command.
 VALIDATE = """
