@@ -38,13 +38,19 @@ fn proxy_to(server: SocketAddr) -> String {
     url
 }
 
-/// Starts `openssl s_server` in a folder, as `web.localhost` and on loopback. Its certificate is `cert.pem` there.
-fn tls_server(site: &Project, options: &str) -> Option<(Server, SocketAddr)> {
-    let (openssl, [address]) = (tools::find("openssl")?, process::free_addresses(LOOPBACK));
+/// A folder with `key.pem` and `cert.pem`, for `web.localhost` and for loopback.
+fn certified_site() -> Option<Project> {
+    let (openssl, site) = (tools::find("openssl")?, Project::empty());
     let certify = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem \
                    -subj /CN=web.localhost -addext subjectAltName=DNS:web.localhost,IP:127.0.0.1 \
                    -addext basicConstraints=CA:FALSE";
     Cli::program(&openssl, certify).folder(site.path("")).run().exits(0);
+    Some(site)
+}
+
+/// Starts `openssl s_server` in a folder from [`certified_site`].
+fn tls_server(site: &Project, options: &str) -> Option<(Server, SocketAddr)> {
+    let (openssl, [address]) = (tools::find("openssl")?, process::free_addresses(LOOPBACK));
     let server = Server::start(|command| {
         let serve = format!("s_server -quiet {options} -cert cert.pem -key key.pem -accept {address}");
         command.arg(openssl).args(serve.split(' ')).current_dir(site.path(""));
@@ -55,7 +61,7 @@ fn tls_server(site: &Project, options: &str) -> Option<(Server, SocketAddr)> {
 
 #[test]
 fn a_script_on_the_web_is_read_over_https_within_limits() {
-    let site = Project::empty();
+    let Some(site) = certified_site() else { return };
     let Some((_server, address)) = tls_server(&site, "-HTTP") else { return };
     let script = "#!/bin/sh\n";
     let answer =
@@ -90,7 +96,7 @@ fn a_script_on_the_web_is_read_over_https_within_limits() {
 /// The server answers every request with a page of its own, so a damaged manifest shows that it was trusted.
 #[test]
 fn a_ca_bundle_is_trusted_through_a_proxy_too() {
-    let site = Project::empty();
+    let Some(site) = certified_site() else { return };
     let Some((_server, address)) = tls_server(&site, "-www") else { return };
     let endpoint = format!("https://web.localhost:{}", address.port());
     let verify = || {
@@ -118,10 +124,8 @@ fn transform(server: SocketAddr, trusted: &Project) -> Option<String> {
 
 #[test]
 fn the_function_reads_only_from_a_server_that_it_trusts() {
-    let (site, stranger) = (Project::empty(), Project::empty());
-    let (Some((_server, address)), Some(_other)) = (tls_server(&site, "-www"), tls_server(&stranger, "-www")) else {
-        return;
-    };
+    let (Some(site), Some(stranger)) = (certified_site(), certified_site()) else { return };
+    let Some((_server, address)) = tls_server(&site, "-www") else { return };
     let (Some(trusting), Some(wary)) = (transform(address, &site), transform(address, &stranger)) else { return };
     assert!(trusting.contains("manifest.json is damaged"), "{trusting}");
     assert!(wary.contains("certificate") && !wary.contains("damaged"), "{wary}");
@@ -129,9 +133,9 @@ fn the_function_reads_only_from_a_server_that_it_trusts() {
 
 #[test]
 fn the_function_reads_from_a_server_that_has_only_one_curve() {
+    let Some(site) = certified_site() else { return };
     for version in ["-tls1_2", "-tls1_3"] {
         for curve in ["X25519", "P-256", "P-384"] {
-            let site = Project::empty();
             let Some((_server, address)) = tls_server(&site, &format!("-www {version} -groups {curve}")) else {
                 return;
             };
@@ -162,8 +166,7 @@ fn offer(connect: impl FnOnce(SocketAddr) -> Option<String>) -> Option<(Vec<Name
 /// The command keeps the SDK's own settings, so it shows what those are.
 #[test]
 fn the_function_offers_what_the_sdk_does_but_with_x25519_second() {
-    let site = Project::empty();
-    let Some(_for_its_certificate) = tls_server(&site, "-www") else { return };
+    let Some(site) = certified_site() else { return };
     let Some((groups, ciphers)) = offer(|address| transform(address, &site)) else { return };
     let verify = |address| site.cli("verify s3://assets/site/").endpoint(&format!("https://{address}"));
     let (sdk_groups, sdk_ciphers) =
