@@ -262,14 +262,12 @@ fn with_whole_dynamic_references(text: Text, scope: &Scope, at: &Cursor) -> Text
 /// Each way to join the parts, or nothing if there are too many or one is no string. A text is
 /// `None` while every part so far was absent.
 fn combinations(parts: &[Cases], separator: &Text) -> Option<Vec<(Condition, Option<Text>)>> {
+    if is_too_large(parts, separator) {
+        return None;
+    }
     let mut texts = vec![(Condition::TRUE, None::<Text>)];
-    let mut weight = 0;
     for part in parts {
-        weight += separator.weight() + part.texts().map(|(_, text)| text.weight()).max().unwrap_or(0);
-        if weight > MOST_TEXT || texts.len() * part.0.len() > MOST_CASES {
-            return None;
-        }
-        let mut longer = Vec::new();
+        let mut longer = Vec::with_capacity(texts.len() * part.0.len());
         for (when, start) in texts {
             for (case, mut text) in part.0.iter().zip(std::iter::repeat_n(start, part.0.len())) {
                 match (&case.value, &mut text) {
@@ -284,4 +282,17 @@ fn combinations(parts: &[Cases], separator: &Text) -> Option<Vec<(Condition, Opt
         texts = longer;
     }
     Some(texts)
+}
+
+/// Whether joining the parts would give too many cases, or too much text in one.
+fn is_too_large(parts: &[Cases], separator: &Text) -> bool {
+    let (mut cases, mut weight) = (1, 0);
+    for part in parts {
+        cases *= part.0.len();
+        weight += separator.weight() + part.texts().map(|(_, text)| text.weight()).max().unwrap_or(0);
+        if cases > MOST_CASES || weight > MOST_TEXT {
+            return true;
+        }
+    }
+    false
 }

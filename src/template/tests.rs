@@ -90,6 +90,24 @@ Tree: {Name: !Sub 'node-${Size}', Extra: !If [Large, [1, !GetAtt A.B], !Ref 'AWS
 }
 
 #[test]
+fn past_its_limit_a_joined_text_is_followed_for_this_deployment_alone() {
+    let joined = |count: usize| {
+        let template = format!(
+            "Parameters: {{P: {{Type: String, Default: x}}}}\nConditions: {{C: !Equals [!Ref P, x]}}\n\
+             Value: !Join ['-', [{}]]",
+            "!If [C, a, b], ".repeat(count)
+        );
+        let scope = scope(&template, &[]);
+        let cases = scope.evaluate(&scope.template().get("Value").unwrap());
+        (cases.0.len(), cases.known().unwrap())
+    };
+    assert_eq!(joined(6), (64, "a-a-a-a-a-a".into()));
+    assert_eq!(joined(7), (1, "a-a-a-a-a-a-a".into()));
+    // The number of combinations would overflow a machine word.
+    assert_eq!(joined(70), (1, ["a"; 70].join("-")));
+}
+
+#[test]
 fn each_unknown_has_its_kind() {
     let kind = |expression: &str| {
         let scope = scope(
