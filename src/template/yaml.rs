@@ -192,8 +192,8 @@ fn long_form(function: &str, argument: Node) -> Node {
 }
 
 /// Builds a mapping from keys and values in turn. Also gives the span of its merge key (`<<`), if it has one.
-fn mapping(mut children: impl Iterator<Item = Node>) -> Result<(Map, Option<Span>), Unreadable> {
-    let mut map = Map::default();
+fn mapping(mut children: impl ExactSizeIterator<Item = Node>) -> Result<(Map, Option<Span>), Unreadable> {
+    let mut map = Map::with_capacity_and_hasher(children.len() / 2, Default::default());
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
         let name = if key.is_null() { Some("null") } else { key.spelling() };
         let Some(name) = name else {
