@@ -12,3 +12,8 @@ impl Problem {
         Self { cause: cause.into(), remedy: remedy.into() }
     }
 }
+
+/// Names for a message, as in `` `a`, `b` ``. It is empty if there are none.
+pub fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    Vec::from_iter(names.into_iter().map(|name| format!("`{name}`"))).join(", ")
+}

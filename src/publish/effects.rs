@@ -12,6 +12,7 @@ use super::step::{Change, Step};
 use crate::engine::preview_spec;
 use crate::manifest::{self, Catalog, ManifestChange, Published, ScriptPart, as_json};
 use crate::model::{Argument, Contract, Name, PublishedScript, Stage, Version, file_name};
+use crate::problem::quoted;
 
 const NOTHING: &str = "changes no node group";
 
@@ -219,9 +220,4 @@ fn of_new_version_ids(old: &Published, new: &Published, remote: &RemoteState, st
         }
     }
     effects
-}
-
-/// As in `` `a`, `b` ``. It is empty if there are no names.
-fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    Vec::from_iter(names.into_iter().map(|name| format!("`{name}`"))).join(", ")
 }

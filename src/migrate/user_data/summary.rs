@@ -7,7 +7,7 @@ use super::plan::Plan;
 use super::project::Project;
 use super::users::mentions;
 use crate::limits::pcs::ARGUMENT_CHARS;
-use crate::problem::Problem;
+use crate::problem::{Problem, quoted};
 use crate::template::{Scope, write};
 
 /// The lines about each UserData of a template.
@@ -137,10 +137,6 @@ pub fn notes(launch_templates: &[&LaunchTemplate], project: &Project) -> Vec<Str
         notes.push(format!("if the release {version} is published already, raise the manifest's `version`"));
     }
     notes
-}
-
-fn quoted<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
 
 fn steps(count: usize) -> String {
