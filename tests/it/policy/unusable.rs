@@ -3,6 +3,14 @@
 use super::{check, for_each_action, with_rules};
 use crate::support::project::Project;
 
+const THREE_PARAMETERS: &str = "
+Parameters: {A: {Type: String}, B: {Type: String}, C: {Type: String}}
+Resources:
+  Group:
+    Type: AWS::PCS::ComputeNodeGroup
+    Properties: {Name: !Sub '${A}${B}${C}'}
+";
+
 /// Files that Guard cannot get through at once, each with what is said of it.
 pub fn broken() -> Vec<(String, &'static str)> {
     let backtracks = format!("let text = '{}'\nrule a {{ %text == /(a|aa)+(?=b)\\1/ }}", "a".repeat(60));
@@ -35,6 +43,15 @@ fn each_way_to_break_guard_is_told() {
     for (rules, words) in broken() {
         assert_unusable(&with_rules(&rules), "site.guard", &["site.guard", words]);
     }
+}
+
+/// With three parameters each string is twice the one before it, and together they take about a third of the limit.
+#[test]
+fn rules_may_use_much_memory_within_the_limit() {
+    let doublings: String = (1..=22).map(|n| format!("let s{n} = join(Parameters.*.Type, %s{})\n", n - 1)).collect();
+    let project = with_rules(&format!("let s0 = 'x'\n{doublings}rule a {{ %s22 exists }}"));
+    project.write("shorthand.yaml", THREE_PARAMETERS);
+    check(&project, "--rules site.guard").exits(0);
 }
 
 /// Given both at once, Guard's status would say only that a rule failed.
