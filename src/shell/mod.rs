@@ -83,10 +83,14 @@ fn analyse_in_thread(text: &str, arguments: Option<Vec<Option<String>>>) -> Anal
 }
 
 /// Works on a thread of its own, so that a small stack, a panic or a parser that never ends cannot stop the caller.
-fn in_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+fn in_thread<T: Send + 'static>(work: impl FnOnce() -> T + Clone + Send + 'static) -> Option<T> {
     let (sender, receiver) = mpsc::channel();
-    thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(work()).ok()).ok()?;
-    receiver.recv_timeout(TIMEOUT).ok()
+    let same_work = work.clone();
+    match thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(same_work()).ok()) {
+        Ok(_) => receiver.recv_timeout(TIMEOUT).ok(),
+        // A limit on memory or processes says nothing about the script, so it must not leave the script unchecked.
+        Err(_) => Some(work()),
+    }
 }
 
 fn analyse_bash(text: &str, arguments: Option<&[Option<String>]>) -> Analysis {

@@ -184,3 +184,13 @@ fn the_failure_line_stays_short_however_many_faults_there_are() {
     let line = reply["errorMessage"].as_str().unwrap();
     assert!(line.len() <= 1000 && line.contains("2000") && line.contains("missing-0"), "{line}");
 }
+
+/// The cap leaves no room for the stack of the thread that parses scripts.
+#[test]
+fn scripts_are_checked_where_no_thread_can_be_had() {
+    let project = Project::empty();
+    project.write("publish-manifest.yml", "bucket: example-hpc-assets\nentries: [{source: a.sh, key: a.sh}]\n");
+    project.write("a.sh", "#!/bin/bash\nif true; then\n");
+    let check = Cli::program("sh", "-c").arg(r#"ulimit -d 60000 && exec "$0" check"#).arg(PROGRAM);
+    check.folder(project.path("")).run().exits(1).says("is not valid bash");
+}
