@@ -1,9 +1,11 @@
 //! The parts of a template that no rule can look at, because something else supplies them.
 
+use std::rc::Rc;
+
 use super::context::RuleContext;
 use crate::expand::{self, PinStyle};
-use crate::model::{Family, Finding, Rule, Unchecked};
-use crate::template::{Cursor, INCLUDE, Node, NodeKind, Resource, Scope};
+use crate::model::{Action, Content, Family, Finding, Publication, Rule, Unchecked};
+use crate::template::{Cases, Cursor, INCLUDE, Node, NodeKind, Parameter, Part, Resource, Scope};
 
 /// What only CloudFormation can add to a template: includes, transforms, modules and loops that stay open.
 pub fn unseen_parts(scope: &Scope) -> Vec<Unchecked> {
@@ -45,6 +47,14 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             let what = format!("`{}` for other values of `{}`", group.resource.name, parameter.name);
             context.not_checked(Unchecked::new(what, "its actions are chosen for one value", &[]));
         }
+        for action in &group.actions {
+            for parameter in choosing_script(action, &group.resource.scope) {
+                if scope.is_left_to_deployer(&parameter) && !is_among(&parameter, &group.chosen_by) {
+                    let what = format!("the script of `{}` for other values of `{}`", action.label, parameter.name);
+                    context.not_checked(Unchecked::new(what, "its location is checked for one value", &[]));
+                }
+            }
+        }
     }
 
     // In any other style these block the expansion, and are errors.
@@ -54,6 +64,35 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     let rule = Rule::UnverifiedScript;
     let as_warning = |finding: &Finding| Finding { rule: rule.clone(), severity: rule.severity(), ..finding.clone() };
     context.resolved.not_given.iter().map(as_warning).collect()
+}
+
+/// The parameters that can make an action's location name another script, and not just another copy of its folder.
+fn choosing_script(action: &Action, scope: &Scope) -> Vec<Rc<Parameter>> {
+    let Some(written) = &action.script.written else { return Vec::new() };
+    let cases = scope.evaluate(written);
+    let of_folder = match action.script.publication() {
+        // With no `Source` to say which parameters name the folder, they are those in front of a whole key.
+        Some(Publication { content, .. }) if action.script.is_implied() && ends_in_key(&cases, &content) => {
+            cases.ingredients()
+        }
+        Some(Publication { source, .. }) => source.parameters.clone(),
+        None if cases.known().is_some() => Vec::new(),
+        // A location that is not known is named as such.
+        None => return Vec::new(),
+    };
+    cases.parameters().into_iter().filter(|parameter| !is_among(parameter, &of_folder)).collect()
+}
+
+/// Whether each form of a location spells out the script's plain key or its content key.
+fn ends_in_key(location: &Cases, content: &Content) -> bool {
+    location.texts().all(|(_, text)| match text.parts().last() {
+        Some(Part::Literal(end)) => end.ends_with(&*content.key) || end.ends_with(&content.content_key()),
+        _ => false,
+    })
+}
+
+fn is_among(parameter: &Rc<Parameter>, others: &[Rc<Parameter>]) -> bool {
+    others.iter().any(|other| Rc::ptr_eq(other, parameter))
 }
 
 /// The argument of each `Fn::Transform`.

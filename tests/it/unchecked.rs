@@ -96,6 +96,44 @@ Resources:
     assert_eq!(unchecked(&passing("plain", "")), []);
 }
 
+/// A project whose one native action, `a`, is at this location.
+fn located(location: &str) -> Project {
+    let sections = "Parameters:
+  Env: {Type: String, Default: dev}
+  File: {Type: String, Default: plain}
+  Bucket: {Type: String, Default: example-hpc-assets}
+Conditions: {IsProd: !Equals [!Ref Env, prod]}";
+    let action = format!("{{Name: a, ScriptSource: {{ScriptLocation: {location}}}}}");
+    project(sections, &format!("NodeLifecycleActions: {{Stages: {{NodeReady: [{action}]}}}}"), "")
+}
+
+#[test]
+fn the_scripts_that_other_values_would_put_in_a_location_are_named() {
+    for (location, parameter, value) in [
+        ("!Sub ['s3://example-hpc-assets/boot/${F}', {F: !If [IsProd, gone.sh, plain.sh]}]", "Env", "dev"),
+        ("!Join ['', [!If [IsProd, 'ftp://', 's3://'], example-hpc-assets/boot/plain.sh]]", "Env", "dev"),
+        ("!Sub 's3://example-hpc-assets/boot/${File}.sh'", "File", "plain"),
+        ("!Sub 's3://theirs/${File}.sh'", "File", "plain"),
+    ] {
+        let what = format!("the script of `a` for other values of `{parameter}`");
+        let (with_source, without) = (located(location), located(location));
+        without.edit("t.yaml", SOURCE, "");
+        for project in [with_source, without] {
+            names(&check(&project).exits(0), &what, "its location is checked for one value");
+            let given = project.run(&format!("check t.yaml --format json --parameter {parameter}={value}"));
+            assert!(unchecked(&given.exits(0)).iter().all(|item| item.0 != what), "{location}");
+        }
+    }
+}
+
+#[test]
+fn a_parameter_that_only_names_the_folder_chooses_no_script() {
+    for source in ["", "Source: !Sub 's3://${Bucket}/boot/'"] {
+        let project = located("!Sub 's3://${Bucket}/boot/plain.sh'");
+        assert_eq!(unchecked(&check(project.edit("t.yaml", SOURCE, source)).exits(0)), []);
+    }
+}
+
 #[test]
 fn a_script_that_no_manifest_lists_is_named() {
     let run = check(&running("", "'s3://theirs/a.sh'")).exits(0);
