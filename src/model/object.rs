@@ -110,7 +110,7 @@ impl StoreError {
             Self::OtherRegion(_) => (Rule::NodeCannotRead, "name the bucket's Region in the host, or use s3://"),
             Self::Archived => (Rule::UnreadableObject, "restore it, and keep lifecycle rules from archiving it"),
             Self::TooLarge => (Rule::UnreadableObject, "publish again, which replaces it"),
-            Self::Unreachable(_) => (Rule::UnreadableObject, "try again once it can be reached"),
+            Self::Unreachable(_) => (Rule::UnreadableObject, "correct the cause, or try again if it was an outage"),
             Self::NotContacted => {
                 (Rule::UnverifiedScript, "check it with `pcs-lifecycle check --online`, and `Ignore` this")
             }
