@@ -44,8 +44,6 @@ async fn run_child(job: &Job<'_>) -> io::Result<Output> {
     let mut command = Command::new(std::env::current_exe()?);
     // The child has no use for the credentials.
     command.arg(CHILD_ARGUMENT).env_clear().kill_on_drop(true);
-    // The command's allocator would map 1 GiB at its start, and the memory limit counts what is mapped.
-    command.env("MIMALLOC_ARENA_RESERVE", "0");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     if let Some(mut input) = child.stdin.take() {
         // If the process has died, its output says more than the broken pipe.
