@@ -49,7 +49,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         }
         for action in &group.actions {
             for parameter in choosing_script(action, &group.resource.scope) {
-                if scope.is_left_to_deployer(&parameter) && !is_among(&parameter, &group.chosen_by) {
+                if scope.is_left_to_deployer(&parameter) && !parameter.is_among(&group.chosen_by) {
                     let what = format!("the script of `{}` for other values of `{}`", action.label, parameter.name);
                     context.not_checked(Unchecked::new(what, "its location is checked for one value", &[]));
                 }
@@ -80,7 +80,7 @@ fn choosing_script(action: &Action, scope: &Scope) -> Vec<Rc<Parameter>> {
         // A location that is not known is named as such.
         None => return Vec::new(),
     };
-    cases.parameters().into_iter().filter(|parameter| !is_among(parameter, &of_folder)).collect()
+    cases.parameters().into_iter().filter(|parameter| !parameter.is_among(&of_folder)).collect()
 }
 
 /// Whether each form of a location spells out the script's plain key or its content key.
@@ -89,10 +89,6 @@ fn ends_in_key(location: &Cases, content: &Content) -> bool {
         Some(Part::Literal(end)) => end.ends_with(&*content.key) || end.ends_with(&content.content_key()),
         _ => false,
     })
-}
-
-fn is_among(parameter: &Rc<Parameter>, others: &[Rc<Parameter>]) -> bool {
-    others.iter().any(|other| Rc::ptr_eq(other, parameter))
 }
 
 /// The argument of each `Fn::Transform`.

@@ -83,7 +83,7 @@ pub fn admit(resolver: &mut Resolver, action: &Action) {
         && !action.script.is_implied()
     {
         for parameter in resolver.scope().evaluate(written).parameters() {
-            if !source.parameters.iter().any(|own| Rc::ptr_eq(own, &parameter)) {
+            if !parameter.is_among(&source.parameters) {
                 resolver.chosen_by.push(parameter);
             }
         }

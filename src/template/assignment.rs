@@ -144,9 +144,7 @@ impl Assignment {
 
     /// A value that was computed for this deployment no longer holds once one of its inputs changes.
     fn changes_an_input_of(&self, variable: &Variable) -> bool {
-        variable.inputs.iter().any(|input| {
-            self.changes().any(|setting| setting.variable.declarations.iter().any(|own| Rc::ptr_eq(own, input)))
-        })
+        variable.inputs.iter().any(|input| self.changes().any(|setting| input.is_among(&setting.variable.declarations)))
     }
 
     /// Adds the other's settings and returns true, unless they contradict these.

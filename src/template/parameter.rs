@@ -76,6 +76,11 @@ impl Parameter {
         self.kind().starts_with("AWS::SSM::Parameter::Value<")
     }
 
+    /// Whether this very declaration is in the list. A name would not tell, since a nested stack may reuse it.
+    pub fn is_among(self: &Rc<Self>, others: &[Rc<Self>]) -> bool {
+        others.iter().any(|other| Rc::ptr_eq(other, self))
+    }
+
     pub fn is_list(&self) -> bool {
         self.kind().contains("List")
     }

@@ -195,7 +195,7 @@ impl Scope {
 
     /// Whether a parameter is one of the outermost stack's, and this run was given no value for it.
     pub fn is_left_to_deployer(&self, parameter: &Rc<Parameter>) -> bool {
-        self.stack.left_to_deployer.iter().any(|left| Rc::ptr_eq(left, parameter))
+        parameter.is_among(&self.stack.left_to_deployer)
     }
 
     /// A parameter's value in this deployment, as its items, if it is known.

@@ -8,8 +8,6 @@ mod policy;
 mod role;
 mod wildcard;
 
-use std::rc::Rc;
-
 use super::context::RuleContext;
 use super::undecided;
 use crate::expand;
@@ -141,7 +139,7 @@ impl Access<'_> {
         let switches = runs.variables();
         let is_switch = |variable: &Variable| {
             switches.iter().any(|switch| switch.id == variable.id)
-                && !variable.parameters().any(|own| in_location.iter().any(|other| Rc::ptr_eq(own, other)))
+                && !variable.parameters().any(|own| own.is_among(&in_location))
         };
         let as_deployed = |variable: &Variable, value: &str| {
             if is_switch(variable) { None } else { Some(variable.known()? == value) }

@@ -127,7 +127,7 @@ fn confirm(values: &Values, assignment: &Assignment) -> Result<(), Undecided> {
         for parameter in &variable.declarations {
             let is_tied = |setting: &Rc<Setting>| {
                 let tested = &setting.variable;
-                tested.id != variable.id && tested.inputs.iter().any(|input| Rc::ptr_eq(input, parameter))
+                tested.id != variable.id && parameter.is_among(&tested.inputs)
             };
             if assignment.settings().any(is_tied) {
                 let reason = format!("a condition tests `{}` in a way that is not analysed", parameter.name);
